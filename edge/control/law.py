@@ -1,0 +1,125 @@
+"""The one call that the service, the simulator and `Controller.step` make to a control law."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from edge.errors import InputError
+
+AMBIENT = "ambient"
+"""The channel of the ambient temperature. Every other channel is named after its zone."""
+
+BLIND_PERIODS = 5
+
+
+@dataclass(frozen=True)
+class Zone:
+    """One controlled temperature, and what its actuator is allowed to do."""
+
+    name: str = "main"
+    min_drive: float = 0.0
+    max_drive: float = 1.0
+    slew_per_s: float = math.inf
+    min_c: float = -math.inf
+    """With `max_c`, the range that a predictive law keeps to: a margin inside the trip limits."""
+    max_c: float = math.inf
+    blind_s: float | None = None
+    """How long a law goes on without a reading before it gives zero. None is five periods."""
+
+    def __post_init__(self) -> None:
+        if not -1 <= self.min_drive <= 0 <= self.max_drive <= 1:
+            raise InputError(
+                f"The drive range {self.min_drive} to {self.max_drive} must include 0 "
+                "and lie within -1 to 1."
+            )
+        if not self.slew_per_s > 0:
+            raise InputError(f"slew_per_s must be above 0, not {self.slew_per_s}.")
+        if not self.min_c < self.max_c:
+            raise InputError(f"min_c ({self.min_c}) must be below max_c ({self.max_c}).")
+
+    def patience_s(self, period_s: float) -> float:
+        return BLIND_PERIODS * period_s if self.blind_s is None else self.blind_s
+
+    def reach(self, drive: float, elapsed_s: float) -> tuple[float, float]:
+        """The lowest and highest drive allowed `elapsed_s` after `drive`."""
+        start = min(max(drive, self.min_drive), self.max_drive)
+        move = self.slew_per_s * elapsed_s
+        return max(self.min_drive, start - move), min(self.max_drive, start + move)
+
+
+class Reading(NamedTuple):
+    """One good sample. A law is given each sample once, oldest first."""
+
+    channel: str
+    time_s: float
+    value: float
+
+
+class Reference(NamedTuple):
+    """What one zone should do. Anywhere within `band_c` either side of it is as good."""
+
+    setpoint_c: float
+    band_c: float = 0.0
+    ahead: Sequence[tuple[float, float]] = ()
+    """Coming (time_s, setpoint_c) corners on the law's clock, joined by straight lines."""
+
+
+class Status(StrEnum):
+    OK = "ok"
+    COASTING = "coasting"
+    """No fresh reading; the drive comes from what the law already knew."""
+    BLIND = "blind"
+    """No reading for too long, or no usable setpoint; the drive is zero."""
+    SOLVE_FAILED = "solve-failed"
+    """The optimiser gave no answer; the drive is a safe stand-in."""
+    FALLBACK = "fallback"
+    """The model predicts badly, so PID is in charge."""
+
+
+class Decision(NamedTuple):
+    drives: tuple[float, ...]
+    """One for each zone, from -1 to 1; positive heats."""
+    status: Status
+
+
+class Handover(NamedTuple):
+    """Where one zone stands as a law takes over."""
+
+    temperature_c: float
+    drive: float
+    setpoint_c: float
+
+
+class Law(ABC):
+    """Turns readings into drives. Every sequence has one entry for each zone, in order."""
+
+    period_s: float
+
+    @abstractmethod
+    def update(
+        self,
+        time_s: float,
+        readings: Sequence[Reading],
+        applied: Sequence[float],
+        references: Sequence[Reference],
+    ) -> Decision:
+        """Decide the drives for the coming period.
+
+        Called once every `period_s` of monotonic time, with the readings taken and the mean drives
+        really applied since the last call. A law copes with a late call and with a long pause.
+        """
+
+    def take_over(self, time_s: float, zones: Sequence[Handover]) -> None:  # noqa: B027
+        """Carry on from another law, so that the next `update` makes no bump."""
+
+    def forecast(self) -> Sequence[Sequence[float]]:
+        """Each zone's expected temperatures, a period apart from the next one on, if any."""
+        return ()
+
+
+def usable(reading: Reading) -> bool:
+    """Whether a value could be a temperature at all. NaN is not."""
+    return -273.15 <= reading.value <= 3000.0

@@ -1,0 +1,1 @@
+"""Sensors and outputs, one file for each device."""

@@ -1,0 +1,1 @@
+"""What was learned about a rig: the bundle, its predictor and its gain ensemble."""

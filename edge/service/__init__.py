@@ -1,0 +1,1 @@
+"""The control service: rig file, tick, supervisor, guards, state and history."""

@@ -1,0 +1,83 @@
+"""What the service tells the world, and what it can be told. The CLI and MQTT share both."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+PROTOCOL = 1
+
+Mode = Literal["off", "on", "commissioning"]
+
+
+class SensorReport(Struct, frozen=True, kw_only=True):
+    name: str
+    role: str
+    value_c: float | None
+    """The last good sample, or None if there has been none."""
+    age_s: float | None
+    stale: bool
+
+
+class ZoneReport(Struct, frozen=True, kw_only=True):
+    name: str
+    temperature_c: float | None
+    setpoint_c: float | None
+    min_c: float
+    """With `max_c`, the trip limits."""
+    max_c: float
+    min_setpoint_c: float
+    max_setpoint_c: float
+    can_heat: bool
+    can_cool: bool
+    asked: float
+    applied: float
+    stable: bool = False
+    forecast_c: tuple[float, ...] = ()
+    """A law's period apart, from the next one on."""
+
+
+class FaultReport(Struct, frozen=True, kw_only=True):
+    code: str
+    what: str
+    check: str
+    unix_s: float
+
+
+class Snapshot(Struct, frozen=True, kw_only=True):
+    """One rig at one tick."""
+
+    protocol: int = PROTOCOL
+    rig: str
+    simulated: bool
+    unix_s: float
+    mode: Mode
+    law: str
+    laws: tuple[str, ...]
+    """The laws that this rig can be switched to."""
+    law_status: str
+    period_s: float
+    zones: tuple[ZoneReport, ...]
+    sensors: tuple[SensorReport, ...]
+    fault: FaultReport | None = None
+    warnings: tuple[str, ...] = ()
+    program: str | None = None
+    programs: tuple[str, ...] = ()
+    progress: str | None = None
+    """Where a program or commissioning stands, in words."""
+    tick_ms: float = 0.0
+
+
+class Command(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Any mix of changes, taken or refused as a whole. None leaves a thing as it is."""
+
+    zone: str | None = None
+    setpoint_c: float | None = None
+    mode: Literal["off", "on"] | None = None
+    law: str | None = None
+    program: str | None = None
+    reset: bool = False
+
+
+class Answer(Struct, frozen=True):
+    accepted: bool
+    reason: str = ""

@@ -1,0 +1,1 @@
+"""The shipped bundles, installed as the package `edge.shipped`."""
