@@ -22,7 +22,7 @@ LAWS: dict[str, LawFactory] = {"pid": _pid}
 
 
 def build_law(name: str, zones: Sequence[Zone], bundle: Bundle | None) -> Law:
-    """`name` is one of `LAWS`, or `file.py:Name` for a user's own, called as Name(zones, bundle)."""
+    """`name` is one of `LAWS`, or `file.py:Name`, which is called as Name(zones, bundle)."""
     if ":" in name:
         return load_plugin(name)(zones, bundle)
     if name not in LAWS:
