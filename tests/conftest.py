@@ -4,6 +4,8 @@ import shutil
 import pytest
 from hypothesis import settings
 
+from firmware_sim.mosquitto import Mosquitto
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -17,6 +19,13 @@ def program():
         return path or pytest.skip(f"{name} is not installed")
 
     return find
+
+
+@pytest.fixture
+def mosquitto(program, tmp_path_factory):
+    """A running broker that takes anonymous clients at its `host` and `port`."""
+    with Mosquitto(tmp_path_factory.mktemp("mosquitto"), program=program("mosquitto")) as broker:
+        yield broker
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,12 +1,14 @@
 """What the service tells the world, and what it can be told. The CLI and MQTT share both."""
 
-from typing import Literal
+from typing import Literal, TypeVar
 
+import msgspec
 from msgspec import Struct
 
 PROTOCOL = 1
 
 Mode = Literal["off", "on", "commissioning"]
+T = TypeVar("T")
 
 
 class SensorReport(Struct, frozen=True, kw_only=True):
@@ -81,3 +83,11 @@ class Command(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
 class Answer(Struct, frozen=True):
     accepted: bool
     reason: str = ""
+
+
+def decode(payload: bytes, kind: type[T]) -> T:
+    """Read JSON from outside. Whatever is wrong with it raises ValueError."""
+    try:
+        return msgspec.json.decode(payload, type=kind)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ValueError(str(error)) from error
