@@ -1,0 +1,40 @@
+"""Each kind of output is a table in the rig file, and a small class that works its pins."""
+
+from collections.abc import Sequence
+
+from edge.hardware.outputs.bridge import Bridge, DualBridge
+from edge.hardware.outputs.enable import Enable
+from edge.hardware.outputs.fan import Fan
+from edge.hardware.outputs.output import Actuator, DriveLimits, Output
+from edge.hardware.outputs.peltier import Peltier
+from edge.hardware.outputs.pwm import Pwm
+from edge.hardware.outputs.relay import Compressor, Relay, Ssr
+
+__all__ = [
+    "Actuator",
+    "AnyOutput",
+    "Bridge",
+    "Compressor",
+    "DualBridge",
+    "Enable",
+    "Fan",
+    "Output",
+    "Peltier",
+    "Pwm",
+    "Relay",
+    "Ssr",
+    "actuators_of",
+    "drive_limits",
+]
+
+AnyOutput = Pwm | Ssr | Relay | Compressor | Bridge | DualBridge | Fan | Enable
+
+
+def actuators_of(outputs: Sequence[Output], zone: str) -> list[Actuator]:
+    return [output for output in outputs if isinstance(output, Actuator) and output.zone == zone]
+
+
+def drive_limits(outputs: Sequence[Output], zone: str) -> DriveLimits:
+    """What a zone's outputs allow together, current caps included."""
+    lows, highs, slews = zip(*(each.limits for each in actuators_of(outputs, zone)), strict=True)
+    return DriveLimits(min(lows), max(highs), min(slews))

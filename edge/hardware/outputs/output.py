@@ -1,0 +1,91 @@
+"""What all outputs share, and the two jobs they can have: to drive a zone, or to assist."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Meta
+
+from edge.hardware.outputs.lines import Line, Pin, Wire
+from edge.hardware.table import Fraction, Name, Seconds, Table
+
+Level = Literal["high", "low"]
+Action = Literal["heat", "cool"]
+Frequency = Annotated[float, Meta(gt=0, le=200_000)]
+
+
+class DriveLimits(NamedTuple):
+    min_drive: float
+    max_drive: float
+    slew_per_s: float
+
+
+class Stage(ABC):
+    """A running actuator."""
+
+    drive: float = 0.0
+    """What its pins give now; positive heats."""
+
+    @abstractmethod
+    def follow(self, time_s: float, demand: float) -> float:
+        """Deliver the part of `demand` that goes its way. Return when to be called again."""
+
+    def cut(self, time_s: float) -> None:
+        """Off now, whatever the minimum times."""
+        self.follow(time_s, 0.0)
+
+
+class Assistant(ABC):
+    """A running fan or enable line."""
+
+    @abstractmethod
+    def follow(self, time_s: float, live: bool, driving: bool) -> float:
+        """`live` is false after a safety stop. Return when to be called again."""
+
+
+class Output(Table, frozen=True, kw_only=True, tag_field="kind"):
+    name: Name
+    active: Level
+    """The level that switches the load on. It has no default, as a wrong guess would heat."""
+
+    def __post_init__(self) -> None:
+        for line in self.lines:
+            line.check()
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        raise NotImplementedError
+
+    def start(self, wires: Sequence[Wire], time_s: float) -> Stage | Assistant:
+        """Take charge of the opened `lines`."""
+        raise NotImplementedError
+
+
+class Actuator(Output, frozen=True, kw_only=True):
+    zone: Name = "main"
+    slew_per_s: Annotated[float, Meta(gt=0)] = math.inf
+    changeover_s: Seconds = 0.0
+    """The rest between heating and cooling."""
+
+    @property
+    def limits(self) -> DriveLimits:
+        raise NotImplementedError
+
+
+class OneWay(Actuator, frozen=True, kw_only=True):
+    pin: Pin
+    action: Action = "heat"
+    max_drive: Fraction = 1.0
+
+    @property
+    def sign(self) -> float:
+        return 1.0 if self.action == "heat" else -1.0
+
+    @property
+    def limits(self) -> DriveLimits:
+        return self.limits_up_to(self.max_drive)
+
+    def limits_up_to(self, most: float) -> DriveLimits:
+        low, high = sorted((0.0, self.sign * most))
+        return DriveLimits(low, high, self.slew_per_s)

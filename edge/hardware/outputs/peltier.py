@@ -1,0 +1,49 @@
+"""A Peltier module's ratings, and the cap that they put on the drive."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from edge.errors import InputError
+from edge.hardware.table import Positive, Table
+
+RATED_HOT_K = 300.0
+DEFAULT_CURRENT_SHARE = 0.7
+"""Of Imax. On a real heat sink more current adds heat and little cooling, and this leaves room
+for the module's own voltage, which adds to the supply's when the drive reverses."""
+
+
+class Peltier(Table, frozen=True, kw_only=True):
+    supply_v: Positive
+    imax_a: Positive
+    vmax_v: Positive
+    dtmax_k: Annotated[float, Meta(gt=0, le=150)]
+    filtered: bool
+    """Whether an LC filter turns the PWM into smooth DC."""
+    max_current_a: Positive | None = None
+
+    def __post_init__(self) -> None:
+        if self.max_current_a is not None and self.max_current_a > self.imax_a:
+            raise InputError(
+                f"max_current_a exceeds the module's Imax. Use {self.imax_a:g} or less"
+            )
+        if not self.filtered and self.peak_a > self.imax_a:
+            raise InputError(
+                f"Raw PWM from {self.supply_v:g} V peaks at {self.peak_a:.1f} A whatever the duty, "
+                f"above the module's Imax of {self.imax_a:g} A. Fit an LC filter and set "
+                f"filtered = true, or use a supply below {self.imax_a * self.resistance_ohm:.2f} V"
+            )
+
+    @property
+    def resistance_ohm(self) -> float:
+        return (1 - self.dtmax_k / RATED_HOT_K) * self.vmax_v / self.imax_a
+
+    @property
+    def peak_a(self) -> float:
+        """The current at full drive, with both faces at one temperature."""
+        return self.supply_v / self.resistance_ohm
+
+    @property
+    def max_drive(self) -> float:
+        allowed_a = self.max_current_a or DEFAULT_CURRENT_SHARE * self.imax_a
+        return min(allowed_a / self.peak_a, 1.0)

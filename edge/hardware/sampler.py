@@ -1,0 +1,137 @@
+"""Take samples without ever making a tick wait, and keep only those that can be believed."""
+
+import math
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from edge.hardware.board import Board
+from edge.hardware.humidity import dew_point_c
+from edge.hardware.sensors.sensor import BadSample, Measurement, Sensor, WiredSensor
+
+MAX_WAITING = 1000
+"""Samples kept between two polls. Past that, the oldest go."""
+
+
+class Sample(NamedTuple):
+    sensor: str
+    time_s: float
+    value_c: float
+    humidity_percent: float | None = None
+
+    @property
+    def dew_point_c(self) -> float | None:
+        if self.humidity_percent is None:
+            return None
+        return dew_point_c(self.value_c, self.humidity_percent)
+
+
+class Channel:
+    """One sensor's last good sample, and what has gone wrong since."""
+
+    def __init__(self, sensor: Sensor) -> None:
+        self.sensor = sensor
+        self.last: Sample | None = None
+        self.problem = ""
+        self.failures = 0
+        self._max_jump_c = sensor.max_jump_c if isinstance(sensor, WiredSensor) else math.inf
+        self._doubted_jump_c = 0.0
+
+    def age_s(self, time_s: float) -> float | None:
+        return None if self.last is None else time_s - self.last.time_s
+
+    def stale(self, time_s: float) -> bool:
+        return self.last is None or time_s - self.last.time_s > self.sensor.stale_s
+
+    def accept(self, time_s: float, reading_c: float, humidity: float | None) -> Sample | None:
+        low_c, high_c = self.sensor.range_c
+        if not low_c <= reading_c <= high_c:
+            self.reject(f"it gave {reading_c:.2f} °C, outside its range of {low_c:g} to {high_c:g}")
+            return None
+        value_c = self.sensor.calibrated(reading_c)
+        jump_c = value_c - self.last.value_c if self.last else 0.0
+        if abs(jump_c) > self._max_jump_c and jump_c * self._doubted_jump_c <= 0:
+            self._doubted_jump_c = jump_c
+            self.reject(f"it jumped by {jump_c:+.1f} °C")
+            return None
+        self._doubted_jump_c, self.problem = 0.0, ""
+        self.last = Sample(self.sensor.name, time_s, value_c, humidity)
+        return self.last
+
+    def reject(self, problem: str) -> None:
+        self.problem = problem
+        self.failures += 1
+
+
+class Sampler:
+    """Collects samples. Wireless nodes push theirs; the subclasses read the wired sensors."""
+
+    def __init__(self, sensors: Sequence[Sensor], board: Board) -> None:
+        self.channels = {sensor.name: Channel(sensor) for sensor in sensors}
+        self._board = board
+        self._wired = [(s, s.connect(board)) for s in sensors if isinstance(s, WiredSensor)]
+        self._waiting: deque[Sample] = deque(maxlen=MAX_WAITING)
+
+    def poll(self) -> list[Sample]:
+        """The good samples since the last call, oldest first."""
+        samples = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        return sorted(samples, key=lambda sample: sample.time_s) if samples[1:] else samples
+
+    def push(self, name: str, value_c: float, humidity_percent: float | None = None) -> None:
+        """Safe from any thread."""
+        if sample := self.channels[name].accept(self._board.now(), value_c, humidity_percent):
+            self._waiting.append(sample)
+
+    def reject(self, name: str, problem: str) -> None:
+        self.channels[name].reject(problem)
+
+    def close(self) -> None:
+        pass
+
+    def _take(self, name: str, measure: Callable[[], Measurement]) -> None:
+        try:
+            self.push(name, *measure())
+        except BadSample as error:
+            self.reject(name, str(error))
+        except OSError as error:
+            self.reject(name, f"it cannot be read ({error})")
+
+
+class InlineSampler(Sampler):
+    """For the virtual clock, where a conversion takes no time: `poll` reads what is due."""
+
+    def __init__(self, sensors: Sequence[Sensor], board: Board) -> None:
+        super().__init__(sensors, board)
+        self._due_s = dict.fromkeys(self.channels, -math.inf)
+
+    def poll(self) -> list[Sample]:
+        time_s = self._board.now()
+        for sensor, measure in self._wired:
+            if time_s >= self._due_s[sensor.name]:
+                # A hair early, so that rounding never skips a poll that comes once a period.
+                self._due_s[sensor.name] = time_s + sensor.period_s - 1e-6
+                self._take(sensor.name, measure)
+        return super().poll()
+
+
+class ThreadedSampler(Sampler):
+    """A thread for each sensor, so that a slow or stuck one holds up nothing but itself."""
+
+    def __init__(self, sensors: Sequence[Sensor], board: Board) -> None:
+        super().__init__(sensors, board)
+        self._closed = threading.Event()
+        for sensor, measure in self._wired:
+            threading.Thread(
+                target=self._run, args=(sensor, measure), name=sensor.name, daemon=True
+            ).start()
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _run(self, sensor: WiredSensor, measure: Callable[[], Measurement]) -> None:
+        rest_s = 0.0
+        while not self._closed.wait(rest_s):
+            due_s = self._board.now() + sensor.period_s
+            self._take(sensor.name, measure)
+            rest_s = max(due_s - self._board.now(), 0.0)

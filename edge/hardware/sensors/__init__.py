@@ -1,0 +1,29 @@
+"""Each kind of sensor is one class: its table in the rig file, and how to read the chip."""
+
+from edge.hardware.sensors.bme280 import Bme280
+from edge.hardware.sensors.ds18b20 import Ds18b20
+from edge.hardware.sensors.max31865 import Max31865
+from edge.hardware.sensors.mcp9808 import Mcp9808
+from edge.hardware.sensors.ntc import Ntc
+from edge.hardware.sensors.sensor import BadSample, I2cSensor, Role, Sensor, WiredSensor
+from edge.hardware.sensors.sht import Sht3x, Sht4x
+from edge.hardware.sensors.tmp117 import Tmp117
+
+__all__ = [
+    "AnyWiredSensor",
+    "BadSample",
+    "Bme280",
+    "Ds18b20",
+    "I2cSensor",
+    "Max31865",
+    "Mcp9808",
+    "Ntc",
+    "Role",
+    "Sensor",
+    "Sht3x",
+    "Sht4x",
+    "Tmp117",
+    "WiredSensor",
+]
+
+AnyWiredSensor = Ds18b20 | Tmp117 | Mcp9808 | Sht3x | Sht4x | Bme280 | Ntc | Max31865

@@ -1,0 +1,46 @@
+"""The rig file's [sim] table. It lives here so that reading a rig file imports no simulator."""
+
+import math
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from edge.hardware.table import Table
+
+SensorFault = Literal[
+    "unplug",
+    "ghost",
+    "detach",
+    "freeze",
+    "offset",
+    "power-on",
+    "zeros",
+    "empty",
+    "crc",
+    "failed-conversion",
+    "garbage",
+    "bus-error",
+    "bus-stuck",
+]
+OutputFault = Literal["stuck-on", "dead", "swapped"]
+PlantFault = Literal["window", "load", "ambient", "supply"]
+FaultKind = Literal[SensorFault, OutputFault, PlantFault]
+
+
+class Fault(Table, frozen=True, kw_only=True):
+    kind: FaultKind
+    target: str | None = None
+    """A sensor or output. None is the first controlled sensor, or the first driving output."""
+    at_s: Annotated[float, Meta(ge=0)] = 0.0
+    for_s: Annotated[float, Meta(gt=0)] = math.inf
+    value: Annotated[float, Meta(ge=-1e6, le=1e6)] | None = None
+
+
+class Simulation(Table, frozen=True, kw_only=True):
+    plant: str = "heater"
+    parameters: dict[str, Any] = {}
+    noise_c: Annotated[float, Meta(ge=0, le=100)] = 0.0
+    """The standard deviation of each reading, before the chip rounds it."""
+    humidity_percent: Annotated[float, Meta(gt=0, le=100)] = 40.0
+    seed: int = 0
+    faults: Annotated[tuple[Fault, ...], Meta(max_length=10_000)] = ()
