@@ -116,7 +116,7 @@ class Connection:
     def _on_message(self, client: paho.Client, _: Any, received: paho.MQTTMessage) -> None:
         if len(received.payload) > MAX_MESSAGE_BYTES:
             return
-        message = Message(received.topic, received.payload, received.retain)
+        message = Message(received.topic, bytes(received.payload), received.retain)
         for pattern, handlers in self._handlers.items():
             if paho.topic_matches_sub(pattern, message.topic):
                 for handler in handlers:

@@ -1,0 +1,144 @@
+"""Find the table in a text file: its separator, its decimal mark, its header and its rows."""
+
+import csv
+import io
+import re
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+
+from edge.errors import InputError
+from edge.learn.logs.column import SWITCH_STATES, Column, is_stamp, match_quantity
+
+MAX_BYTES = 512 * 2**20
+MAX_ROWS = 10_000_000
+MAX_COLUMNS = 256
+MAX_CELLS = 60_000_000
+HEAD_LINES = 500
+"""The table must start within this many lines."""
+
+_SPACES = " "
+_SEPARATORS = "\t;|," + _SPACES
+_STATES = {"nan", "unavailable", "unknown", *SWITCH_STATES}
+_UNIT = re.compile(r"\W*(|m?s|sec|min|h|(deg)? ?[cfk]|k?w|m?[va]|pwm)\W*", re.IGNORECASE)
+
+Row = list[str]
+
+
+def read_table(path: Path) -> list[Column]:
+    *head, rest = _read_text(path).split("\n", HEAD_LINES)
+    separator = max(_SEPARATORS, key=lambda candidate: _plausibility(head, candidate))
+    rows = [_split(line, separator) for line in head]
+    data = [row for row in rows if _is_data(row)]
+    if not data:
+        raise InputError(
+            f"There is no table of numbers in its first {HEAD_LINES} lines. A log has a row for "
+            "each sample, with commas, semicolons, tabs or spaces between the columns."
+        )
+    width = Counter(map(len, data)).most_common(1)[0][0]
+    start = rows.index(next(row for row in data if len(row) >= width or _count(row) == len(row)))
+    names = _header(rows[:start], max(map(_filled, data)))
+    if separator == "," and names and len(names) + 1 < max(map(_filled, data)):
+        raise InputError(
+            "Its rows have more cells than its header. If commas are both the separator and the "
+            "decimal mark, save it again with semicolons between the columns."
+        )
+    if names and len(names) == min(map(_filled, data)) - 1:
+        names.insert(0, "")  # row labels, or a date, with no heading
+    decimal = _decimal_mark(data)
+    width = max(len(names), *map(len, data))
+    frame = _parse("\n".join([*head[start:], rest]), separator, decimal, width)
+    names += [""] * width
+    columns = [Column(names[i], i + 1, frame[i], decimal) for i in frame]
+    return [column for column in columns if column.sample]
+
+
+def _read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"It is over {MAX_BYTES // 2**20} MiB. Give a part of it.")
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(MAX_BYTES)
+    except OSError as error:
+        raise InputError(f"{error.strerror}.") from error
+    if "\0" in text[:200]:
+        raise InputError("It is not UTF-8 text. Save it as CSV, in UTF-8.")
+    return text.replace("\0", "") + "\n"  # a power cut leaves a run of zero bytes
+
+
+def _split(line: str, separator: str) -> Row:
+    try:
+        cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+    return [cell.strip() for cell in cells[: MAX_COLUMNS + 1]]
+
+
+def _count(row: Row) -> int:
+    """How many cells hold a measurement or a time."""
+    return sum(bool(match_quantity(c)) or c.lower() in _STATES or is_stamp(c) for c in row)
+
+
+def _filled(row: Row) -> int:
+    """The width without empty cells at the end."""
+    return max((index + 1 for index, cell in enumerate(row) if cell), default=0)
+
+
+def _is_data(row: Row) -> bool:
+    return _count(row) >= max(2, sum(map(bool, row)) / 3) and not row[0].startswith("#")
+
+
+def _plausibility(lines: list[str], separator: str) -> float:
+    """The share of cells that make sense when the lines are cut at `separator`."""
+    rows = [_split(line, separator) for line in [*filter(str.strip, lines)][-40:]]
+    share = sum(_count(row) / sum(map(bool, row)) for row in rows if _is_data(row))
+    return 0.7 * share if separator == _SPACES else share  # spaces also occur inside cells
+
+
+def _header(above: list[Row], width: int) -> Row:
+    """The nearest row above the data that is wide enough, joined with a row of units under it."""
+    rows = [row for row in above if sum(map(bool, row)) >= max(2, width / 2)]
+    if not rows:
+        return []
+    names = rows[-1]
+    if len(rows) > 1 and all(_UNIT.fullmatch(cell) for cell in names[1:]):
+        units = names + [""] * len(rows[-2])
+        names = [f"{n} ({u})" if u else n for n, u in zip(rows[-2], units, strict=False)]
+    if names[0] == "#" and len(names) > width:
+        names = names[1:]
+    return [name.lstrip("# ") for name in names]
+
+
+def _decimal_mark(rows: list[Row]) -> str:
+    """1.234 may be a thousand and more, so such cells count only where there are no others."""
+    numbers = [match[1] for row in rows for cell in row if (match := match_quantity(cell))]
+
+    def evidence(mark: str) -> tuple[int, int]:
+        marked = [n for n in numbers if re.search(rf"^[^{mark}]*[{mark}][^.,]*$", n)]
+        return sum(not re.fullmatch(r"-?[1-9]\d{0,2}.\d{3}", n) for n in marked), len(marked)
+
+    return max(".,", key=evidence)
+
+
+def _parse(text: str, separator: str, decimal: str, width: int) -> pd.DataFrame:
+    lines = text.count("\n")
+    if width > MAX_COLUMNS or lines > MAX_ROWS or lines * width > MAX_CELLS:
+        raise InputError(
+            f"It is past the limit of {MAX_ROWS:,} rows, {MAX_COLUMNS} columns or "
+            f"{MAX_CELLS:,} cells. Give a part of it."
+        )
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=r"\s+" if separator == _SPACES else separator,
+            decimal=decimal,
+            names=range(width),
+            skipinitialspace=True,
+            on_bad_lines="skip",
+            low_memory=False,
+        )
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"Its rows cannot be read ({error}). Look for a stray quote.") from error
+    frame = frame.dropna(thresh=1)
+    return frame.set_axis(range(1, len(frame) + 1))
