@@ -5,9 +5,14 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 FORMAT = 1
+MAX_ZONES = 8
+MAX_DELAY = 120
 
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e12)]
+Lags = Annotated[int, Meta(ge=2, le=16)]
+Matrix = list[list[float]]
+Structure = Literal["narx", "hammerstein", "anarx", "sanarx", "paper"]
 
 
 class PidGains(Struct, frozen=True, forbid_unknown_fields=True):
@@ -19,25 +24,130 @@ class PidGains(Struct, frozen=True, forbid_unknown_fields=True):
     filter_s: NonNegative = 0.0
 
 
-class Response(Struct, frozen=True):
+class Curve(Struct, frozen=True):
+    """The effort, to which the rig answers linearly, at rising drives. Straight in between."""
+
+    drives: tuple[float, ...] = (-1.0, 1.0)
+    efforts: tuple[float, ...] = (-1.0, 1.0)
+
+    def __post_init__(self) -> None:
+        rising = all(list(axis) == sorted(set(axis)) for axis in (self.drives, self.efforts))
+        if not rising or not len(self.drives) == len(self.efforts) > 1:
+            raise ValueError("an actuator curve must rise, with one effort for each drive")
+
+
+class Response(Struct, frozen=True, kw_only=True):
     """How a zone answered its drive when it was learned. Guards set their thresholds from this."""
 
-    lag_s: NonNegative
-    """From a step in drive to the foot of the steepest tangent: dead time and small lags."""
+    lag_s: Positive
+    """Dead time and small lags together."""
     time_constant_s: Positive
-    heating_c_per_s: NonNegative
-    """The steepest rise that a step from zero to full heating adds."""
-    cooling_c_per_s: NonNegative
-    """The same for full cooling; zero if the zone has none."""
+    gain_c: Positive
+    """The steady rise for a unit of effort."""
+    rest_c: float
+    """Where it settles with no drive."""
     noise_c: NonNegative
+    curve: Curve = Curve()
 
 
 class ZoneEntry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: str
     min_drive: Annotated[float, Meta(ge=-1, le=0)]
     max_drive: Annotated[float, Meta(ge=0, le=1)]
+    trained_c: tuple[float, float] | None = None
     response: Response | None = None
     pid: PidGains | None = None
+
+
+class Layout(Struct, frozen=True, kw_only=True):
+    """The predictor's input at sample k, with one value for each zone at each lag.
+
+    Temperatures at k, k-1, …, then efforts at k-delay, k-delay-1, …, then the ambient if used.
+    """
+
+    zones: Annotated[int, Meta(ge=1, le=MAX_ZONES)] = 1
+    lags: Lags
+    drive_lags: Lags
+    delay: Annotated[int, Meta(ge=0, le=MAX_DELAY)]
+    ambient: bool
+
+    @property
+    def temperatures(self) -> slice:
+        return slice(0, self.lags * self.zones)
+
+    @property
+    def efforts(self) -> slice:
+        return slice(self.temperatures.stop, (self.lags + self.drive_lags) * self.zones)
+
+    @property
+    def width(self) -> int:
+        return self.efforts.stop + self.ambient
+
+    @property
+    def past_drives(self) -> int:
+        """How many drives before the present one still count."""
+        return self.delay + self.drive_lags - 1
+
+
+class Tuning(Struct, frozen=True, kw_only=True):
+    horizon: Annotated[int, Meta(ge=2, le=240)] = 30
+    """Periods, counted from the end of the dead time."""
+    move_c: Positive = 1.0
+    """The error that costs as much as a unit change of effort."""
+    lead: NonNegative = 0.0
+    """The MPC steers the reading plus this many periods of its slope, since a probe lags."""
+    drift: Positive = 0.01
+    """With `jolt`: how far the disturbance and the temperature wander in a period, in noises."""
+    jolt: NonNegative = 0.0
+
+
+class Dynamics(Struct, frozen=True, kw_only=True):
+    """All of one model but its network."""
+
+    layout: Layout
+    curves: tuple[Curve, ...]
+    jacobian: Matrix
+    """With `bias`, the change of temperature in a period, linearised over the training data."""
+    bias: list[float]
+    observer: Matrix
+    """The gain by which a forecast finds its start from noisy readings."""
+    ambient_c: float = 0.0
+    """The mean in training, which stands in when no ambient is given."""
+    structure: Structure = "narx"
+    hidden_units: int = 0
+    tuning: Tuning = Tuning()
+
+    def __post_init__(self) -> None:
+        layout, zones = self.layout, self.layout.zones
+        found = [list(map(len, matrix)) for matrix in (self.jacobian, self.observer)]
+        wanted = [[layout.width] * zones, [zones] * (layout.lags + 1) * zones]
+        if found != wanted or not len(self.curves) == len(self.bias) == zones:
+            raise ValueError("the model's matrices do not match its layout")
+
+
+class Validation(Struct, frozen=True, kw_only=True):
+    """RMS forecast errors over `horizon` periods, on samples that no fit has seen."""
+
+    samples: int
+    horizon: int
+    error_c: float
+    unquantized_c: float
+    linear_c: float
+    persistence_c: float
+    """Of guessing that the temperature stays as it is."""
+
+
+class Margins(Struct, frozen=True, kw_only=True):
+    """The MPC's loop, with no constraint active, around one temperature."""
+
+    temperature_c: float
+    poles: list[tuple[float, float]]
+    """The slowest few, as real and imaginary parts."""
+    peak_sensitivity: float
+    gain_margin: float
+    delay_margin_s: float
+    lyapunov: bool
+    """Whether the one quadratic function shared by all the temperatures falls here."""
 
 
 class Origin(Struct, frozen=True):
@@ -47,10 +157,14 @@ class Origin(Struct, frozen=True):
     sources: tuple[str, ...] = ()
 
 
-class Manifest(Struct, frozen=True, kw_only=True):
-    format: int = FORMAT
+class Manifest(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    format: int
     origin: Origin
     period_s: Positive
-    zones: Annotated[tuple[ZoneEntry, ...], Meta(min_length=1, max_length=16)]
+    zones: Annotated[tuple[ZoneEntry, ...], Meta(min_length=1, max_length=MAX_ZONES)]
+    model: Dynamics | None = None
+    linear_model: Dynamics | None = None
+    validation: Validation | None = None
+    stability: tuple[Margins, ...] = ()
     checksums: dict[str, str] = {}
     """The SHA-256 of each other file, by name. Saving fills it in."""

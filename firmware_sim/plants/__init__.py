@@ -8,11 +8,18 @@ from edge.plugins import load_plugin
 from firmware_sim.plants.heater import Heater
 from firmware_sim.plants.plant import Plant
 from firmware_sim.plants.room import Room
+from firmware_sim.plants.tclab import Tclab, TwoHeaters
 from firmware_sim.plants.tec import Tec
 
-__all__ = ["PLANTS", "Heater", "Plant", "Room", "Tec", "build_plant"]
+__all__ = ["PLANTS", "Heater", "Plant", "Room", "Tclab", "Tec", "TwoHeaters", "build_plant"]
 
-PLANTS: dict[str, type[Plant]] = {"heater": Heater, "room": Room, "tec": Tec}
+PLANTS: dict[str, type[Plant]] = {
+    "heater": Heater,
+    "room": Room,
+    "tec": Tec,
+    "tclab": Tclab,
+    "two-heaters": TwoHeaters,
+}
 
 
 def build_plant(name: str, parameters: Mapping[str, Any]) -> Plant:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from firmware_sim.plants.plant import KELVIN, Plant
+from edge.model.peltier import KELVIN
+from firmware_sim.plants.plant import Plant
 
 STEFAN_BOLTZMANN = 5.670374e-8
 

@@ -5,8 +5,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-KELVIN = 273.15
+from typing import ClassVar
 
 
 @dataclass(kw_only=True)
@@ -26,14 +25,16 @@ class Plant(ABC):
     sensor_lag_s: float = 0.0
     max_step_s: float = 0.25
 
+    zones: ClassVar[int] = 1
+
     def __post_init__(self) -> None:
         start_c = self.ambient_c if self.start_c is None else self.start_c
         self.time_s = 0.0
-        self.temperatures_c = [start_c]
+        self.temperatures_c = [start_c] * self.zones
         """The truth, one for each zone."""
-        self.probes_c = [start_c]
+        self.probes_c = [start_c] * self.zones
         """What a perfect sensor inside each zone's probe would read."""
-        self._acting: Sequence[float] = (0.0,)
+        self._acting: Sequence[float] = (0.0,) * self.zones
         self._on_the_way: deque[tuple[float, Sequence[float]]] = deque()
 
     @abstractmethod

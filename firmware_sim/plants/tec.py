@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from firmware_sim.plants.plant import KELVIN, Plant
+from edge.model.peltier import Module
+from firmware_sim.plants.plant import Plant
 
-RATED_HOT_K = 300.0
 STILL_AIR_PENALTY = 5.0
 
 
@@ -29,31 +29,16 @@ class Tec(Plant):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.sink_c = self.ambient_c
-        cold_share = (RATED_HOT_K - self.dtmax_k) / RATED_HOT_K
-        self.seebeck_v_per_k = self.vmax_v / RATED_HOT_K
-        self.resistance_ohm = cold_share * self.vmax_v / self.imax_a
-        self.conductance_w_per_k = cold_share * self.vmax_v * self.imax_a / (2 * self.dtmax_k)
+        self._module = Module.from_datasheet(self.imax_a, self.vmax_v, self.dtmax_k)
 
     def evolve(self, dt_s: float, drives: Sequence[float]) -> None:
         block_c = self.temperatures_c[0]
-        current_a, mean_square = self._current(drives[0], block_c - self.sink_c)
-        pumped_w_per_k = self.seebeck_v_per_k * current_a
-        joule_w = mean_square * self.resistance_ohm / 2
-        leak_w = self.conductance_w_per_k * (block_c - self.sink_c)
+        supply_v = self.supply_factor * self.supply_v
+        block_w, sink_w = self._module.heat_w(
+            drives[0], supply_v, block_c, self.sink_c, self.filtered
+        )
         loss_w = self.loss_factor * self.block_loss_w_per_k * (block_c - self.ambient_c)
         sink_k_per_w = self.sink_k_per_w * (1 + (STILL_AIR_PENALTY - 1) * (1 - self.fan))
         shed_w = (self.sink_c - self.ambient_c) / sink_k_per_w
-        block_w = pumped_w_per_k * (block_c + KELVIN) + joule_w - leak_w - loss_w + self.load_w
-        sink_w = -pumped_w_per_k * (self.sink_c + KELVIN) + joule_w + leak_w - shed_w
-        self.temperatures_c[0] += dt_s * block_w / self.block_j_per_k
-        self.sink_c += dt_s * sink_w / self.sink_j_per_k
-
-    def _current(self, drive: float, across_k: float) -> tuple[float, float]:
-        """The mean current and the mean of its square."""
-        supply_v = self.supply_factor * self.supply_v
-        back_v = self.seebeck_v_per_k * across_k
-        if self.filtered:
-            current_a = (drive * supply_v - back_v) / self.resistance_ohm
-            return current_a, current_a**2
-        peak_a = ((supply_v if drive > 0 else -supply_v) - back_v) / self.resistance_ohm
-        return abs(drive) * peak_a, abs(drive) * peak_a**2
+        self.temperatures_c[0] += dt_s * (block_w - loss_w + self.load_w) / self.block_j_per_k
+        self.sink_c += dt_s * (sink_w - shed_w) / self.sink_j_per_k

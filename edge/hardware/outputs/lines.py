@@ -44,7 +44,8 @@ class Line(Struct, frozen=True):
             raise InputError(f'For PWM below {slowest_hz:g} Hz use kind = "ssr" or "relay"')
         if self.frequency_hz is not None and self.frequency_hz > fastest_hz and not self.hardware:
             raise InputError(
-                f"Software PWM stops at {fastest_hz:g} Hz. Lower frequency_hz or set hardware = true"
+                f"Software PWM stops at {fastest_hz:g} Hz. "
+                "Lower frequency_hz or set hardware = true"
             )
 
     def open(self, board: Board) -> "Wire":

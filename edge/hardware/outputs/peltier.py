@@ -6,8 +6,8 @@ from msgspec import Meta
 
 from edge.errors import InputError
 from edge.hardware.table import Positive, Table
+from edge.model.peltier import Module
 
-RATED_HOT_K = 300.0
 DEFAULT_CURRENT_SHARE = 0.7
 """Of Imax. On a real heat sink more current adds heat and little cooling, and this leaves room
 for the module's own voltage, which adds to the supply's when the drive reverses."""
@@ -36,7 +36,7 @@ class Peltier(Table, frozen=True, kw_only=True):
 
     @property
     def resistance_ohm(self) -> float:
-        return (1 - self.dtmax_k / RATED_HOT_K) * self.vmax_v / self.imax_a
+        return Module.from_datasheet(self.imax_a, self.vmax_v, self.dtmax_k).resistance_ohm
 
     @property
     def peak_a(self) -> float:

@@ -14,6 +14,7 @@ from edge.errors import InputError
 from edge.hardware.board import Board
 from edge.hardware.sensors.sensor import BadSample, I2cSensor, Measurement, Period
 from edge.hardware.table import Positive
+from edge.model.peltier import KELVIN
 
 Input = Annotated[int, Meta(ge=0, le=3)]
 
@@ -22,7 +23,6 @@ START_INPUT_0 = 0xC383  # single shot, ±4.096 V, 128 samples a second, comparat
 CONVERSION_S = 0.01
 LOWEST_SUPPLY = 12_000  # 1.5 V
 RAIL = 0.005
-KELVIN = 273.15
 
 # Thermistors on one converter take turns, as each sensor has its own thread.
 _turns: dict[tuple[int, int], threading.Lock] = defaultdict(threading.Lock)

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edge.arrays import Floats
 from edge.errors import InputError
 from edge.learn.record import Record
 
 MAX_SAMPLES = 20_000_000
 MIN_SAMPLES = 5
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,9 @@ def cut_records(
     grid_s = np.concatenate(grids)
     drive = np.sum([signal.mean_after(grid_s, period_s) for signal in drives], axis=0)
     ambients_c = ambient.at(grid_s) if ambient else None
-    whole = Record(period_s, temperature.at(grid_s), drive.clip(-1, 1), ambients_c)
+    whole = Record(
+        period_s, temperature.at(grid_s)[:, None], drive.clip(-1, 1)[:, None], ambients_c
+    )
     ends = np.cumsum(counts).astype(int)
     return [whole[end - len(grid) : end] for end, grid in zip(ends, grids, strict=True)]
 

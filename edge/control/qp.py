@@ -1,0 +1,95 @@
+"""The MPC's one quadratic program. It is factorised once, and warm-started at every step.
+
+Its variables are the moves and, where a zone has temperature limits, the barrier's values. With h
+the distance to a limit, the barrier asks that h(k+1) ≥ (1 - γ)·h(k). Each barrier variable is
+held to that rule and pulled hard towards what the forecast gives, so the program has a solution
+even outside the limits, and only its linear term depends on the state.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import osqp
+from scipy import sparse
+
+from edge.arrays import Floats
+from edge.control.horizon import Horizon
+
+BARRIER_RATE = 0.3
+BARRIER_WEIGHT = 10.0
+"""A degree across the barrier costs as much as this many degrees of error."""
+MAX_ITERATIONS = 4000
+TOLERANCE = 1e-4
+
+Bounds = Sequence[tuple[float, float]]
+_USABLE = osqp.SolverStatus.OSQP_SOLVED, osqp.SolverStatus.OSQP_SOLVED_INACCURATE
+
+
+class Qp:
+    def __init__(
+        self, horizon: Horizon, efforts: Bounds, limits_c: Bounds, slews: Sequence[float]
+    ) -> None:
+        """Each argument has an entry for each zone. `slews` are in effort per period."""
+        moves, zones = horizon.moves, len(efforts)
+        self._count = count = moves.stop - moves.start
+        self._zones = zones
+        barrier, barrier_bounds = _barrier(horizon, np.array(limits_c))
+        costs = np.vstack([horizon.costs(), BARRIER_WEIGHT * barrier])
+        slack = -BARRIER_WEIGHT * np.eye(len(costs))[:, len(costs) - len(barrier) :]
+        by_variable = np.hstack([costs[:, moves], slack])
+        costs[:, moves] = 0
+        hessian = by_variable.T @ by_variable
+
+        rows, bounds = np.eye(len(hessian)), [np.tile(efforts, (count // zones, 1)), barrier_bounds]
+        if np.isfinite(slews).any():
+            reach = np.outer(np.diff(horizon.starts), slews).ravel()
+            rows = np.vstack([rows, rows[zones:count] - rows[: count - zones]])
+            bounds.append(np.column_stack([-reach, reach]))
+
+        # With the Hessian made the identity and rows of unit length, one tolerance suits any rig.
+        unit = 1 / np.sqrt(np.linalg.inv(hessian)[0, 0])
+        unscale = unit * np.linalg.inv(np.linalg.cholesky(hessian)).T
+        self._lengths = np.linalg.norm(rows @ unscale, axis=1)
+        self._bounds = np.vstack(bounds).T / self._lengths
+        self._linear = unscale.T @ by_variable.T @ costs / unit**2
+        self._to_moves = unscale[:count]
+        self._solver = osqp.OSQP(algebra="builtin")
+        self._solver.setup(
+            sparse.identity(len(hessian), format="csc"),
+            np.zeros(len(hessian)),
+            sparse.csc_matrix(rows @ unscale / self._lengths[:, None]),
+            *self._bounds,
+            verbose=False,
+            scaling=0,
+            alpha=1.0,
+            eps_abs=TOLERANCE,
+            eps_rel=0,
+            check_dualgap=False,
+            check_termination=2,
+            adaptive_rho_interval=10,
+            max_iter=MAX_ITERATIONS,
+        )
+
+    def bound_first_move(self, efforts: Bounds) -> None:
+        self._bounds[:, : self._zones] = np.transpose(efforts) / self._lengths[: self._zones]
+        self._solver.update(l=self._bounds[0], u=self._bounds[1])
+
+    def solve(self, knowns: Floats) -> Floats | None:
+        """The moves, or None if there is no answer to trust."""
+        self._solver.update(q=self._linear.dot(knowns))
+        result = self._solver.solve(raise_error=False)
+        self.iterations = result.info.iter
+        if result.info.status_val in _USABLE:
+            return self._to_moves.dot(result.x)
+        self._solver.warm_start(np.zeros_like(result.x), np.zeros_like(result.y))
+        return None
+
+
+def _barrier(horizon: Horizon, limits_c: Floats) -> tuple[Floats, Floats]:
+    """Rows, and their bounds, from each move's start to the next. The last covers the coast."""
+    checks = np.array([*horizon.starts, horizon.tuning.horizon])
+    kept = (1 - BARRIER_RATE) ** np.diff(checks)[:, None, None]
+    limited = np.isfinite(limits_c).any(axis=1)
+    steered = horizon.steered[checks][:, limited]
+    rows = steered[1:] - kept * steered[:-1]
+    return rows.reshape(-1, horizon.size), ((1 - kept) * limits_c[limited]).reshape(-1, 2)

@@ -1,0 +1,79 @@
+"""A linear control loop in the frequency domain: how well it does, and how far it is from ringing."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from edge.arrays import Floats
+from edge.control.horizon import Horizon
+from edge.model.state_space import StateSpace
+
+ANGLES = np.unique(np.concatenate([np.geomspace(1e-5, 0.1, 90), np.linspace(0.1, np.pi, 70)]))
+"""Radians per period."""
+Z = np.exp(1j * ANGLES)[:, None, None]
+
+
+class Linear(NamedTuple):
+    """x' = a·x + b·input, and output = c·x + d·input."""
+
+    a: Floats
+    b: Floats
+    c: Floats
+    d: Floats | float = 0.0
+
+    def response(self) -> np.ndarray:
+        return self.c @ np.linalg.solve(Z * np.eye(len(self.a)) - self.a, self.b) + self.d
+
+
+class Plant(NamedTuple):
+    """Responses of the readings at each of `ANGLES`."""
+
+    to_effort: np.ndarray
+    to_load: np.ndarray
+    """A load of one effort that enters with no dead time."""
+
+    @classmethod
+    def of(cls, system: StateSpace) -> "Plant":
+        to_effort = Linear(system.a, system.b, system.c).response()
+        return cls(to_effort, to_effort * Z**system.layout.delay)
+
+
+def mpc_feedback(horizon: Horizon) -> Floats:
+    """The first move from the state, with no constraint active."""
+    system, costs = horizon.system, horizon.costs()
+    gains = -np.linalg.lstsq(costs[:, horizon.moves], costs)[0][: system.layout.zones]
+    feedback = gains[:, horizon.state]
+    feedback[:, system.past][:, : system.layout.zones] += gains[:, horizon.asked]
+    return feedback
+
+
+def mpc_controller(system: StateSpace, feedback: Floats, observer: Floats) -> Linear:
+    """From the readings to minus the efforts."""
+    keep = np.eye(system.size) - observer @ system.c
+    step = system.a + system.b @ feedback
+    return Linear(step @ keep, step @ observer, -feedback @ keep, -feedback @ observer)
+
+
+def peak_sensitivity(loop: np.ndarray) -> float:
+    """Infinite if the loop is unstable, by Nyquist's test with one integrator for each zone."""
+    zones = loop.shape[-1]
+    distance = np.eye(zones) + loop
+    turns = np.unwrap(np.angle(_determinant(distance * (1 - 1 / Z))))
+    if abs(turns[0]) > np.pi / 2 or abs(turns[-1]) > np.pi / 2:
+        return np.inf
+    nearest = np.abs(distance) if zones == 1 else np.linalg.svd(distance, compute_uv=False)
+    return float(1 / nearest.min())
+
+
+def sensitivity(loop: np.ndarray) -> np.ndarray:
+    return 1 / (1 + loop) if loop.shape[-1] == 1 else np.linalg.inv(np.eye(loop.shape[-1]) + loop)
+
+
+def rms(response: np.ndarray) -> float:
+    """The root of the summed squares of an impulse response, by Parseval's theorem."""
+    power = np.square(np.abs(response)).sum(axis=(1, 2)) / response.shape[-1]
+    return float(np.sqrt(np.trapezoid(power, ANGLES) / np.pi))
+
+
+def _determinant(matrices: np.ndarray) -> np.ndarray:
+    return matrices[:, 0, 0] if matrices.shape[-1] == 1 else np.linalg.det(matrices)

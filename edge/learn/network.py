@@ -1,0 +1,168 @@
+"""The model as it is trained: an actuator curve, a linear path and a network that corrects it."""
+
+import io
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from edge.arrays import Floats
+from edge.learn.windows import Windows
+from edge.model.manifest import Curve, Dynamics, Layout, Structure
+from edge.model.rollout import Rollout, lagged, roll_out
+
+
+class Weights(NamedTuple):
+    linear: Floats
+    bias: Floats
+    hidden: Floats
+    hidden_bias: Floats
+    output: Floats
+    log_slopes: Floats
+    """Of each zone's actuator curve, which therefore always rises."""
+    observer: Floats
+
+    def flat(self) -> Floats:
+        return np.concatenate([array.ravel() for array in self])
+
+    def split(self, flat: Floats) -> "Weights":
+        """Views of the last axis of `flat`, shaped like these weights."""
+        parts = np.split(flat, np.cumsum([array.size for array in self])[:-1], axis=-1)
+        pairs = zip(parts, self, strict=True)
+        return Weights(*(part.reshape(*flat.shape[:-1], *array.shape) for part, array in pairs))
+
+
+@dataclass(frozen=True)
+class Network:
+    """change = scale_c·(linear·A·x + bias + output·σ(hidden·B·x + hidden_bias))
+
+    x is the input less `centre`. A and B, the two feature matrices, scale it and take differences.
+    """
+
+    structure: Structure
+    layout: Layout
+    centre: Floats
+    scale_c: float
+    linear_features: Floats
+    hidden_features: Floats
+    weights: Weights
+    spreads: Weights
+    """How far each weight is expected to lie from `prior`. Zero fixes it."""
+    prior: Weights
+
+    def with_weights(self, **changes: Floats) -> Self:
+        return replace(self, weights=self.weights._replace(**changes))
+
+    def fixing(self, *names: str) -> Self:
+        zeros = {name: np.zeros_like(getattr(self.spreads, name)) for name in names}
+        return replace(self, spreads=self.spreads._replace(**zeros))
+
+    def to_bytes(self) -> bytes:
+        """What adaptation needs to go on training, beside the manifest."""
+        arrays = [self.centre, self.scale_c, self.linear_features, self.hidden_features]
+        np.savez(file := io.BytesIO(), *arrays, *self.weights, allow_pickle=False)
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes, dynamics: Dynamics) -> Self:
+        """With every weight fixed."""
+        centre, scale_c, linear, hidden, *arrays = np.load(io.BytesIO(data)).values()
+        weights = Weights(*arrays)
+        fixed = weights.split(0 * weights.flat())
+        shape = dynamics.structure, dynamics.layout
+        return cls(*shape, centre, float(scale_c), linear, hidden, weights, fixed, weights)
+
+    def __call__(self, inputs: Floats) -> Floats:
+        w, x = self.weights, inputs - self.centre
+        change = x @ (w.linear @ self.linear_features).T + w.bias
+        if w.hidden.size:
+            change += self._units(x)[0] @ w.output.T
+        return self.scale_c * change
+
+    def jacobian(self, inputs: Floats) -> Floats:
+        w = self.weights
+        passed = w.output * self._units(inputs - self.centre)[1][..., None, :]
+        bent = np.tensordot(passed, w.hidden @ self.hidden_features, axes=1)
+        return self.scale_c * (w.linear @ self.linear_features + bent)
+
+    def efforts(self, windows: Windows) -> Floats:
+        return self._effort_parts(windows).sum(axis=-1)
+
+    def roll_out(self, windows: Windows) -> Rollout:
+        observer, efforts = self.weights.observer, self.efforts(windows)
+        return roll_out(
+            self.layout, self, observer, windows.readings_c, efforts, windows.ambients_c
+        )
+
+    def error_c(self, windows: Windows) -> float:
+        return windows.error_c(self.roll_out(windows).forecast_c)
+
+    def sensitivities(self, windows: Windows, rollout: Rollout) -> Floats:
+        """How each forecast moves with each free weight, carried forward through `roll_out`."""
+        zones, lags = self.layout.zones, self.layout.temperatures
+        free = self.spreads.flat() > 0
+        jacobians = self.jacobian(rollout.inputs)
+        moved = self._direct_effects(windows, rollout.inputs, jacobians).compress(free, axis=-1)
+        state = np.zeros((moved.shape[1], lags.stop + zones, moved.shape[-1]))
+        rows, columns = np.nonzero(self.spreads.observer)
+        gains = np.arange(moved.shape[-1] - len(rows), moved.shape[-1])
+        for step, change in enumerate(moved):
+            change += jacobians[step, ..., lags] @ state[:, lags]
+            change += state[:, :zones] + state[:, lags.stop :]
+            state[:, zones : lags.stop] = state[:, : lags.stop - zones]
+            state[:, :zones] = change
+            if step < len(rollout.surprises_c):
+                state -= self.weights.observer @ change
+                state[:, rows, gains] += rollout.surprises_c[step][:, columns]
+        return moved[len(rollout.surprises_c) :]
+
+    def dynamics(self, windows: Windows) -> Dynamics:
+        inputs = self.roll_out(windows).inputs.reshape(-1, self.layout.width)
+        jacobian = self.jacobian(inputs).mean(axis=0)
+        knots = windows.knots
+        rises = np.exp(self.weights.log_slopes) * np.diff(knots)
+        efforts = np.column_stack([np.zeros(len(rises)), rises.cumsum(axis=1)])
+        efforts -= efforts[:, knots == 0]
+        return Dynamics(
+            layout=self.layout,
+            curves=tuple(Curve(tuple(knots.tolist()), tuple(row)) for row in efforts.tolist()),
+            jacobian=jacobian.tolist(),
+            bias=(self(inputs) - inputs @ jacobian.T).mean(axis=0).tolist(),
+            observer=self.weights.observer.tolist(),
+            ambient_c=float(windows.ambients_c.mean()),
+            structure=self.structure,
+            hidden_units=len(self.weights.hidden),
+        )
+
+    def _units(self, x: Floats) -> tuple[Floats, Floats]:
+        """The hidden units' values and slopes."""
+        total = x @ (self.weights.hidden @ self.hidden_features).T + self.weights.hidden_bias
+        if self.structure == "paper":
+            return total.clip(0), (total > 0).astype(float)
+        values = np.tanh(total)
+        return values, 1 - values**2
+
+    def _effort_parts(self, windows: Windows) -> Floats:
+        filled = windows.filled[windows.early - self.layout.past_drives :]
+        return filled * np.exp(self.weights.log_slopes)
+
+    def _direct_effects(self, windows: Windows, inputs: Floats, jacobians: Floats) -> Floats:
+        """How each step's change moves with each weight, with its temperatures held."""
+        layout, x = self.layout, inputs - self.centre
+        flat = np.zeros((*jacobians.shape[:-1], self.weights.flat().size))
+        effects = self.weights.split(flat)
+        values, slopes = self._units(x)
+        for zone in range(layout.zones):
+            effects.linear[:, :, zone, zone] = self.scale_c * x @ self.linear_features.T
+            effects.bias[:, :, zone, zone] = self.scale_c
+            effects.output[:, :, zone, zone] = self.scale_c * values
+        passed = self.scale_c * self.weights.output * slopes[..., None, :]
+        effects.hidden_bias[:] = passed
+        effects.hidden[:] = passed[..., None] * (x @ self.hidden_features.T)[:, :, None, None]
+        if self.spreads.log_slopes.any():
+            parts = lagged(layout, self._effort_parts(windows))[layout.lags - 1 :]
+            for zone in range(layout.zones):
+                own = slice(zone, None, layout.zones)
+                by_effort = jacobians[..., layout.efforts][..., own]
+                effects.log_slopes[:, :, :, zone] = by_effort @ parts[:, :, own]
+        return flat

@@ -1,0 +1,138 @@
+"""Try ever richer models, and keep the simplest that forecasts unseen samples best."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from edge.errors import InputError
+from edge.learn.network import Network
+from edge.learn.sketch import Sketch
+from edge.learn.structures import linear_start, one_step_start, with_curve, with_hidden_layer
+from edge.learn.train import train
+from edge.learn.windows import FOLDS, Windows
+from edge.model.manifest import Layout, Structure
+from edge.model.state_space import StateSpace
+
+LONGEST_LAGS = 10
+DELAY_SEARCH = 2
+PRICE_OF_A_WEIGHT = 0.002
+"""The share by which each further weight must cut the error to be kept."""
+STAGES = 10
+
+WRONG_SIGN = (
+    "More drive makes it colder in this data. If the actuator cools, give --cooling; otherwise "
+    "check the columns and the wiring. A log taken under tight control needs setpoint changes."
+)
+UNSTABLE = (
+    "The model that fits this data is unstable: its temperature runs away under a steady drive. "
+    "Log for longer, with the drive held at several levels until the temperature levels off."
+)
+
+
+class Candidate(NamedTuple):
+    network: Network
+    score: float
+    flaw: str | None
+
+
+def delay_of(sketches: Sequence[Sketch], period_s: float) -> int:
+    return int(min(sketch.delay_s for sketch in sketches) / period_s)
+
+
+def search(
+    windows: Windows,
+    sketches: Sequence[Sketch],
+    ambient: bool,
+    structure: Structure,
+    advance: Callable[[], object],
+) -> tuple[Network, Network]:
+    """The best model of this structure, and the best linear one."""
+    judge = _Judge(windows, advance)
+    delay = delay_of(sketches, windows.period_s)
+    base = Layout(zones=windows.zones, lags=2, drive_lags=2, delay=delay, ambient=ambient)
+    short = [_best_delay(base, lags, sketches, judge.training) for lags in (2, 3)]
+    advance()
+    layouts = [network.layout for network in short]
+    if structure == "narx":
+        early = max(layouts[0].delay - 1, 0)
+        layouts += [_resized(base, lags, early) for lags in (5, LONGEST_LAGS)]
+    linear = [judge(_best_start(layout, sketches, judge.training)) for layout in layouts]
+    best_linear = _best(linear)
+    if structure == "paper":
+        start = train(
+            linear_start(_resized(base, 2, 0, False), sketches, windows), judge.training, 30
+        )
+        return _best([judge(with_hidden_layer(start, "paper", 10), 300)]), best_linear
+    starts = [*short, with_curve(best_linear)]
+    curved = [judge(replace(network, structure=structure)) for network in starts]
+    if structure == "hammerstein":
+        return _best(curved), best_linear
+    stem = min(curved, key=lambda candidate: candidate.score).network
+    grown = list(_grown(stem, structure, judge))
+    return _best(grown + (linear + curved if structure == "narx" else [])), best_linear
+
+
+class _Judge:
+    def __init__(self, windows: Windows, advance: Callable[[], object]) -> None:
+        folds = range(FOLDS)
+        self.training = windows.aimed_at(*folds)
+        self._splits = [(windows.aimed_at(*{*folds} - {f}), windows.aimed_at(f)) for f in folds]
+        self._advance = advance
+
+    def __call__(self, start: Network, iterations: int = 40) -> Candidate:
+        network = train(start, self.training, iterations)
+        errors_c = [train(network, seen, 10).error_c(unseen) for seen, unseen in self._splits]
+        weights = np.count_nonzero(network.spreads.flat()) / network.layout.zones
+        score = float(np.linalg.norm(errors_c)) * (1 + PRICE_OF_A_WEIGHT * weights)
+        self._advance()
+        return Candidate(network, score, find_flaw(network, self.training))
+
+
+def find_flaw(network: Network, windows: Windows) -> str | None:
+    """Why no thermal rig could behave like this model, if none could."""
+    with np.errstate(all="ignore"):
+        if not np.isfinite(network.error_c(windows)):
+            return UNSTABLE
+    system = StateSpace(network.layout, np.array(network.dynamics(windows).jacobian))
+    steps = system.step_response(network.layout.delay + len(windows.targets_c))
+    own = steps.diagonal(axis1=1, axis2=2)
+    if (own[-1] <= 0).any() or (own.min(axis=0) < -0.2 * own.max(axis=0)).any():
+        return WRONG_SIGN
+    if np.abs(system.poles()).max() >= 1:
+        return UNSTABLE
+    return None if (np.linalg.solve(system.leak, system.push).diagonal() > 0).all() else WRONG_SIGN
+
+
+def _grown(stem: Network, structure: Structure, judge: _Judge) -> Iterator[Candidate]:
+    for units in (3, 6):
+        yield judge(with_hidden_layer(stem, structure, units * stem.layout.zones), 60)
+
+
+def _resized(layout: Layout, lags: int, delay: int, ambient: bool = True) -> Layout:
+    ambient = ambient and layout.ambient
+    return Layout(zones=layout.zones, lags=lags, drive_lags=lags, delay=delay, ambient=ambient)
+
+
+def _best_start(layout: Layout, sketches: Sequence[Sketch], windows: Windows) -> Network:
+    sketched = linear_start(layout, sketches, windows)
+    trained = [train(start, windows, 15) for start in (sketched, one_step_start(sketched, windows))]
+    return min(trained, key=lambda n: (find_flaw(n, windows) is not None, n.error_c(windows)))
+
+
+def _best_delay(base: Layout, lags: int, sketches: Sequence[Sketch], windows: Windows) -> Network:
+    """With the curve free, since a bent actuator would otherwise blur the choice."""
+    delays = range(max(base.delay - DELAY_SEARCH, 0), base.delay + DELAY_SEARCH)
+    starts = [with_curve(linear_start(_resized(base, lags, d), sketches, windows)) for d in delays]
+    networks = [train(start, windows, 15) for start in starts]
+    return min(networks, key=lambda n: n.error_c(windows) * (1 + 0.005 * n.layout.delay))
+
+
+def _best(candidates: Sequence[Candidate]) -> Network:
+    """A sound model may stand in for a flawed one only if it forecasts nearly as well."""
+    ranked = sorted(candidates, key=lambda candidate: candidate.score)
+    for candidate in ranked:
+        if candidate.flaw is None and candidate.score <= 2 * ranked[0].score:
+            return candidate.network
+    raise InputError(ranked[0].flaw)

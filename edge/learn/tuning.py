@@ -1,0 +1,130 @@
+"""Choose the MPC's weights, its estimator and the PID's gains, against perturbed models.
+
+Each law gets the least error after a load step that it can have while its loop stays well damped,
+also with gain or lag 30 % off, and while sensor noise moves the drive little.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import optimize
+
+from edge.control.estimator import Estimator
+from edge.control.horizon import Horizon
+from edge.learn.loop import (
+    ANGLES,
+    Plant,
+    Z,
+    mpc_controller,
+    mpc_feedback,
+    peak_sensitivity,
+    rms,
+    sensitivity,
+)
+from edge.learn.sketch import Sketch
+from edge.model.manifest import PidGains, Tuning
+from edge.model.state_space import StateSpace
+
+MISMATCH = 0.3
+MPC_PEAK, PID_PEAK = 2.0, 1.6
+MISMATCHED_PEAK = 3.5
+JITTER = 0.04
+"""The RMS change of effort from one period to the next that noise may cause."""
+
+
+class _Judge:
+    def __init__(self, plant: Plant, lag: float, noise_c: float, peak: float) -> None:
+        """`lag` is in periods."""
+        self._plant, self._noise_c, self._peak = plant, noise_c, peak
+        late = np.exp(-1j * ANGLES * MISMATCH * lag)[:, None, None]
+        self._mismatches = 1 + MISMATCH, 1 - MISMATCH, late, 1 / late
+
+    def __call__(self, controller: np.ndarray) -> float:
+        """The log of the load error, plus a steep price on each limit that is passed."""
+        loop = self._plant.to_effort @ controller
+        passed = sensitivity(loop)
+        excesses = (
+            peak_sensitivity(loop) / self._peak,
+            max(peak_sensitivity(loop * change) for change in self._mismatches) / MISMATCHED_PEAK,
+            (self._noise_c * rms(controller @ passed * (1 - 1 / Z)) / JITTER) ** 0.3,
+        )
+        # Halfway between the squared and the absolute error, so that a slow tail counts.
+        load = passed @ self._plant.to_load / (1 - 1 / Z)
+        error = math.log(rms(load)) + math.log(np.abs(load).max()) / 2
+        return error + 20 * sum(math.log(min(max(excess, 1), 1e3)) for excess in excesses)
+
+
+def tune_mpc(
+    system: StateSpace, sketches: Sequence[Sketch], period_s: float, noise_c: float
+) -> Tuning:
+    lag = max(sketch.lag_s for sketch in sketches) / period_s
+    lead = max(sketch.fast_s for sketch in sketches) / period_s
+    horizon = int(np.clip(5 * lead, 30, 120))
+    steps = system.step_response(system.layout.delay + math.ceil(lead) + 3)
+    answer_c = float(np.abs(steps.diagonal(axis1=1, axis2=2)).max())
+    judge = _Judge(Plant.of(system), lag, noise_c, MPC_PEAK)
+
+    def tuning(move: float, speed: float, calm: float) -> Tuning:
+        """The estimator's `speed` is in radians per period, and `calm` slows its disturbance."""
+        impulse = Plant.of(system).to_effort[np.searchsorted(ANGLES, speed)]
+        jolt = float(np.abs(system.push).max() / np.abs(impulse).max())
+        return Tuning(
+            horizon=horizon,
+            move_c=move * answer_c,
+            lead=lead,
+            drift=jolt * speed * calm,
+            jolt=jolt * (calm < 1),
+        )
+
+    moves = (0.15, 0.3, 0.6, 1.2, 2.4, 5, 10)
+    feedbacks = {move: mpc_feedback(Horizon(system, tuning(move, 1, 1))) for move in moves}
+    scores = {}
+    for speed, calm in itertools.product(np.geomspace(0.15, 6, 11) / (lag + 2), (1, 0.4)):
+        observer = Estimator(system, tuning(1, speed, calm), np.zeros(0)).gain
+        for move, feedback in feedbacks.items():
+            response = mpc_controller(system, feedback, observer).response()
+            scores[move, float(speed), calm] = judge(response) + MOVE_PRICE * math.log(move)
+    return tuning(*min(scores, key=scores.__getitem__))
+
+
+MOVE_PRICE = 0.25
+
+
+def tune_pid(
+    system: StateSpace, zone: int, sketch: Sketch, period_s: float, noise_c: float, slope: float
+) -> PidGains:
+    """`slope` is the actuator curve's, where it is steep."""
+    own = (slice(None), slice(zone, zone + 1), slice(zone, zone + 1))
+    plant = Plant(*(slope * response[own] for response in Plant.of(system)))
+    judge = _Judge(plant, sketch.lag_s / period_s, noise_c, PID_PEAK)
+    lag_s = sketch.lag_s + period_s
+
+    def gains(x: Sequence[float]) -> PidGains:
+        kp, integral_s, derivative_s = map(math.exp, x)
+        return PidGains(kp, kp / integral_s, kp * derivative_s, derivative_s / 4)
+
+    def cost(x: Sequence[float]) -> float:
+        return judge(pid_response(gains(x), period_s))
+
+    kp = sketch.slow_s / (abs(sketch.gain_c) * slope * lag_s)
+    start = min(
+        (
+            np.log([kp * share, min(sketch.slow_s, 8 * lag_s), lag_s / 4])
+            for share in (0.5, 0.1, 0.01)
+        ),
+        key=cost,
+    )
+    simplex = start + np.vstack([np.zeros(3), 0.5 * np.eye(3)])
+    options = {"initial_simplex": simplex, "maxfev": 250}
+    bounds = [(x - 4, x + 3) for x in start]
+    return gains(
+        optimize.minimize(cost, start, method="Nelder-Mead", bounds=bounds, options=options).x
+    )
+
+
+def pid_response(gains: PidGains, period_s: float) -> np.ndarray:
+    change = 1 - 1 / Z
+    derivative = gains.kd * change / (period_s + gains.filter_s * change)
+    return gains.kp + gains.ki * period_s / change + derivative

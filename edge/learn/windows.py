@@ -1,0 +1,102 @@
+"""Cut records into the windows that a model is trained and judged on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from edge.arrays import Floats
+from edge.learn.record import Record
+from edge.model.rollout import MEMORY
+
+FOLDS = 3
+HELD_OUT = FOLDS
+"""The label of samples that are no fit's target, and so can judge the file that ships."""
+_LABELS = np.array([0, 1, 2, HELD_OUT, 0, 1, 2])
+_OUTSIDE = -1
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Each array is indexed by sample, then window, then channel."""
+
+    period_s: float
+    readings_c: Floats
+    targets_c: Floats
+    """The temperatures after `readings_c`."""
+    knots: Floats
+    filled: Floats
+    """For each zone, how far the drive reached into each segment between the `knots`."""
+    early: int
+    """How many samples before the readings `filled` starts."""
+    ambients_c: Floats
+    labels: np.ndarray
+    weights: Floats
+    """Of each target's error. Their squares sum to one, so weighted errors give an RMS."""
+    samples: int
+
+    def aimed_at(self, *labels: int, evenly: bool = False) -> Self:
+        """The windows that have targets with these labels. Unless `evenly`, near ones count more."""
+        chosen = np.isin(self.labels, labels)
+        kept = chosen.any(axis=0)
+        nearness = np.ones(len(chosen)) if evenly else 1 / np.sqrt(np.arange(len(chosen)) + 4)
+        weights = (chosen[:, kept] * nearness[:, None])[..., None] * np.ones(self.zones)
+        arrays = "readings_c", "targets_c", "filled", "ambients_c", "labels"
+        return replace(
+            self,
+            **{name: getattr(self, name)[:, kept] for name in arrays},
+            weights=weights / np.linalg.norm(weights),
+            samples=round(self.samples * chosen.sum() / (self.labels != _OUTSIDE).sum()),
+        )
+
+    def error_c(self, forecast_c: Floats) -> float:
+        error_c = float(np.linalg.norm(self.weights * (forecast_c - self.targets_c)))
+        return error_c if np.isfinite(error_c) else np.inf
+
+    @property
+    def zones(self) -> int:
+        return self.readings_c.shape[2]
+
+
+def cut_windows(
+    records: Sequence[Record], factor: int, horizon: int, early: int, knots: Floats, most: int
+) -> Windows:
+    """Up to `most` windows, at `factor` times the records' period and in every phase of it."""
+    lengths = np.array([len(record) for record in records])
+    firsts = np.cumsum(lengths) - lengths
+    room = (lengths - MEMORY * factor).clip(0)
+    picks = np.linspace(0, room.sum() - 1, min(most, room.sum())).astype(int)
+    owner = np.searchsorted(np.cumsum(room), picks, side="right")
+    starts = firsts[owner] + picks - (np.cumsum(room) - room)[owner]
+    first, last = firsts[owner], firsts[owner] + lengths[owner] - 1
+    wanted = starts + factor * np.arange(-early, MEMORY + horizon)[:, None]
+    rows = wanted.clip(first, last)
+
+    temperatures_c = np.concatenate([record.temperatures_c for record in records])[rows[early:]]
+    drives = np.concatenate([record.drives for record in records])
+    within = np.linspace(0, factor - 1, min(factor, 64)).round().astype(int)
+    filled = sum(_fill(drives[(wanted[:-1] + i).clip(first, last)], knots) for i in within)
+    ambients = [np.zeros(len(r)) if r.ambients_c is None else r.ambients_c for r in records]
+
+    targets = slice(early + MEMORY, None)
+    rounds = np.clip(room.sum() // (2 * horizon * factor * len(_LABELS)), 1, 4)
+    place = (rows[targets] - starts + picks - MEMORY * factor) / room.sum()
+    labels = _LABELS[(place * rounds * len(_LABELS)).astype(int) % len(_LABELS)]
+    return Windows(
+        period_s=factor * records[0].period_s,
+        readings_c=temperatures_c[:MEMORY],
+        targets_c=temperatures_c[MEMORY:],
+        knots=knots,
+        filled=np.asarray(filled) / len(within),
+        early=early,
+        ambients_c=np.concatenate(ambients)[rows[early:-1], None],
+        labels=np.where(wanted[targets] <= last, labels, _OUTSIDE),
+        weights=np.zeros(0),
+        samples=int(lengths.sum()) // factor,
+    )
+
+
+def _fill(drives: Floats, knots: Floats) -> Floats:
+    lows, highs = knots[:-1], knots[1:]
+    return drives[..., None].clip(lows, highs) - np.clip(0, lows, highs)

@@ -1,0 +1,91 @@
+"""A learned model, ready to forecast."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from edge.arrays import Floats
+from edge.errors import InputError
+from edge.model.bundle import Bundle
+from edge.model.manifest import Dynamics
+from edge.model.predictor import FILE_NAME, Predictor
+from edge.model.rollout import MEMORY, Predict, roll_out
+
+
+class Model:
+    def __init__(self, period_s: float, dynamics: Dynamics, graph: bytes | None = None) -> None:
+        """With no TFLite `graph`, it predicts with the linearisation."""
+        self.period_s = period_s
+        self.dynamics = dynamics
+        self.jacobian = np.array(dynamics.jacobian)
+        self._bias = np.array(dynamics.bias)
+        self.predict: Predict = Predictor(graph) if graph else self._predict_linearly
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle, *, linear: bool = False) -> Self:
+        manifest = bundle.manifest
+        dynamics = manifest.linear_model if linear else manifest.model
+        if dynamics is None or FILE_NAME not in bundle.files:
+            raise InputError("This bundle has no model. Run `thermedge fit` or `commission`.")
+        return cls(manifest.period_s, dynamics, None if linear else bundle.files[FILE_NAME])
+
+    def forecast(
+        self, temperatures: ArrayLike, drives: ArrayLike, ambients: ArrayLike | None = None
+    ) -> Floats:
+        """Samples n to m, from n temperatures and m ≥ n drives. `drives[k]` acts from k to k+1.
+
+        With several zones, temperatures and drives have a column for each.
+        """
+        layout = self.dynamics.layout
+        readings_c = _bridge_gaps(_table("temperatures", temperatures, layout.zones))
+        drives = _table("drives", drives, layout.zones)
+        if ambients is None or not layout.ambient:
+            ambients = np.full(len(drives), self.dynamics.ambient_c)
+        ambients_c = _bridge_gaps(_table("ambients", ambients, 1))
+        if not len(readings_c) <= len(drives) == len(ambients_c):
+            raise InputError(
+                f"There are {len(readings_c)} temperatures and {len(drives)} drives. Give at least "
+                "as many drives as temperatures, and one ambient, if any, for each drive."
+            )
+        if not (np.abs(drives) <= 1 + 1e-6).all():
+            raise InputError("Drives must be fractions of full command, from -1 to 1.")
+        start = len(readings_c) - MEMORY
+
+        def since(first: int, table: Floats) -> Floats:
+            """Before the first sample, the rig is taken to have stood as it did then."""
+            return table[np.arange(first, len(table)).clip(0), None]
+
+        forecast_c = roll_out(
+            layout,
+            self.predict,
+            np.array(self.dynamics.observer),
+            since(start, readings_c),
+            since(start - layout.past_drives, self.efforts(drives)),
+            since(start, ambients_c),
+        ).forecast_c[:, 0]
+        return forecast_c[:, 0] if np.ndim(temperatures) == 1 else forecast_c
+
+    def efforts(self, drives: Floats) -> Floats:
+        pairs = zip(drives.T, self.dynamics.curves, strict=True)
+        return np.column_stack([np.interp(x, curve.drives, curve.efforts) for x, curve in pairs])
+
+    def _predict_linearly(self, rows: Floats) -> Floats:
+        return rows @ self.jacobian.T + self._bias
+
+
+def _table(name: str, values: ArrayLike, columns: int) -> Floats:
+    try:
+        table = np.array(values, dtype=float)
+        return table.reshape(max(len(table), 1), columns)
+    except (TypeError, ValueError):
+        raise InputError(f"Give {name} as one or more samples of {columns} number(s).") from None
+
+
+def _bridge_gaps(table: Floats) -> Floats:
+    for column in table.T:
+        known = np.isfinite(column)
+        if not known.any():
+            raise InputError("A forecast needs at least one temperature that is a number.")
+        column[~known] = np.interp(np.flatnonzero(~known), np.flatnonzero(known), column[known])
+    return table

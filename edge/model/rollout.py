@@ -1,0 +1,56 @@
+"""Run a model along many windows at once: first following the readings, then on its own."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from edge.arrays import Floats
+from edge.model.manifest import Layout
+
+MEMORY = 20
+"""The readings from which a forecast finds its start."""
+
+Predict = Callable[[Floats], Floats]
+"""From rows of inputs, as `Layout` orders them, to each zone's change of temperature."""
+
+
+class Rollout(NamedTuple):
+    """Each is indexed by step, window and channel."""
+
+    forecast_c: Floats
+    inputs: Floats
+    surprises_c: Floats
+
+
+def lagged(layout: Layout, efforts: Floats) -> Floats:
+    """For each sample, the rows of `efforts` that act on it. They start `past_drives` early."""
+    count = len(efforts) - layout.past_drives
+    newest_first = range(layout.drive_lags - 1, -1, -1)
+    return np.concatenate([efforts[start : start + count] for start in newest_first], axis=2)
+
+
+def roll_out(
+    layout: Layout,
+    predict: Predict,
+    observer: Floats,
+    readings_c: Floats,
+    efforts: Floats,
+    ambients_c: Floats,
+) -> Rollout:
+    """Arrays are indexed by sample, window and channel. The forecast runs to the last effort."""
+    zones, first, lags = layout.zones, layout.lags - 1, layout.temperatures
+    inputs = np.empty((len(ambients_c) - first, readings_c.shape[1], layout.width))
+    inputs[..., layout.efforts] = lagged(layout, efforts)[first:]
+    inputs[..., layout.efforts.stop :] = ambients_c[first:]
+    state = np.concatenate([*readings_c[first::-1], np.zeros_like(readings_c[0])], axis=1)
+    coming_c = readings_c[first + 1 :]
+    expected_c = np.empty((*inputs.shape[:2], zones))
+    for step, row in enumerate(inputs):
+        row[:, lags] = state[:, lags]
+        expected_c[step] = state[:, :zones] + predict(row) + state[:, lags.stop :]
+        state[:, zones : lags.stop] = row[:, : lags.stop - zones]
+        state[:, :zones] = expected_c[step]
+        if step < len(coming_c):
+            state += (coming_c[step] - expected_c[step]) @ observer.T
+    return Rollout(expected_c[len(coming_c) :], inputs, coming_c - expected_c[: len(coming_c)])

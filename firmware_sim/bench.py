@@ -1,0 +1,120 @@
+"""A law against a plant, with a sensor and nothing else between: the quick way to compare laws."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from edge.arrays import Floats
+from edge.control.law import Law, Reading, Reference, Zone
+from edge.hardware.outputs import Actuator, drive_limits
+from edge.hardware.outputs.lines import Wire
+from edge.hardware.outputs.output import Stage
+from edge.hardware.zone_drive import ZoneDrive
+from edge.learn.record import Record
+from firmware_sim.plants import build_plant
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """A rig, and the test that it is put through: each setpoint in turn, then a step of load."""
+
+    plant: str
+    parameters: dict[str, Any] = field(default_factory=dict)
+    sample_s: float = 1.0
+    step_c: float = 1 / 16
+    noise_c: float = 0.01
+    min_drive: float = 0.0
+    min_c: float = 0.0
+    max_c: float
+    respond_s: float = 90.0
+    switches: tuple[Actuator, ...] = ()
+    """Relays and compressors, for a drive that is not continuous."""
+    setpoints_c: tuple[float, ...]
+    hold_s: float
+    load_w: float
+
+    def zones(self) -> list[Zone]:
+        count = build_plant(self.plant, self.parameters).zones
+        names = ["main"] if count == 1 else [f"zone{number + 1}" for number in range(count)]
+        return [Zone(name, self.min_drive, min_c=self.min_c, max_c=self.max_c) for name in names]
+
+
+class Trace(NamedTuple):
+    """A row for each sample and a column for each zone."""
+
+    true_c: Floats
+    readings_c: Floats
+    asked: Floats
+    applied: Floats
+
+
+class Bench:
+    def __init__(self, case: Case, seed: int = 0) -> None:
+        self.case = case
+        self.plant = build_plant(case.plant, case.parameters)
+        self._names = [zone.name for zone in case.zones()]
+        self._random = random.Random(seed)
+        self._switches = _switch_gear(case.switches) if case.switches else None
+        self._count = 0
+        self._asked: Sequence[float] = (0.0,) * len(self._names)
+        self._unheard: list[Reading] = []
+        self._given: list[Sequence[float]] = [self._asked]
+
+    def run(self, law: Law, setpoints_c: Sequence[float], duration_s: float) -> Trace:
+        case, rows = self.case, []
+        references = [Reference(setpoint_c) for setpoint_c in setpoints_c]
+        every = max(round(law.period_s / case.sample_s), 1)
+        for _ in range(round(duration_s / case.sample_s)):
+            time_s, readings_c = self._count * case.sample_s, self._read()
+            self._unheard += map(Reading, self._names, [time_s] * len(readings_c), readings_c)
+            if self._count % every == 0:
+                applied = [sum(each) / len(each) for each in zip(*self._given, strict=True)]
+                self._asked = law.update(time_s, self._unheard, applied, references).drives
+                self._unheard, self._given = [], []
+            true_c = self.plant.temperatures_c[:]
+            self._given.append(self._apply(time_s))
+            rows.append((true_c, readings_c, self._asked, self._given[-1]))
+            self._count += 1
+        return Trace(*np.array(rows).swapaxes(0, 1))
+
+    def record(self, traces: Sequence[Trace]) -> Record:
+        whole = join(traces)
+        return Record(self.case.sample_s, whole.readings_c, whole.applied)
+
+    def _read(self) -> list[float]:
+        step_c, noise_c, gauss = self.case.step_c, self.case.noise_c, self._random.gauss
+        return [round(gauss(probe_c, noise_c) / step_c) * step_c for probe_c in self.plant.probes_c]
+
+    def _apply(self, time_s: float) -> Sequence[float]:
+        sample_s, gear = self.case.sample_s, self._switches
+        if gear is None:
+            self.plant.advance(sample_s, self._asked)
+            return self._asked
+        end_s, given_s = time_s + sample_s, 0.0
+        while time_s < end_s:
+            span_s = max(min(gear.follow(time_s, self._asked[0]), end_s) - time_s, 1e-6)
+            self.plant.advance(span_s, [gear.drive])
+            time_s, given_s = time_s + span_s, given_s + gear.drive * span_s
+        return (given_s / sample_s,)
+
+
+def join(traces: Sequence[Trace]) -> Trace:
+    return Trace(*map(np.concatenate, zip(*traces, strict=True)))
+
+
+class _LooseWire(Wire):
+    def __init__(self) -> None:
+        self.share = 0.0
+
+    def _write(self, share: float) -> None:
+        """It leads nowhere: the bench reads the stage's drive instead."""
+
+
+def _switch_gear(switches: Sequence[Actuator]) -> ZoneDrive:
+    started = [switch.start([_LooseWire()], -1e6) for switch in switches]
+    stages = [stage for stage in started if isinstance(stage, Stage)]
+    changeover_s = max(switch.changeover_s for switch in switches)
+    return ZoneDrive(stages, drive_limits(switches, "main"), changeover_s, 0.0, 0)

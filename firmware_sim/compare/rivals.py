@@ -1,0 +1,88 @@
+"""What people use today: PID tuned by a relay test, and the best fixed PID there is to find."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import optimize
+
+from edge.control.law import Decision, Law, Reading, Reference, Status
+from edge.control.pid import Pid
+from edge.model.manifest import PidGains
+from firmware_sim.bench import Bench, Case, join
+from firmware_sim.compare.score import run_case, score
+
+RELAY_CYCLES = 5
+DERIVATIVE_FILTER = 8
+
+
+class _Relay(Law):
+    def __init__(self, case: Case, zone: int) -> None:
+        self.period_s = case.sample_s
+        self.hysteresis_c = max(case.step_c, 3 * case.noise_c)
+        self.rises_s: list[float] = []
+        self._low, self._zone = case.min_drive, zone
+        self._drive = 1.0
+
+    def update(
+        self,
+        time_s: float,
+        readings: Sequence[Reading],
+        applied: Sequence[float],
+        references: Sequence[Reference],
+    ) -> Decision:
+        error_c = references[self._zone].setpoint_c - readings[self._zone].value
+        if error_c > self.hysteresis_c and self._drive < 1:
+            self._drive = 1.0
+            self.rises_s.append(time_s)
+        elif error_c < -self.hysteresis_c:
+            self._drive = self._low
+        return Decision(
+            tuple(self._drive * (i == self._zone) for i in range(len(applied))), Status.OK
+        )
+
+
+def relay_test(case: Case, zone: int = 0) -> tuple[PidGains, float]:
+    """Åström and Hägglund's test with Ziegler and Nichols's rule, and the time that it took."""
+    bench, relay, traces = Bench(case), _Relay(case, zone), []
+    setpoints_c = [case.setpoints_c[0]] * bench.plant.zones
+    while len(relay.rises_s) <= RELAY_CYCLES and len(traces) < 400:
+        traces.append(bench.run(relay, setpoints_c, case.hold_s / 10))
+    first_s, last_s = relay.rises_s[1], relay.rises_s[RELAY_CYCLES]
+    cycle_s = (last_s - first_s) / (RELAY_CYCLES - 1)
+    cycles_c = join(traces).readings_c[
+        round(first_s / case.sample_s) : round(last_s / case.sample_s)
+    ]
+    ultimate = 4 * (1 - case.min_drive) / (math.pi * np.ptp(cycles_c[:, zone]))
+    return _gains(0.6 * float(ultimate), cycle_s / 2, cycle_s / 8), last_s
+
+
+def best_pid(case: Case, start: PidGains) -> PidGains:
+    """Search on the true plant for the least settling time plus time-equivalent error."""
+
+    def cost(x: Sequence[float]) -> float:
+        traces = run_case(case, pid_for(case, _gains(*map(math.exp, x))), seed=99)
+        aims_c = [*case.setpoints_c, case.setpoints_c[-1]]
+        error_c = sum(np.abs(t.true_c - aim).sum() for t, aim in zip(traces, aims_c, strict=True))
+        step_c = abs(case.setpoints_c[0] - traces[0].true_c[0, 0])
+        return score(case, traces).settling_s + case.sample_s * error_c / step_c
+
+    centre = np.log([start.kp, start.kp / start.ki, start.kd / start.kp])
+    found = optimize.differential_evolution(
+        cost,
+        [(x - 2, x + 2) for x in centre],
+        x0=centre,
+        popsize=5,
+        maxiter=12,
+        polish=False,
+        seed=0,
+    )
+    return _gains(*map(math.exp, found.x))
+
+
+def pid_for(case: Case, gains: PidGains, zone: int = 0) -> Pid:
+    return Pid(case.zones()[zone], gains, case.sample_s)
+
+
+def _gains(kp: float, integral_s: float, derivative_s: float) -> PidGains:
+    return PidGains(kp, kp / integral_s, kp * derivative_s, derivative_s / DERIVATIVE_FILTER)
