@@ -9,7 +9,7 @@ import numpy as np
 from edge.arrays import Floats
 from edge.learn.windows import Windows
 from edge.model.manifest import Curve, Dynamics, Layout, Structure
-from edge.model.rollout import Rollout, lagged, roll_out
+from edge.model.rollout import Predict, Rollout, lagged, roll_out
 
 
 class Weights(NamedTuple):
@@ -88,11 +88,10 @@ class Network:
     def efforts(self, windows: Windows) -> Floats:
         return self._effort_parts(windows).sum(axis=-1)
 
-    def roll_out(self, windows: Windows) -> Rollout:
-        observer, efforts = self.weights.observer, self.efforts(windows)
-        return roll_out(
-            self.layout, self, observer, windows.readings_c, efforts, windows.ambients_c
-        )
+    def roll_out(self, windows: Windows, predict: Predict | None = None) -> Rollout:
+        """`predict` stands in for the float network, as its TFLite file does in validation."""
+        known = windows.readings_c, self.efforts(windows), windows.ambients_c
+        return roll_out(self.layout, predict or self, self.weights.observer, *known)
 
     def error_c(self, windows: Windows) -> float:
         return windows.error_c(self.roll_out(windows).forecast_c)

@@ -19,7 +19,9 @@ LONGEST_LAGS = 10
 DELAY_SEARCH = 2
 PRICE_OF_A_WEIGHT = 0.002
 """The share by which each further weight must cut the error to be kept."""
-STAGES = 10
+PRICE_OF_A_LAG = 0.015
+"""Long models forecast with poles and zeros that nearly cancel, and control worse for it."""
+STAGES = 11
 
 WRONG_SIGN = (
     "More drive makes it colder in this data. If the actuator cools, give --cooling; otherwise "
@@ -52,12 +54,11 @@ def search(
     judge = _Judge(windows, advance)
     delay = delay_of(sketches, windows.period_s)
     base = Layout(zones=windows.zones, lags=2, drive_lags=2, delay=delay, ambient=ambient)
-    short = [_best_delay(base, lags, sketches, judge.training) for lags in (2, 3)]
+    short = [_best_delay(base, lags, sketches, judge.training) for lags in (2, 3, 4)]
     advance()
     layouts = [network.layout for network in short]
     if structure == "narx":
-        early = max(layouts[0].delay - 1, 0)
-        layouts += [_resized(base, lags, early) for lags in (5, LONGEST_LAGS)]
+        layouts.append(_resized(base, LONGEST_LAGS, max(layouts[0].delay - 1, 0)))
     linear = [judge(_best_start(layout, sketches, judge.training)) for layout in layouts]
     best_linear = _best(linear)
     if structure == "paper":
@@ -85,7 +86,8 @@ class _Judge:
         network = train(start, self.training, iterations)
         errors_c = [train(network, seen, 10).error_c(unseen) for seen, unseen in self._splits]
         weights = np.count_nonzero(network.spreads.flat()) / network.layout.zones
-        score = float(np.linalg.norm(errors_c)) * (1 + PRICE_OF_A_WEIGHT * weights)
+        price = PRICE_OF_A_WEIGHT * weights + PRICE_OF_A_LAG * network.layout.lags
+        score = float(np.linalg.norm(errors_c)) * (1 + price)
         self._advance()
         return Candidate(network, score, find_flaw(network, self.training))
 
@@ -116,17 +118,32 @@ def _resized(layout: Layout, lags: int, delay: int, ambient: bool = True) -> Lay
 
 
 def _best_start(layout: Layout, sketches: Sequence[Sketch], windows: Windows) -> Network:
-    sketched = linear_start(layout, sketches, windows)
-    trained = [train(start, windows, 15) for start in (sketched, one_step_start(sketched, windows))]
-    return min(trained, key=lambda n: (find_flaw(n, windows) is not None, n.error_c(windows)))
+    starts = _sketched(layout, sketches, windows)
+    return _soundest([*starts, one_step_start(starts[0], windows)], windows)
 
 
 def _best_delay(base: Layout, lags: int, sketches: Sequence[Sketch], windows: Windows) -> Network:
     """With the curve free, since a bent actuator would otherwise blur the choice."""
-    delays = range(max(base.delay - DELAY_SEARCH, 0), base.delay + DELAY_SEARCH)
-    starts = [with_curve(linear_start(_resized(base, lags, d), sketches, windows)) for d in delays]
-    networks = [train(start, windows, 15) for start in starts]
-    return min(networks, key=lambda n: n.error_c(windows) * (1 + 0.005 * n.layout.delay))
+    delays = range(
+        max(base.delay - DELAY_SEARCH, 0), base.delay + (DELAY_SEARCH if lags < 4 else 1)
+    )
+    layouts = [_resized(base, lags, delay) for delay in delays]
+    starts = [start for layout in layouts for start in _sketched(layout, sketches, windows)]
+    return _soundest([with_curve(start) for start in starts], windows)
+
+
+def _sketched(layout: Layout, sketches: Sequence[Sketch], windows: Windows) -> list[Network]:
+    kinds = {2: [False], 3: [False, True]}.get(layout.lags, [True])
+    return [linear_start(layout, sketches, windows, walls) for walls in kinds]
+
+
+def _soundest(starts: Sequence[Network], windows: Windows) -> Network:
+    def rank(network: Network) -> tuple[bool, float]:
+        """In a near tie, the shorter dead time has the more freedom."""
+        error_c = network.error_c(windows) * (1 + 0.005 * network.layout.delay)
+        return find_flaw(network, windows) is not None, error_c
+
+    return min((train(start, windows, 15) for start in starts), key=rank)
 
 
 def _best(candidates: Sequence[Candidate]) -> Network:

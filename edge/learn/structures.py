@@ -12,11 +12,15 @@ from edge.learn.sketch import Sketch
 from edge.learn.windows import Windows
 from edge.model.manifest import Layout, Structure
 
-FILTERED_LAGS = 3
+WALL_SLOWNESS = 4
+FILTERED_LAGS = 4
 """A longer model smooths its own readings, and needs no observer to do it."""
 
 
-def linear_start(layout: Layout, sketches: Sequence[Sketch], windows: Windows) -> Network:
+def linear_start(
+    layout: Layout, sketches: Sequence[Sketch], windows: Windows, walls: bool = False
+) -> Network:
+    """With `walls`, it has a slow pole that a zero cancels, for training to pull apart."""
     zones = layout.zones
     readings_c, drives = windows.readings_c, windows.filled.sum(axis=-1)
     change_c = float(np.diff(readings_c, axis=0).std()) + 1e-6
@@ -33,7 +37,9 @@ def linear_start(layout: Layout, sketches: Sequence[Sketch], windows: Windows) -
             np.full(int(layout.ambient), windows.ambients_c.mean()),
         ]
     )
-    raw = np.array([_sampled(layout, zone, s, windows.period_s) for zone, s in enumerate(sketches)])
+    raw = np.array(
+        [_sampled(layout, z, s, windows.period_s, walls) for z, s in enumerate(sketches)]
+    )
     observer, observer_spreads = _observer(layout)
     weights = Weights(
         linear=raw @ linalg.inv(features) / change_c,
@@ -128,16 +134,20 @@ def _differences(lags: int, zones: int, level: float, change: float) -> Floats:
     return np.kron(np.vstack([np.eye(1, lags) / level, steps]), np.eye(zones))
 
 
-def _sampled(layout: Layout, zone: int, sketch: Sketch, period_s: float) -> Floats:
+def _sampled(layout: Layout, zone: int, sketch: Sketch, period_s: float, walls: bool) -> Floats:
     """The sketch as weights on the plain inputs."""
     slow, fast = np.exp(-period_s / np.array([sketch.slow_s, sketch.fast_s]))
+    shared = np.poly([slow ** (1 / WALL_SLOWNESS)] * walls)
+    taps = np.arange(layout.drive_lags - walls)
+    arrival = np.clip(sketch.delay_s / period_s + fast / 2 - layout.delay, 0, taps[-1])
     leak = (1 - slow) * (1 - fast)
-    arrival = np.clip(sketch.delay_s / period_s + fast / 2 - layout.delay, 0, layout.drive_lags - 1)
-    shares = (1 - np.abs(np.arange(layout.drive_lags) - arrival)).clip(0)
+    pushes = np.convolve(sketch.gain_c * leak * (1 - np.abs(taps - arrival)).clip(0), shared)
+    carried = -np.convolve(np.poly([slow, fast]), shared)[1:]
     row = np.zeros(layout.width)
-    row[[zone, zone + layout.zones]] = slow + fast - 1, -slow * fast
-    row[layout.efforts][zone :: layout.zones] = sketch.gain_c * leak * shares
-    row[layout.efforts.stop :] = leak / 2
+    row[zone :: layout.zones][: len(carried)] = carried
+    row[zone] -= 1
+    row[layout.efforts][zone :: layout.zones] = pushes
+    row[layout.efforts.stop :] = leak * np.sum(shared) / 2
     return row
 
 

@@ -28,8 +28,13 @@ from edge.model.manifest import PidGains, Tuning
 from edge.model.state_space import StateSpace
 
 MISMATCH = 0.3
-MPC_PEAK, PID_PEAK = 2.0, 1.6
-MISMATCHED_PEAK = 3.5
+PID_PEAK = 1.6
+"""The highest sensitivity allowed. PID is what a poor model hands over to, so it keeps a reserve."""
+MPC_PEAK_BY_DOUBT = (0.1, 0.4), (2.6, PID_PEAK)
+LEAD = 0.6
+"""The share of the rig's second lag that is taken to be the probe's."""
+MOVE_PRICE = 0.25
+"""Of loops that reject a load equally, prefer the one that follows a setpoint sooner."""
 JITTER = 0.04
 """The RMS change of effort from one period to the next that noise may cause."""
 
@@ -47,7 +52,7 @@ class _Judge:
         passed = sensitivity(loop)
         excesses = (
             peak_sensitivity(loop) / self._peak,
-            max(peak_sensitivity(loop * change) for change in self._mismatches) / MISMATCHED_PEAK,
+            max(peak_sensitivity(loop * change) for change in self._mismatches) / self._peak**2,
             (self._noise_c * rms(controller @ passed * (1 - 1 / Z)) / JITTER) ** 0.3,
         )
         # Halfway between the squared and the absolute error, so that a slow tail counts.
@@ -57,23 +62,25 @@ class _Judge:
 
 
 def tune_mpc(
-    system: StateSpace, sketches: Sequence[Sketch], period_s: float, noise_c: float
+    system: StateSpace, sketches: Sequence[Sketch], period_s: float, noise_c: float, doubt: float
 ) -> Tuning:
+    """`doubt` is the share of the temperature's movement that the model fails to forecast."""
     lag = max(sketch.lag_s for sketch in sketches) / period_s
     lead = max(sketch.fast_s for sketch in sketches) / period_s
     horizon = int(np.clip(5 * lead, 30, 120))
     steps = system.step_response(system.layout.delay + math.ceil(lead) + 3)
     answer_c = float(np.abs(steps.diagonal(axis1=1, axis2=2)).max())
-    judge = _Judge(Plant.of(system), lag, noise_c, MPC_PEAK)
+    plant = Plant.of(system)
+    judge = _Judge(plant, lag, noise_c, float(np.interp(doubt, *MPC_PEAK_BY_DOUBT)))
 
     def tuning(move: float, speed: float, calm: float) -> Tuning:
         """The estimator's `speed` is in radians per period, and `calm` slows its disturbance."""
-        impulse = Plant.of(system).to_effort[np.searchsorted(ANGLES, speed)]
+        impulse = plant.to_effort[np.searchsorted(ANGLES, speed)]
         jolt = float(np.abs(system.push).max() / np.abs(impulse).max())
         return Tuning(
             horizon=horizon,
             move_c=move * answer_c,
-            lead=lead,
+            lead=LEAD * lead,
             drift=jolt * speed * calm,
             jolt=jolt * (calm < 1),
         )
@@ -87,9 +94,6 @@ def tune_mpc(
             response = mpc_controller(system, feedback, observer).response()
             scores[move, float(speed), calm] = judge(response) + MOVE_PRICE * math.log(move)
     return tuning(*min(scores, key=scores.__getitem__))
-
-
-MOVE_PRICE = 0.25
 
 
 def tune_pid(
