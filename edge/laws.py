@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from edge.control.law import Law, Zone
+from edge.control.law import Law, ReferenceModel, Zone
 from edge.control.pid import Pid
 from edge.control.zoned import Independent
 from edge.errors import InputError
@@ -48,7 +48,9 @@ def laws_of(bundle: Bundle | None) -> tuple[str, ...]:
     return tuple(name for name in LAWS if able[name])
 
 
-def build_law(name: str, zones: Sequence[Zone], bundle: Bundle | None) -> Law:
+def build_law(
+    name: str, zones: Sequence[Zone], bundle: Bundle | None, reference: ReferenceModel | None = None
+) -> Law:
     """`name` is one of `LAWS`, or `file.py:Name`, which is called as Name(zones, bundle)."""
     if ":" in name:
         return load_plugin(name)(zones, bundle)

@@ -1,6 +1,7 @@
 """The `thermedge` command. Each subcommand is `command` in the module of its name."""
 
 import importlib
+import logging
 from typing import Any
 
 import click
@@ -53,9 +54,15 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise BadInput(str(error)) from error
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise BadInput(f"{error.filename}: {error.strerror}.") from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="thermedge")
 def main() -> None:
     """Hold a heater, a room or a Peltier block at a temperature."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("edge").setLevel(logging.INFO)

@@ -1,4 +1,4 @@
-"""The options that describe a log. A command passes them on as `LogOptions(**options)`."""
+"""The options that describe a log."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,8 +14,8 @@ _OPTIONS = [
         metavar="SECONDS",
         help="The time between rows, for a log with no time column.",
     ),
-    click.option("--temperature", metavar="COL", help="The controlled temperature."),
-    click.option("--drive", metavar="COL", help="What the actuator did."),
+    click.option("--temperature", metavar="COL", multiple=True, help="The controlled temperature."),
+    click.option("--drive", metavar="COL", multiple=True, help="What the actuator did."),
     click.option("--cool-drive", metavar="COL", help="A separate cooler, beside --drive."),
     click.option("--ambient", metavar="COL", help="The temperature of the surroundings."),
     click.option(

@@ -1,5 +1,6 @@
 """The law that commissioning runs. It knows only the limits, and learns how hard it may push."""
 
+import itertools
 import math
 import random
 import statistics
@@ -10,12 +11,14 @@ from edge.control.law import Decision, Law, Reading, Reference, Status, Zone, us
 PROBE_LEVELS = 0.15, 0.35, 0.7, 1.0
 TOUR = 0.35, 0.7, 1.0, 0.8, 0.5, 0.15, 0.6
 """The places that a round visits, as shares of the working range."""
-SEGMENTS_AT_A_PLACE = 6, 14
+FEWEST_SEGMENTS, MOST_SEGMENTS = 6, 30
+NEAR = 0.07
 RANGE_USED = 0.85
 CAUTION = 1.5
+CALM, MAX_LISTENS = 0.005, 40
 
 Script = Generator[float, None, None]
-"""Yields a drive, and resumes at the next period with the reading and its slope brought up to date."""
+"""Yields a drive, and resumes a period later with the reading and its slope up to date."""
 
 
 class Refusal(Exception):
@@ -31,6 +34,8 @@ class Excitation(Law):
         self.period_s = period_s
         self.rounds = 0.0
         """How far it has come. It goes on, round after round, until it is stopped."""
+        self.rest_c: float | None = None
+        """Where the rig stood at the start. Set this and `rounds` to carry on an earlier run."""
         self.lag_s = respond_s / 8
         self._zone, self._respond_s, self._step_c = zone, respond_s, step_c
         self._random = random.Random(seed)
@@ -72,7 +77,7 @@ class Excitation(Law):
     def _run(self) -> Script:
         zone = self._zone
         noise_c, drift_c_per_s = yield from self._listen()
-        start_c = self._smooth_c
+        start_c = self.rest_c = self._smooth_c if self.rest_c is None else self.rest_c
         top_c = start_c + RANGE_USED * max(zone.max_c - start_c, 0) * (zone.max_drive > 0)
         bottom_c = start_c - RANGE_USED * max(start_c - zone.min_c, 0) * (zone.min_drive < 0)
         clear_c = max(5 * noise_c, 2.5 * self._step_c, 0.005 * (top_c - bottom_c))
@@ -81,27 +86,29 @@ class Excitation(Law):
                 f"At {start_c:.1f} °C there is no room between the limits to try the drive. "
                 "Let the rig come to rest, or widen min_c and max_c."
             )
-        heats = top_c - start_c >= (start_c - bottom_c) / 2
-        room_c = top_c - start_c if heats else start_c - bottom_c
-        yield from self._probe(
-            zone.max_drive if heats else zone.min_drive, room_c, clear_c, drift_c_per_s
-        )
-        while True:
-            for place in TOUR:
-                yield from self._visit(bottom_c + place * (top_c - bottom_c), bottom_c, top_c)
-                self.rounds = round(self.rounds + 1 / len(TOUR), 6)
-            self.rounds = round(self.rounds)
+        above_c, below_c = top_c - self._smooth_c, self._smooth_c - bottom_c
+        heats = not zone.min_drive or (zone.max_drive > 0 and above_c >= below_c / 2)
+        full, room_c = (zone.max_drive, above_c) if heats else (zone.min_drive, below_c)
+        yield from self._probe(full, room_c, clear_c, drift_c_per_s)
+        for visit in itertools.count(round(self.rounds * len(TOUR))):
+            place_c = bottom_c + TOUR[visit % len(TOUR)] * (top_c - bottom_c)
+            yield from self._visit(place_c, bottom_c, top_c)
+            self.rounds = (visit + 1) / len(TOUR)
 
     def _listen(self) -> Generator[float, None, tuple[float, float]]:
-        """The noise and the drift with the drive off."""
-        seen_c = []
-        for _ in range(max(round(self._respond_s / 3 / self.period_s), 12)):
-            seen_c.append(self._reading_c)
-            yield 0.0
-        slope, level = statistics.linear_regression(range(len(seen_c)), seen_c)
-        scatter_c = statistics.pstdev([c - level - slope * k for k, c in enumerate(seen_c)])
-        drifts = abs(slope) * len(seen_c) > 3 * scatter_c + self._step_c
-        return scatter_c, drifts * slope / self.period_s
+        """The noise and the drift with the drive off. A rig that was in use gets time to calm."""
+        calm_c = CALM * (self._zone.max_c - self._zone.min_c)
+        for _ in range(MAX_LISTENS):
+            seen_c = []
+            for _ in range(max(round(self._respond_s / 3 / self.period_s), 12)):
+                seen_c.append(self._reading_c)
+                yield 0.0
+            slope, level = statistics.linear_regression(range(len(seen_c)), seen_c)
+            scatter_c = statistics.pstdev([c - level - slope * k for k, c in enumerate(seen_c)])
+            drifted_c = abs(slope) * len(seen_c) - 3 * scatter_c - self._step_c
+            if drifted_c < calm_c:
+                break
+        return scatter_c, (drifted_c > 0) * slope / self.period_s
 
     def _probe(self, full: float, room_c: float, clear_c: float, drift_c_per_s: float) -> Script:
         """Raise the drive until the reading clearly moves, then cut it and time the coast."""
@@ -151,18 +158,23 @@ class Excitation(Law):
 
     def _visit(self, place_c: float, bottom_c: float, top_c: float) -> Script:
         """Hold random levels for random times, mostly ones that lead towards `place_c`."""
-        fewest, most = SEGMENTS_AT_A_PLACE
         from_below, arrived = self._smooth_c < place_c, False
-        for count in range(most):
+        nearest_c, gained_at = math.inf, 0
+        for count in range(1, MOST_SEGMENTS):
             low, steady, high = self._safe_drives(bottom_c, top_c)
-            towards = (self._smooth_c < place_c) == (self._random.random() < 0.8)
+            towards = (self._smooth_c < place_c) == (
+                self._random.random() < (0.7 if arrived else 0.85)
+            )
             level = steady + ((high if towards else low) - steady) * min(
                 self._random.uniform(0.2, 1.3), 1
             )
             yield from self._hold(level, self._random.uniform(1, 4) * self.lag_s, bottom_c, top_c)
-            near = abs(self._smooth_c - place_c) < 0.07 * (top_c - bottom_c)
-            arrived = arrived or near or from_below != (self._smooth_c < place_c)
-            if arrived and count + 1 >= fewest:
+            away_c = abs(self._smooth_c - place_c)
+            if away_c < nearest_c - NEAR * (top_c - bottom_c) / 3:
+                nearest_c, gained_at = away_c, count
+            passed = from_below != (self._smooth_c < place_c)
+            arrived = arrived or passed or away_c < NEAR * (top_c - bottom_c)
+            if count >= FEWEST_SEGMENTS and (arrived or count - gained_at >= FEWEST_SEGMENTS):
                 return
 
     def _safe_drives(self, bottom_c: float, top_c: float) -> tuple[float, float, float]:

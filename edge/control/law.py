@@ -67,6 +67,13 @@ class Reference(NamedTuple):
     """Coming (time_s, setpoint_c) corners on the law's clock, joined by straight lines."""
 
 
+class ReferenceModel(NamedTuple):
+    """The poles and zeros, in z, that the law "anarx" gives the closed loop. None is a safe choice."""
+
+    poles: Sequence[float] | None = None
+    zeros: Sequence[float] = ()
+
+
 class Status(StrEnum):
     OK = "ok"
     COASTING = "coasting"

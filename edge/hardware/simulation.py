@@ -36,11 +36,25 @@ class Fault(Table, frozen=True, kw_only=True):
     value: Annotated[float, Meta(ge=-1e6, le=1e6)] | None = None
 
 
+class Radio(Table, frozen=True, kw_only=True):
+    """How the simulated wireless nodes behave."""
+
+    interval_s: Annotated[float, Meta(ge=0.1)] = 60.0
+    on_change_c: Annotated[float, Meta(gt=0)] = math.inf
+    """Also report as soon as the temperature has moved this far."""
+    loss: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    delay_s: Annotated[float, Meta(ge=0, le=86_400)] = 0.0
+    battery_s: Annotated[float, Meta(gt=0)] = math.inf
+
+
 class Simulation(Table, frozen=True, kw_only=True):
     plant: str = "heater"
     parameters: dict[str, Any] = {}
+    bundle: Literal["heater", "room", "tec"] | None = None
+    """A shipped bundle, for simulated runs until they are commissioned."""
     noise_c: Annotated[float, Meta(ge=0, le=100)] = 0.0
     """The standard deviation of each reading, before the chip rounds it."""
     humidity_percent: Annotated[float, Meta(gt=0, le=100)] = 40.0
     seed: int = 0
+    radio: Radio = Radio()
     faults: Annotated[tuple[Fault, ...], Meta(max_length=10_000)] = ()

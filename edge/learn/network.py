@@ -59,7 +59,7 @@ class Network:
 
     def to_bytes(self) -> bytes:
         """What adaptation needs to go on training, beside the manifest."""
-        arrays = [self.centre, self.scale_c, self.linear_features, self.hidden_features]
+        arrays = [self.centre, np.array(self.scale_c), self.linear_features, self.hidden_features]
         np.savez(file := io.BytesIO(), *arrays, *self.weights, allow_pickle=False)
         return file.getvalue()
 

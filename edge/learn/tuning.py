@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import optimize
 
+from edge.arrays import Floats
 from edge.control.estimator import Estimator
 from edge.control.horizon import Horizon
 from edge.learn.loop import (
@@ -105,11 +106,11 @@ def tune_pid(
     judge = _Judge(plant, sketch.lag_s / period_s, noise_c, PID_PEAK)
     lag_s = sketch.lag_s + period_s
 
-    def gains(x: Sequence[float]) -> PidGains:
+    def gains(x: Floats) -> PidGains:
         kp, integral_s, derivative_s = map(math.exp, x)
         return PidGains(kp, kp / integral_s, kp * derivative_s, derivative_s / 4)
 
-    def cost(x: Sequence[float]) -> float:
+    def cost(x: Floats) -> float:
         return judge(pid_response(gains(x), period_s))
 
     kp = sketch.slow_s / (abs(sketch.gain_c) * slope * lag_s)

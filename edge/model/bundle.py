@@ -19,6 +19,7 @@ from edge.files import write_atomically
 from edge.model.manifest import FORMAT, Manifest
 
 MANIFEST = "bundle.json"
+PLOT = "fit.png"
 MAX_BYTES = 64 * 2**20
 _STORED_NAME = re.compile(r"[\w-]+\.[0-9a-f]{12}\.\w+")
 
@@ -27,6 +28,10 @@ _STORED_NAME = re.compile(r"[\w-]+\.[0-9a-f]{12}\.\w+")
 class Bundle:
     manifest: Manifest
     files: Mapping[str, bytes] = field(default_factory=dict)
+
+    @property
+    def identity(self) -> str:
+        return _checksum(msgspec.json.encode(self.manifest.model))
 
     def save(self, folder: str | PathLike[str]) -> None:
         folder = Path(folder)

@@ -166,5 +166,7 @@ class Manifest(Struct, frozen=True, kw_only=True, omit_defaults=True):
     linear_model: Dynamics | None = None
     validation: Validation | None = None
     stability: tuple[Margins, ...] = ()
+    adapted_from: str | None = None
+    """The identity of the bundle that online adaptation started from."""
     checksums: dict[str, str] = {}
     """The SHA-256 of each other file, by name. Saving fills it in."""

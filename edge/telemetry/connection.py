@@ -56,6 +56,7 @@ class Connection:
         self._handlers: dict[str, list[Callable[[Message], None]]] = defaultdict(list)
         self._room = threading.Semaphore(MAX_UNSENT)
         self._closing = False
+        self._accepted = threading.Event()
         self._gone = threading.Event()
         self._client = client = _client(settings)
         if will:
@@ -76,6 +77,10 @@ class Connection:
             limits.MaximumPacketSize = 2 * MAX_MESSAGE_BYTES
         self._client.connect_async(*self._settings.address, KEEPALIVE_S, properties=limits)
         self._client.loop_start()
+
+    def wait(self, timeout_s: float) -> bool:
+        """Whether the broker has accepted the connection by then."""
+        return self._accepted.wait(timeout_s)
 
     def publish(self, topic: str, payload: bytes, *, retain: bool = False) -> bool:
         """False if the message was dropped, because the broker is away or behind."""
@@ -101,6 +106,7 @@ class Connection:
                 client.subscribe([(pattern, 0) for pattern in self._handlers])
             self._room = threading.Semaphore(MAX_UNSENT)
             self._report(None)
+            self._accepted.set()
             self._greet()
 
     def _on_connect_fail(self, *_: Any) -> None:
@@ -120,7 +126,10 @@ class Connection:
         for pattern, handlers in self._handlers.items():
             if paho.topic_matches_sub(pattern, message.topic):
                 for handler in handlers:
-                    handler(message)
+                    try:
+                        handler(message)
+                    except Exception:  # it would otherwise end the network thread
+                        log.exception("A message on %r could not be handled.", message.topic)
 
     def _report(self, problem: str | None) -> None:
         if problem != self.problem:
@@ -144,8 +153,6 @@ def _client(settings: MqttSettings) -> paho.Client:
         client_id=f"thermedge{secrets.token_hex(6)}",  # clients with one id evict each other
         protocol=paho.MQTTv5 if settings.version == "5" else paho.MQTTv311,
     )
-    client.suppress_exceptions = True  # or one failing handler ends the network thread
-    client.enable_logger(log)
     client.reconnect_delay_set(1, LONGEST_RETRY_S)
     if settings.username:
         password = read_secret(settings.password_file) if settings.password_file else None

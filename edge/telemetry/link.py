@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated
 
 import msgspec
@@ -40,7 +40,15 @@ class TaggedAnswer(Answer, frozen=True):
 class Link:
     """Call `serve` and `publish` once a tick. Neither waits for the network."""
 
-    def __init__(self, settings: MqttSettings, rig: str, *, simulated: bool) -> None:
+    def __init__(
+        self,
+        settings: MqttSettings,
+        rig: str,
+        *,
+        simulated: bool,
+        nodes: Iterable[tuple[str, Callable[[Message], None]]] = (),
+    ) -> None:
+        """`nodes` has further topics to follow, each with its handler."""
         self._settings = settings
         self._key = rig_key(rig, simulated)
         self._waiting: deque[TaggedCommand] = deque()
@@ -52,6 +60,8 @@ class Link:
         self._connection.subscribe(self._topic("command"), self._on_command)
         if settings.home_assistant:
             self._connection.subscribe(f"{settings.discovery_prefix}/status", self._on_birth)
+        for where, handler in nodes:
+            self._connection.subscribe(where, handler)
         self._connection.start()
 
     @property

@@ -57,6 +57,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     laws: tuple[str, ...]
     """The laws that this rig can be switched to."""
     law_status: str
+    adapted: bool = False
     period_s: float
     zones: tuple[ZoneReport, ...]
     sensors: tuple[SensorReport, ...]
@@ -78,6 +79,8 @@ class Command(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     law: str | None = None
     program: str | None = None
     reset: bool = False
+    rollback: bool = False
+    """Go back from an adapted model to the commissioned one."""
 
 
 class Answer(Struct, frozen=True):

@@ -9,7 +9,7 @@ from scipy import optimize
 from edge.control.law import Decision, Law, Reading, Reference, Status
 from edge.control.pid import Pid
 from edge.model.manifest import PidGains
-from firmware_sim.bench import Bench, Case, join
+from firmware_sim.bench import Bench, Case, Trace, join
 from firmware_sim.compare.score import run_case, score
 
 RELAY_CYCLES = 5
@@ -44,7 +44,8 @@ class _Relay(Law):
 
 def relay_test(case: Case, zone: int = 0) -> tuple[PidGains, float]:
     """Åström and Hägglund's test with Ziegler and Nichols's rule, and the time that it took."""
-    bench, relay, traces = Bench(case), _Relay(case, zone), []
+    bench, relay = Bench(case), _Relay(case, zone)
+    traces: list[Trace] = []
     setpoints_c = [case.setpoints_c[0]] * bench.plant.zones
     while len(relay.rises_s) <= RELAY_CYCLES and len(traces) < 400:
         traces.append(bench.run(relay, setpoints_c, case.hold_s / 10))

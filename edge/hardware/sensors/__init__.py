@@ -4,19 +4,21 @@ from edge.hardware.sensors.bme280 import Bme280
 from edge.hardware.sensors.ds18b20 import Ds18b20
 from edge.hardware.sensors.max31865 import Max31865
 from edge.hardware.sensors.mcp9808 import Mcp9808
+from edge.hardware.sensors.node import Node
 from edge.hardware.sensors.ntc import Ntc
 from edge.hardware.sensors.sensor import BadSample, I2cSensor, Role, Sensor, WiredSensor
 from edge.hardware.sensors.sht import Sht3x, Sht4x
 from edge.hardware.sensors.tmp117 import Tmp117
 
 __all__ = [
-    "AnyWiredSensor",
+    "AnySensor",
     "BadSample",
     "Bme280",
     "Ds18b20",
     "I2cSensor",
     "Max31865",
     "Mcp9808",
+    "Node",
     "Ntc",
     "Role",
     "Sensor",
@@ -26,4 +28,4 @@ __all__ = [
     "WiredSensor",
 ]
 
-AnyWiredSensor = Ds18b20 | Tmp117 | Mcp9808 | Sht3x | Sht4x | Bme280 | Ntc | Max31865
+AnySensor = Ds18b20 | Tmp117 | Mcp9808 | Sht3x | Sht4x | Bme280 | Ntc | Max31865 | Node

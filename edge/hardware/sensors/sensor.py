@@ -30,6 +30,8 @@ class Sensor(Table, frozen=True, kw_only=True, tag_field="kind"):
     """The calibration: temperature = gain × reading + offset_c."""
     stale_s: Positive = 5.0
     """How old the last good sample may be before the sensor counts as lost."""
+    max_c: Annotated[float, Meta(ge=-273, le=3000)] | None = None
+    """Where a limit or sink sensor trips. None is the zone's max_c, or 60 for a sink."""
 
     range_c: ClassVar[tuple[float, float]] = (-273.15, 3000.0)
     """What the chip can measure. A reading outside it is a failed sample."""

@@ -1,0 +1,91 @@
+"""Requests between processes on one machine: lines of JSON over loopback TCP.
+
+The server writes its port and a secret to a file. Only those who may read the file can talk to it.
+"""
+
+import contextlib
+import hmac
+import json
+import secrets
+import socket
+import socketserver
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from edge.files import write_atomically
+
+MAX_LINE_BYTES = 2**20
+GREETING_S = 5.0
+
+Answer = Callable[[int, Any], Any]
+"""From a number that tells the clients apart, and a request, to the reply."""
+
+
+class Server(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+    block_on_close = False
+
+    def __init__(
+        self, address_file: Path, answer: Answer, on_leave: Callable[[int], None] = lambda _: None
+    ) -> None:
+        super().__init__(("127.0.0.1", 0), _Session)
+        self.answer, self.on_leave = answer, on_leave
+        self.greeting = secrets.token_hex(16).encode() + b"\n"
+        self._address_file = address_file
+        write_atomically(address_file, b"%d %b" % (self.server_address[1], self.greeting), 0o640)
+        threading.Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
+
+    def close(self) -> None:
+        self._address_file.unlink(missing_ok=True)
+        self.shutdown()
+        self.server_close()
+
+
+class _Session(socketserver.StreamRequestHandler):
+    server: Server
+    disable_nagle_algorithm = True
+
+    def handle(self) -> None:
+        with contextlib.suppress(OSError, ValueError):
+            self.connection.settimeout(GREETING_S)
+            if hmac.compare_digest(self.rfile.readline(64), self.server.greeting):
+                self.connection.settimeout(None)
+                while line := self.rfile.readline(MAX_LINE_BYTES):
+                    self.wfile.write(_line(self.server.answer(id(self), json.loads(line))))
+
+    def finish(self) -> None:
+        self.server.on_leave(id(self))
+        super().finish()
+
+
+class Client:
+    """Raises OSError when there is no server, or it does not answer in time."""
+
+    def __init__(self, address_file: Path, timeout_s: float) -> None:
+        port, _, greeting = address_file.read_bytes().partition(b" ")
+        if not port.isdigit():
+            raise ConnectionError(f"{address_file} is damaged")
+        self._socket = socket.create_connection(("127.0.0.1", int(port)), timeout_s)
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        self._socket.sendall(greeting)
+        self._replies = self._socket.makefile("rb")
+        self._lock = threading.Lock()
+
+    def ask(self, request: Any) -> Any:
+        with self._lock:
+            self._socket.sendall(_line(request))
+            reply = self._replies.readline(MAX_LINE_BYTES)
+        try:
+            return json.loads(reply)
+        except ValueError:
+            raise ConnectionError("the other process has gone") from None
+
+    def close(self) -> None:
+        self._replies.close()
+        self._socket.close()
+
+
+def _line(message: Any) -> bytes:
+    return json.dumps(message).encode() + b"\n"

@@ -1,0 +1,29 @@
+import logging
+import sys
+
+import click
+
+from edge.cli.numbers import SECONDS
+from edge.cli.report import echo_json, json_option
+from edge.cli.target import Target, on_a_rig
+from edge.service.inspection import inspect
+
+_COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
+
+
+@click.command()
+@on_a_rig
+@click.option("--listen", type=SECONDS, default=180, metavar="SECONDS", help="For wireless nodes.")
+@json_option
+def command(target: Target, listen: float, as_json: bool) -> None:
+    """Check the rig file, wiring, permissions and broker. It exits 2 if anything is an error."""
+    logging.disable(logging.WARNING)  # the findings say it better
+    findings = []
+    for finding in inspect(target.rig(), target.home, target.board(), listen):
+        findings.append(finding)
+        if not as_json:
+            click.secho(f"{finding.level:8}", fg=_COLOURS[finding.level], nl=False)
+            click.echo(f"{finding.subject}: {finding.what} {finding.mend}".rstrip())
+    if as_json:
+        echo_json(findings)
+    sys.exit(2 if any(finding.level == "error" for finding in findings) else 0)

@@ -1,0 +1,90 @@
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+import numpy as np
+from tqdm import tqdm
+
+from edge.cli.log_options import log_options
+from edge.cli.numbers import SECONDS
+from edge.cli.report import echo_json, json_option
+from edge.errors import InputError
+from edge.learn.fit import STAGES, fit
+from edge.learn.logs import LogOptions, read_logs
+from edge.learn.plots import plot_fit
+from edge.learn.record import Record
+from edge.model.bundle import PLOT, check_destination
+from edge.model.manifest import MAX_ZONES, Origin, Structure, ZoneEntry
+from edge.model.summary import summarise
+
+
+@click.command()
+@click.argument("logs", metavar="LOG...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--out", metavar="BUNDLE", required=True, type=click.Path(path_type=Path))
+@log_options
+@click.option(
+    "--structure",
+    type=click.Choice(get_args(Structure), case_sensitive=False),
+    default="narx",
+    help='"paper" is the plain 4-10-1 ReLU network.',
+)
+@click.option("--period", type=SECONDS, metavar="SECONDS", help="The model's period.")
+@json_option
+def command(
+    logs: tuple[Path, ...],
+    out: Path,
+    structure: Structure,
+    period: float | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Learn a bundle from logs of one rig.
+
+    For several zones, repeat --temperature and --drive, in pairs.
+    """
+    check_destination(out)
+    records, zones, notes = _read_zones(logs, **options)
+    click.echo("\n".join(notes), err=as_json)
+    origin = Origin("log", tuple(path.name for path in logs))
+    with tqdm(
+        desc="Fitting", total=STAGES, bar_format="{l_bar}{bar}| {elapsed}", leave=False
+    ) as bar:
+        fitted = fit(
+            records, zones, origin, structure=structure, period_s=period, advance=bar.update
+        )
+    fitted.bundle.save(out)
+    plot_fit(fitted, records).savefig(out / PLOT)
+    manifest = fitted.bundle.manifest
+    if as_json:
+        echo_json(
+            {"bundle": str(out), "plot": str(out / PLOT), "inferred": notes, "manifest": manifest}
+        )
+    else:
+        click.echo("\n".join([*summarise(manifest), f"Wrote {out}, with a plot in {out / PLOT}"]))
+
+
+def _read_zones(
+    paths: tuple[Path, ...], temperature: tuple[str, ...], drive: tuple[str, ...], **options: Any
+) -> tuple[list[Record], list[ZoneEntry], list[str]]:
+    count = max(len(temperature), len(drive), 1)
+    if count > 1 and not len(temperature) == len(drive) <= MAX_ZONES:
+        raise InputError(f"Give one --drive for each --temperature, for up to {MAX_ZONES} zones.")
+    pairs = zip(temperature or [None], drive or [None], strict=True)
+    each = [read_logs(paths, LogOptions(temperature=t, drive=d, **options)) for t, d in pairs]
+    if len({tuple(map(len, logs.records)) for logs in each}) > 1:
+        raise InputError("The zones' columns have gaps in different rows. Remove those rows.")
+    records = [
+        replace(
+            parts[0],
+            temperatures_c=np.hstack([part.temperatures_c for part in parts]),
+            drives=np.hstack([part.drives for part in parts]),
+        )
+        for parts in zip(*(logs.records for logs in each), strict=True)
+    ]
+    names = ["main"] if count == 1 else [f"zone{number + 1}" for number in range(count)]
+    zones = [
+        ZoneEntry(name=name, min_drive=float(logs.min_drive), max_drive=float(logs.max_drive))
+        for name, logs in zip(names, each, strict=True)
+    ]
+    return records, zones, list(dict.fromkeys(note for logs in each for note in logs.notes))

@@ -1,0 +1,22 @@
+"""Option types for numbers. Click's own ranges let NaN through."""
+
+import math
+from typing import Any
+
+import click
+
+
+class Between(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if math.isnan(number):
+            self.fail("nan is not a number.", param, ctx)
+        return number
+
+    def _describe_range(self) -> str:
+        return f"{self.min:g} to {self.max:g}"
+
+
+CELSIUS = Between(-273, 3000)
+SECONDS = Between(1e-3, 1e9)
+SPEED = Between(1e-3, math.inf)

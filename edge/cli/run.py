@@ -1,0 +1,70 @@
+import logging
+import math
+
+import click
+
+from edge.cli.numbers import CELSIUS, SECONDS, SPEED
+from edge.cli.status import headline
+from edge.cli.target import Target, on_a_rig
+from edge.errors import InputError
+from edge.service.runner import Runner
+from edge.telemetry.messages import Command, Snapshot
+
+LOG_EVERY_S = 600.0
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@on_a_rig
+@click.option("--setpoint", type=CELSIUS, metavar="C", help="Switch on and hold this.")
+@click.option("--program", metavar="NAME", help="Switch on and run this program of the rig file.")
+@click.option("--speed", type=SPEED, metavar="N", help="With --sim, run N times as fast as life.")
+@click.option("--duration", type=SECONDS, metavar="SECONDS", help="Switch off and end after this.")
+@click.option(
+    "--allow-uncommissioned", is_flag=True, help="With no law yet, wait to be commissioned."
+)
+def command(
+    target: Target,
+    setpoint: float | None,
+    program: str | None,
+    speed: float | None,
+    duration: float | None,
+    allow_uncommissioned: bool,
+) -> None:
+    """Run the control service, until it is interrupted. It starts switched off."""
+    if speed and not target.sim:
+        raise InputError("--speed needs --sim.")
+    with target.service() as running:
+        service, runner = running.service, Runner(running, speed or 1.0)
+        if setpoint is not None or program:
+            answer = service.obey(Command(mode="on", setpoint_c=setpoint, program=program))
+            if not answer.accepted:
+                raise InputError(answer.reason)
+        elif not allow_uncommissioned:
+            service.brain.build(service.law_name)
+        end_s = service.board.now() + (duration or math.inf)
+        journal = Journal()
+
+        def watch(snapshot: Snapshot) -> None:
+            journal.note(snapshot)
+            if service.board.now() >= end_s:
+                runner.stop()
+
+        runner.run(watch)
+
+
+class Journal:
+    """Logs each change of mode or warning, and now and then how things stand."""
+
+    def __init__(self) -> None:
+        self._standing: object = None
+        self._due_s = -math.inf
+
+    def note(self, snapshot: Snapshot) -> None:
+        stale = [sensor.stale for sensor in snapshot.sensors]
+        standing = snapshot.mode, snapshot.law, snapshot.fault, len(snapshot.warnings), stale
+        if standing != self._standing or snapshot.unix_s >= self._due_s:
+            self._standing, self._due_s = standing, snapshot.unix_s + LOG_EVERY_S
+            notes = filter(None, [snapshot.progress, *snapshot.warnings])
+            log.info("%s", " ".join([headline(snapshot), *notes]))

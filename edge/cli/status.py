@@ -1,0 +1,61 @@
+import time
+
+import click
+import msgspec
+
+from edge.cli.report import echo_json, json_option
+from edge.cli.target import Stopped, Target, on_a_rig
+from edge.telemetry.messages import FaultReport, Snapshot
+
+
+def headline(snapshot: Snapshot) -> str:
+    zones = [
+        f"{zone.name} {_degrees(zone.temperature_c)}, setpoint {_degrees(zone.setpoint_c)}, "
+        f"drive {zone.applied:.0%}" + (", stable" if zone.stable else "")
+        for zone in snapshot.zones
+    ]
+    mode = "in a fault" if snapshot.fault else snapshot.mode
+    law = f" under {snapshot.law}" + " (adapted)" * snapshot.adapted if mode == "on" else ""
+    return (
+        f"{snapshot.rig}{' (simulated)' * snapshot.simulated} is {mode}{law}: {'; '.join(zones)}."
+    )
+
+
+@click.command()
+@on_a_rig
+@json_option
+def command(target: Target, as_json: bool) -> None:
+    """Show what the service is doing, or how it was left."""
+    try:
+        answer = target.ask("status")
+    except Stopped as stopped:
+        from edge.service.state import load_state
+
+        state = load_state(target.home.state, time.time())
+        if as_json:
+            echo_json({"running": False, "mode": state.mode, "fault": state.fault})
+        else:
+            click.echo(stopped)
+            echo_fault(state.fault)
+        return
+    if as_json:
+        echo_json({"running": True} | answer)
+        return
+    snapshot = msgspec.convert(answer, Snapshot)
+    click.echo(headline(snapshot))
+    for sensor in snapshot.sensors:
+        age = "never heard" if sensor.age_s is None else f"{sensor.age_s:.0f} s old"
+        click.echo(f"  {sensor.name} ({sensor.role}): {_degrees(sensor.value_c)}, {age}")
+    for line in filter(None, [snapshot.progress, *snapshot.warnings]):
+        click.echo(line)
+    echo_fault(snapshot.fault)
+
+
+def echo_fault(fault: FaultReport | None) -> None:
+    if fault:
+        click.secho(f"Fault ({fault.code}): {fault.what}", fg="red")
+        click.echo(f"{fault.check} Then run `thermedge reset`.")
+
+
+def _degrees(value_c: float | None) -> str:
+    return "none" if value_c is None else f"{value_c:.2f} °C"

@@ -1,0 +1,109 @@
+"""The rig that a command acts on, and whether it is real."""
+
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from edge.channel import Client
+from edge.errors import InputError
+from edge.hardware.board import Board
+from edge.service.home import Home
+
+if TYPE_CHECKING:
+    from edge.service.assembly import Running
+    from edge.service.rig import Rig
+
+ANSWER_S = 10.0
+
+
+class Target:
+    """Imports come late, so that `off` and `status` start at once."""
+
+    def __init__(self, path: Path, sim: bool, board_folder: Path | None) -> None:
+        if sim and board_folder:
+            raise InputError("Give --sim or --board, not both.")
+        self.path, self.sim, self.board_folder = path, sim, board_folder
+        self.home = Home(path, simulated=sim or board_folder is not None)
+        if not path.is_file() and not self.home.folder.exists():
+            raise InputError(f"There is no rig file {path}. `thermedge init` writes one.")
+
+    def rig(self) -> "Rig":
+        from edge.service.rig_file import load_rig
+
+        return load_rig(self.path)
+
+    def board(self) -> Board:
+        if self.sim:
+            from firmware_sim.board import SimulatedBoard
+
+            return SimulatedBoard(self.rig())
+        if self.board_folder:
+            from firmware_sim.remote import RemoteBoard
+
+            return RemoteBoard(str(self.board_folder))
+        from edge.hardware.pi import Pi
+
+        return Pi()
+
+    @contextmanager
+    def service(self) -> Iterator["Running"]:
+        if self.sim:
+            from firmware_sim.scenario import open_scenario
+
+            with open_scenario(self.rig(), self.home) as scenario:
+                yield scenario.running
+        else:
+            from edge.service.assembly import open_service
+
+            with open_service(self.rig(), self.home, self.board()) as running:
+                yield running
+
+    def ask(self, request: Any, timeout_s: float = ANSWER_S) -> Any:
+        """Raises `Stopped` if no service runs."""
+        try:
+            with closing(Client(self.home.address, timeout_s)) as client:
+                return client.ask(request)
+        except (FileNotFoundError, ConnectionError):
+            other = Home(self.path, not self.home.simulated)
+            flag = "with" if other.simulated else "without"
+            hint = f" A copy may be running {flag} --sim." if other.address.exists() else ""
+            raise Stopped(
+                f"{self.path} is not running. Start it with `thermedge run`.{hint}"
+            ) from None
+        except PermissionError:
+            raise InputError(f"You may not read {self.home.address}. Join its group.") from None
+        except OSError:
+            raise InputError(
+                "The service does not answer. `thermedge off` forces it off."
+            ) from None
+
+    def order(self, request: Any) -> None:
+        answer = self.ask(request)
+        if not answer["accepted"]:
+            raise InputError(answer["reason"])
+
+
+class Stopped(InputError):
+    pass
+
+
+def on_a_rig(command: Callable[..., None]) -> Callable[..., None]:
+    """Add RIG, --sim and --board, which reach the command as its first argument, a `Target`."""
+
+    @click.argument("rig", type=click.Path(dir_okay=False, path_type=Path))
+    @click.option("--sim", is_flag=True, help="Use a simulated board.")
+    @click.option(
+        "--board",
+        metavar="DIR",
+        type=click.Path(file_okay=False, path_type=Path),
+        help="Use the simulated board that `thermedge board` runs there.",
+    )
+    @functools.wraps(command)
+    def wrapped(rig: Path, sim: bool, board: Path | None, **options: Any) -> None:
+        command(Target(rig, sim, board), **options)
+
+    return wrapped

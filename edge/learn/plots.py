@@ -1,0 +1,48 @@
+"""Pictures of a fit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from edge.learn.fit import Fitted
+from edge.learn.record import Record
+
+MAX_POINTS = 4000
+FORECASTS_SHOWN = 6
+
+
+def plot_fit(fitted: Fitted, records: Sequence[Record]) -> Figure:
+    figure = Figure(figsize=(11, 7), layout="constrained")
+    axes = figure.subplot_mosaic("TTT;DDD;FEC", height_ratios=[2, 1, 2.5])
+    period_s = records[0].period_s
+    temperatures_c = np.concatenate([record.temperatures_c for record in records])
+    shown = slice(None, None, max(len(temperatures_c) // MAX_POINTS, 1))
+    minutes = np.arange(len(temperatures_c))[shown] * period_s / 60
+    axes["T"].plot(minutes, temperatures_c[shown], lw=1)
+    axes["T"].set(title="The data", ylabel="°C")
+    axes["D"].plot(minutes, np.concatenate([record.drives for record in records])[shown], lw=0.8)
+    axes["D"].set(xlabel="minutes", ylabel="drive")
+
+    held_out = fitted.held_out
+    ahead_s = held_out.period_s * (1 + np.arange(len(held_out.targets_c)))
+    unseen = np.where(held_out.weights > 0, 1.0, np.nan)
+    whole = np.argsort(-np.nansum(unseen, axis=(0, 2)), kind="stable")[: 5 * FORECASTS_SHOWN : 5]
+    axes["F"].plot(ahead_s, (unseen * held_out.targets_c)[:, whole, 0], "k.", ms=2)
+    for label, forecast_c, colour in (
+        ("model", fitted.forecast_c, "C0"),
+        ("linear", fitted.linear_forecast_c, "C1"),
+    ):
+        axes["F"].plot(ahead_s, forecast_c[:, whole, 0], colour, lw=1)
+        squares = (held_out.weights * (forecast_c - held_out.targets_c)) ** 2
+        shares = np.maximum((held_out.weights**2).sum(axis=(1, 2)), 1e-12)
+        axes["E"].plot(ahead_s, np.sqrt(squares.sum(axis=(1, 2)) / shares), colour, label=label)
+    axes["F"].set(title="Forecasts of held-out samples", xlabel="seconds ahead", ylabel="°C")
+    axes["E"].set(title="Their RMS error", xlabel="seconds ahead", ylabel="°C", ylim=0)
+    axes["E"].legend()
+
+    model = fitted.bundle.manifest.model
+    for curve in model.curves if model else ():
+        axes["C"].plot(curve.drives, np.array(curve.efforts) / np.abs(curve.efforts).max())
+    axes["C"].set(title="The actuator's curve", xlabel="drive", ylabel="effect")
+    return figure

@@ -1,0 +1,41 @@
+"""What a bundle holds, in sentences."""
+
+from collections.abc import Iterator
+
+from edge.model.manifest import Manifest
+
+STABILITY_CAVEAT = (
+    "These hold for the model, near each trained temperature, while no limit is active. They prove "
+    "nothing about saturation, or about a rig that differs from its model by more than the margins."
+)
+
+
+def summarise(manifest: Manifest) -> Iterator[str]:
+    if model := manifest.model:
+        network = f"{model.hidden_units} int8 hidden units" if model.hidden_units else "no network"
+        yield (
+            f"Model: {model.structure}, a period of {manifest.period_s:g} s, {model.layout.lags} "
+            f"lags, {model.layout.delay} periods of dead time, {network}"
+            + (", with the ambient." if model.layout.ambient else ".")
+        )
+    for zone in manifest.zones:
+        if zone.response and zone.trained_c:
+            yield (
+                f"Zone {zone.name}: trained from {zone.trained_c[0]:.1f} to {zone.trained_c[1]:.1f} "
+                f"°C; lag {zone.response.lag_s:.3g} s, time constant "
+                f"{zone.response.time_constant_s:.4g} s, noise {zone.response.noise_c:.2g} °C."
+            )
+    if figures := manifest.validation:
+        yield (
+            f"Held-out error over {figures.horizon} periods: {figures.error_c:.3f} °C. "
+            f"Before quantizing: {figures.unquantized_c:.3f}. Linear model: "
+            f"{figures.linear_c:.3f}. Expecting no change: {figures.persistence_c:.3f}."
+        )
+    if points := manifest.stability:
+        yield (
+            f"Stability: slowest pole {max(abs(complex(*p.poles[0])) for p in points):.4f}, gain "
+            f"margin {min(p.gain_margin for p in points):.1f}, delay margin "
+            f"{min(p.delay_margin_s for p in points):.3g} s; one Lyapunov function holds at "
+            f"{sum(p.lyapunov for p in points)} of {len(points)} temperatures."
+        )
+        yield STABILITY_CAVEAT

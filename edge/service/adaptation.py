@@ -1,0 +1,42 @@
+"""Decide when recent history is worth learning from."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+
+from edge.errors import InputError
+from edge.model.bundle import Bundle
+
+WINDOW_PERIODS = 1500
+LEAST_TRAVEL = 0.15
+"""Of the trained range. At one setpoint the drive only answers disturbances, and teaches nothing."""
+
+
+class Adaptation:
+    def __init__(self, bundle: Bundle, adapt: Callable[[float], Future[Bundle]]) -> None:
+        """`adapt` starts a job on the history of so many seconds past."""
+        self._adapt = adapt
+        self._window_s = WINDOW_PERIODS * bundle.manifest.period_s
+        ranges_c = [zone.trained_c or (0.0, 0.0) for zone in bundle.manifest.zones]
+        self._least_c = LEAST_TRAVEL * min(high - low for low, high in ranges_c)
+        self._age_s = self._travel_c = 0.0
+        self._setpoints_c: Sequence[float] = ()
+        self._job: Future[Bundle] | None = None
+
+    def advance(self, elapsed_s: float, setpoints_c: Sequence[float]) -> Bundle | None:
+        """A bundle that has forecast the latest data better, when there is one."""
+        self._age_s += elapsed_s
+        self._travel_c += sum(
+            abs(a - b) for a, b in zip(setpoints_c, self._setpoints_c, strict=False)
+        )
+        self._setpoints_c = setpoints_c
+        if self._job is None and self._age_s >= self._window_s:
+            if self._travel_c >= self._least_c:
+                self._job = self._adapt(self._window_s)
+            self._age_s = self._travel_c = 0.0
+        if self._job is None or not self._job.done():
+            return None
+        job, self._job = self._job, None
+        try:
+            return job.result()
+        except InputError:
+            return None

@@ -1,0 +1,48 @@
+"""Put a service together on a real or a virtual clock."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import NamedTuple
+
+from edge.hardware.board import Board, VirtualBoard
+from edge.hardware.link import KeeperLink, LocalKeeper
+from edge.hardware.process_link import ProcessKeeper
+from edge.hardware.sampler import InlineSampler, Sampler, ThreadedSampler
+from edge.service.home import Home
+from edge.service.rig import Rig
+from edge.service.service import Service
+
+
+class Running(NamedTuple):
+    service: Service
+    sampler: Sampler
+    pass_time: Callable[[float], None]
+    """Moves a virtual clock on. A real one moves by itself."""
+
+
+@contextmanager
+def open_service(rig: Rig, home: Home, board: Board) -> Iterator[Running]:
+    """However the block ends, the outputs go off."""
+    with ExitStack() as stack:
+        stack.enter_context(home.locked())
+        keeper: KeeperLink
+        sampler: Sampler
+        wall: Callable[[], float]
+        pass_time: Callable[[float], None]
+        if isinstance(board, VirtualBoard):
+            keeper = LocalKeeper(rig.outputs, rig.zone_names, board, home.folder)
+            sampler, pass_time = InlineSampler(rig.sensors, board), keeper.advance
+            began_unix_s = time.time() - board.now()
+            wall = lambda: began_unix_s + board.now()  # noqa: E731
+        else:
+            keeper = ProcessKeeper(rig.outputs, rig.zone_names, board, home.folder)
+            sampler, pass_time, wall = (
+                ThreadedSampler(rig.sensors, board),
+                lambda _: None,
+                time.time,
+            )
+        stack.enter_context(closing(keeper))
+        stack.enter_context(closing(sampler))
+        service = stack.enter_context(closing(Service(rig, home, board, keeper, sampler, wall)))
+        yield Running(service, sampler, pass_time)

@@ -1,0 +1,108 @@
+"""What the rig knows and which law it uses: the bundle, and the two ways in which it is learned."""
+
+import logging
+import shutil
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Literal
+
+from edge.control.law import Law
+from edge.errors import InputError
+from edge.laws import build_law, laws_of
+from edge.model.bundle import Bundle
+from edge.model.manifest import Origin, Response
+from edge.service import bundles
+from edge.service.adaptation import Adaptation
+from edge.service.home import Home
+from edge.service.learner import Job, Learner
+from edge.service.rig import Rig
+
+log = logging.getLogger(__name__)
+
+
+class Brain:
+    def __init__(self, rig: Rig, home: Home, learner: Learner, wall: Callable[[], float]) -> None:
+        self._rig, self._home, self._learner, self._wall = rig, home, learner, wall
+        self._writer = ThreadPoolExecutor(1)
+        self.stored: Future[None] = self._writer.submit(lambda: None)
+        """Done once the latest bundle is on disk."""
+        self._base = bundles.base_bundle(rig, home)
+        self._use(bundles.adapted_bundle(rig, home, self._base) or self._base)
+
+    @property
+    def responses(self) -> list[Response | None]:
+        if self._base is None:
+            return [None] * len(self._rig.zones)
+        return [zone.response for zone in self._base.manifest.zones]
+
+    @property
+    def adapted(self) -> bool:
+        return self.bundle is not self._base
+
+    @property
+    def laws(self) -> tuple[str, ...]:
+        """A law from a file is among them only if the rig file names it."""
+        own = self._rig.control.law
+        return laws_of(self.bundle) + ((own,) if own and ":" in own else ())
+
+    def choose(self, wanted: str | None) -> str | None:
+        return wanted if wanted in self.laws else bundles.default_law(self._rig, self.bundle)
+
+    def build(self, name: str | None) -> Law:
+        if name is None:
+            flag = " --sim" if self._home.simulated else ""
+            raise InputError(
+                "This rig has no bundle and no PID gains. "
+                f"Run `thermedge commission {self._home.rig_path}{flag}` first."
+            )
+        return build_law(name, self._rig.law_zones(), self.bundle, self._rig.control.reference)
+
+    def fit(self, since_unix_s: float) -> Future[Bundle]:
+        return self._learner.start(self._job("commission", since_unix_s))
+
+    def install(self, bundle: Bundle) -> None:
+        self.stored = self._writer.submit(bundle.save, self._home.bundle)
+        self._base = bundles.with_own_gains(bundle, self._rig)
+        self._use(self._base)
+
+    def adapt(self, elapsed_s: float, setpoints_c: list[float]) -> bool:
+        """Whether a better model has just come into use."""
+        better = self._adaptation and self._adaptation.advance(elapsed_s, setpoints_c)
+        if better:
+            log.info("An adapted model forecasts better, and takes over.")
+            self.stored = self._writer.submit(better.save, self._home.adapted)
+            self._use(better)
+        return bool(better)
+
+    def roll_back(self) -> None:
+        self._writer.submit(shutil.rmtree, self._home.adapted, ignore_errors=True)
+        self._use(self._base)
+
+    def stop_learning(self) -> None:
+        self._learner.cancel()
+
+    def close(self) -> None:
+        self.stop_learning()
+        self._writer.shutdown()
+
+    def _use(self, bundle: Bundle | None) -> None:
+        self.bundle = bundle
+        self._adaptation = None
+        if bundle and bundle.manifest.model and self._rig.control.adapt:
+            self._adaptation = Adaptation(bundle, self._start_adapting)
+
+    def _start_adapting(self, window_s: float) -> Future[Bundle]:
+        return self._learner.start(self._job("adapt", self._wall() - window_s), self.bundle)
+
+    def _job(self, kind: Literal["commission", "adapt"], since_unix_s: float) -> Job:
+        rig, home = self._rig, self._home
+        return Job(
+            kind=kind,
+            rig=rig.name,
+            history=str(home.history),
+            since_unix_s=since_unix_s,
+            zones=bundles.zone_entries(rig),
+            origin=Origin("simulation" if home.simulated else "hardware", (rig.name,)),
+            out=str(self._learner.proposal),
+            report=str(home.report),
+        )

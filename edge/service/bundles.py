@@ -1,0 +1,79 @@
+"""Find the bundle that a rig runs on."""
+
+import contextlib
+
+from msgspec import structs
+
+from edge.errors import InputError
+from edge.laws import laws_of
+from edge.model.bundle import Bundle, load_bundle, shipped
+from edge.model.manifest import FORMAT, Manifest, Origin, ZoneEntry
+from edge.service.home import Home
+from edge.service.rig import Rig
+
+
+def zone_entries(rig: Rig) -> tuple[ZoneEntry, ...]:
+    return tuple(
+        ZoneEntry(name=zone.name, min_drive=zone.min_drive, max_drive=zone.max_drive)
+        for zone in rig.law_zones()
+    )
+
+
+def base_bundle(rig: Rig, home: Home) -> Bundle | None:
+    """As commissioned or named in the rig file, with the file's own PID gains, if any."""
+    bundle = stored_bundle(rig, home)
+    if bundle is None and not all(zone.pid for zone in rig.zones):
+        return None
+    if bundle is None:
+        period_s = rig.control.pid_period_s or rig.tick_s
+        origin = Origin("datasheet")
+        bundle = Bundle(
+            Manifest(format=FORMAT, origin=origin, period_s=period_s, zones=zone_entries(rig))
+        )
+    return with_own_gains(bundle, rig)
+
+
+def stored_bundle(rig: Rig, home: Home) -> Bundle | None:
+    if rig.control.bundle or home.bundle.exists():
+        place = rig.control.bundle or home.bundle
+    elif home.simulated and rig.sim.bundle:
+        place = shipped(rig.sim.bundle)
+    else:
+        return None
+    bundle = load_bundle(place)
+    if bundle.manifest.origin.kind == "simulation" and not home.simulated:
+        raise InputError(
+            f"The bundle {place} was learned from a simulated board, so it cannot drive real "
+            "hardware. Run `thermedge commission` on the rig."
+        )
+    learned, wired = bundle.manifest.zones, zone_entries(rig)
+    if len(learned) != len(wired) or not all(map(_share_a_direction, learned, wired)):
+        raise InputError(
+            f"The bundle {place} is for other zones or outputs than this rig has. "
+            "Remove it, and run `thermedge commission`."
+        )
+    return bundle
+
+
+def adapted_bundle(rig: Rig, home: Home, base: Bundle | None) -> Bundle | None:
+    """Only if it descends from `base`."""
+    if base and rig.control.adapt:
+        with contextlib.suppress(InputError):
+            bundle = load_bundle(home.adapted)
+            if bundle.manifest.adapted_from == base.identity:
+                return with_own_gains(bundle, rig)
+    return None
+
+
+def with_own_gains(bundle: Bundle, rig: Rig) -> Bundle:
+    pairs = zip(bundle.manifest.zones, rig.zones, strict=True)
+    zones = tuple(structs.replace(entry, pid=table.pid or entry.pid) for entry, table in pairs)
+    return Bundle(structs.replace(bundle.manifest, zones=zones), bundle.files)
+
+
+def default_law(rig: Rig, bundle: Bundle | None) -> str | None:
+    return rig.control.law or next(iter(laws_of(bundle)), None)
+
+
+def _share_a_direction(one: ZoneEntry, other: ZoneEntry) -> bool:
+    return one.max_drive * other.max_drive > 0 or one.min_drive * other.min_drive > 0

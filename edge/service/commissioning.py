@@ -1,0 +1,75 @@
+"""Excite the rig, fit, and go round again until the model is good or the time is up."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from edge.control.excitation import Excitation, Refusal
+from edge.control.zoned import Independent
+from edge.errors import InputError
+from edge.model.bundle import Bundle
+from edge.service.rig import Rig
+from edge.service.state import Attempt
+
+GOOD_ENOUGH = 0.3
+"""The model's forecast error, as a share of the error of expecting no change."""
+MAX_ROUNDS = 3
+DEADLINE_RESPONDS, USUAL_RESPONDS = 80, 20
+
+
+class Commissioning:
+    def __init__(self, rig: Rig, attempt: Attempt, fit: Callable[[], Future[Bundle]]) -> None:
+        self._attempt, self._fit = attempt, fit
+        self._laws = [
+            Excitation(zone, rig.tick_s, table.respond_s, rig.step_c(zone.name), seed)
+            for seed, (zone, table) in enumerate(zip(rig.law_zones(), rig.zones, strict=True))
+        ]
+        for law, rest_c in zip(self._laws, attempt.rests_c or (), strict=False):
+            law.rest_c, law.rounds = rest_c, attempt.rounds
+        self.law = Independent(self._laws)
+        respond_s = max(zone.respond_s for zone in rig.zones)
+        self._usual_s = USUAL_RESPONDS * respond_s
+        self._deadline_s = rig.control.commission_within_s or DEADLINE_RESPONDS * respond_s
+        self._goal = max(math.ceil(attempt.rounds), 1)
+        self._fitting: Future[Bundle] | None = None
+
+    @property
+    def fitting(self) -> bool:
+        return self._fitting is not None
+
+    @property
+    def progress(self) -> str:
+        attempt = self._attempt
+        if self._fitting:
+            return "Fitting and tuning, with the outputs off"
+        round_s = (attempt.spent_s + self._usual_s / 2) / (attempt.rounds + 0.5)
+        left_s = min(round_s * (self._goal - attempt.rounds), self._deadline_s - attempt.spent_s)
+        left = f"{left_s / 3600:.1f} h" if left_s > 5400 else f"{math.ceil(left_s / 60)} min"
+        return f"Exciting the rig: {attempt.rounds / self._goal:.0%} done, about {left} left"
+
+    def advance(self, elapsed_s: float) -> Bundle | None:
+        """The bundle, once there is one to install. Raises `Refusal`."""
+        attempt = self._attempt
+        attempt.rounds = min(law.rounds for law in self._laws)
+        rests_c = [law.rest_c for law in self._laws if law.rest_c is not None]
+        attempt.rests_c = rests_c if len(rests_c) == len(self._laws) else None
+        late = attempt.spent_s >= self._deadline_s
+        if self._fitting is None:
+            attempt.spent_s += elapsed_s
+            if attempt.rounds >= self._goal or late:
+                self._fitting = self._fit()
+        elif self._fitting.done():
+            fitted, self._fitting = self._fitting, None
+            last_chance = late or self._goal >= MAX_ROUNDS
+            self._goal += 1
+            try:
+                bundle = fitted.result()
+            except InputError as error:
+                if last_chance:
+                    why = f"The deadline of {self._deadline_s:g} s came first. " if late else ""
+                    raise Refusal(f"{why}{error}") from error
+                return None
+            figures = bundle.manifest.validation
+            if last_chance or (figures and figures.error_c <= GOOD_ENOUGH * figures.persistence_c):
+                return bundle
+        return None

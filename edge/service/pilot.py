@@ -1,0 +1,83 @@
+"""Call a law once in each of its periods, with all that the ticks in between have seen."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from edge.control.excitation import Refusal
+from edge.control.law import Handover, Law, Reading, Reference, Status
+from edge.service.guards import Trip
+from edge.service.senses import View
+
+
+class Pilot:
+    def __init__(self, law: Law, zones: Sequence[str], predecessor: "Pilot | None" = None) -> None:
+        """If `predecessor` is driving, this law takes over from it without a bump."""
+        self.law = law
+        self.status = Status.OK
+        self.drives: Sequence[float] = [0.0] * len(zones)
+        self._zones = zones
+        self._inherited = predecessor.drives if predecessor and predecessor.driving else None
+        self.rest()
+
+    @property
+    def driving(self) -> bool:
+        return self._due_s is not None
+
+    def rest(self) -> None:
+        self.drives = [0.0] * len(self._zones)
+        self._due_s: float | None = None
+        self._readings: list[Reading] = []
+        self._given_s, self._span_s = [0.0] * len(self._zones), 0.0
+
+    def step(
+        self,
+        view: View,
+        elapsed_s: float,
+        applied: Sequence[float],
+        references: Callable[[], Sequence[Reference]],
+    ) -> Sequence[float]:
+        time_s, period_s = view.time_s, self.law.period_s
+        self._readings += view.readings
+        self._given_s = [
+            given + elapsed_s * d for given, d in zip(self._given_s, applied, strict=True)
+        ]
+        self._span_s += elapsed_s
+        if self._due_s is None:
+            self._start(view, references())
+            self._due_s = time_s
+        if time_s >= self._due_s - min(elapsed_s, period_s) / 2:
+            self._due_s = max(self._due_s, time_s - period_s / 2) + period_s
+            mean = (
+                [given_s / self._span_s for given_s in self._given_s] if self._span_s else applied
+            )
+            readings, self._readings = self._readings, []
+            self._given_s, self._span_s = [0.0] * len(applied), 0.0
+            self._decide(time_s, readings, mean, references())
+        return self.drives
+
+    def _start(self, view: View, references: Sequence[Reference]) -> None:
+        """A slow node's last report still counts, so the law does not wait for the next."""
+        zones = list(zip(self._zones, view.temperatures_c, view.fresh, strict=True))
+        self._readings += [Reading(name, view.time_s, c) for name, c, fresh in zones if not fresh]
+        if self._inherited:
+            standing = zip(view.temperatures_c, self._inherited, references, strict=True)
+            handovers = [Handover(c, drive, aim.setpoint_c) for c, drive, aim in standing]
+            self.law.take_over(view.time_s - self.law.period_s, handovers)
+            self._given_s, self._span_s, self._inherited = list(self._inherited), 1.0, None
+
+    def _decide(
+        self,
+        time_s: float,
+        readings: Sequence[Reading],
+        applied: Sequence[float],
+        references: Sequence[Reference],
+    ) -> None:
+        try:
+            drives, self.status = self.law.update(time_s, readings, applied, references)
+            pairs = zip(drives, self._zones, strict=True)
+            self.drives = [min(max(d, -1.0), 1.0) if math.isfinite(d) else 0.0 for d, _ in pairs]
+        except Refusal:
+            raise
+        except Exception as error:  # a user's own law may raise anything
+            what = f"The control law failed ({type(error).__name__}: {error})."
+            raise Trip("law", what, "Choose another law with `thermedge set --law`.") from error

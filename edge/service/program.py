@@ -1,0 +1,126 @@
+"""Setpoint programs: ramps, soaks and repeats, on monotonic time."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from edge.errors import InputError
+from edge.hardware.table import Name, Positive, Table
+
+Celsius = Annotated[float, Meta(ge=-273, le=3000)]
+Repeat = Annotated[int, Meta(ge=1, le=100_000)]
+
+MAX_STEPS = 100_000
+PREVIEW_STEPS = 8
+EDGE_S = 1e-3
+
+
+class Step(Table, frozen=True, kw_only=True):
+    """Either a setpoint to reach and keep, or further `steps` to repeat."""
+
+    to_c: Celsius | None = None
+    rate_c_per_min: Positive | None = None
+    """None is as fast as the rig can."""
+    soak_s: Annotated[float, Meta(ge=0, le=1e9)] = 0.0
+    repeat: Repeat = 1
+    steps: tuple["Step", ...] = ()
+
+    def __post_init__(self) -> None:
+        if (self.to_c is None) == (not self.steps) or any(step.steps for step in self.steps):
+            raise InputError("A step has either to_c, or steps of its own that each have to_c")
+
+
+class Program(Table, frozen=True, kw_only=True):
+    name: Name
+    steps: Annotated[tuple[Step, ...], Meta(min_length=1, max_length=1000)]
+    band_c: Positive = 0.5
+    by_the_clock: bool = False
+    """Count a soak from its start, and not only while the temperature is within `band_c`."""
+    then: Literal["off", "hold", "repeat"] = "off"
+
+    def __post_init__(self) -> None:
+        if sum(step.repeat * (len(step.steps) or 1) for step in self.steps) > MAX_STEPS:
+            raise InputError(f'It has over {MAX_STEPS:,} steps in all. Use then = "repeat"')
+
+    def unrolled(self) -> list[Step]:
+        return [inner for step in self.steps for inner in (step.steps or (step,)) * step.repeat]
+
+    def setpoints_c(self) -> set[float]:
+        steps = (inner for step in self.steps for inner in step.steps or (step,))
+        return {step.to_c for step in steps if step.to_c is not None}
+
+
+class Place(Struct):
+    """How far a program has come."""
+
+    program: str
+    setpoint_c: float
+    step: int = 0
+    soaked_s: float = 0.0
+    started: bool = True
+    """A first ramp starts from the temperature that the program finds."""
+
+
+class Run:
+    def __init__(self, program: Program, place: Place) -> None:
+        self.program = program
+        self.place = place
+        self._steps = program.unrolled()
+
+    @property
+    def finished(self) -> bool:
+        return self.place.step >= len(self._steps)
+
+    @property
+    def progress(self) -> str:
+        place, step = self.place, self._steps[min(self.place.step, len(self._steps) - 1)]
+        doing = f"soaked {place.soaked_s:.0f} of {step.soak_s:g} s at" if place.soaked_s else "to"
+        return f"Step {place.step + 1} of {len(self._steps)}: {doing} {step.to_c:g} °C"
+
+    def advance(self, elapsed_s: float, temperatures_c: list[float]) -> None:
+        place, step = self.place, self._steps[self.place.step]
+        target_c = _target_c(step)
+        if not place.started:
+            place.setpoint_c, place.started = sum(temperatures_c) / len(temperatures_c), True
+        if place.setpoint_c != target_c:
+            reach_c = (step.rate_c_per_min or math.inf) / 60 * max(elapsed_s, EDGE_S)
+            place.setpoint_c = min(
+                max(target_c, place.setpoint_c - reach_c), place.setpoint_c + reach_c
+            )
+            if step.rate_c_per_min:
+                return
+        in_band = all(abs(value_c - target_c) <= self.program.band_c for value_c in temperatures_c)
+        if in_band or self.program.by_the_clock:
+            place.soaked_s += elapsed_s
+            if place.soaked_s >= step.soak_s:
+                place.step, place.soaked_s = place.step + 1, 0.0
+                if self.finished and self.program.then == "repeat":
+                    place.step = 0
+
+    def ahead(self, time_s: float) -> list[tuple[float, float]]:
+        """Corners to come. They stop at a soak that counts in band: leaving early would stall it."""
+        corners, setpoint_c, soaked_s = [], self.place.setpoint_c, self.place.soaked_s
+        for step in itertools.islice(self._coming(), PREVIEW_STEPS):
+            rate_c_per_s = (step.rate_c_per_min or math.inf) / 60
+            time_s += max(abs(_target_c(step) - setpoint_c) / rate_c_per_s, EDGE_S)
+            setpoint_c = _target_c(step)
+            corners.append((time_s, setpoint_c))
+            if not self.program.by_the_clock:
+                break
+            time_s += max(step.soak_s - soaked_s, EDGE_S)
+            corners.append((time_s, setpoint_c))
+            soaked_s = 0.0
+        return corners
+
+    def _coming(self) -> Iterator[Step]:
+        yield from self._steps[self.place.step : self.place.step + PREVIEW_STEPS]
+        while self.program.then == "repeat":
+            yield from self._steps
+
+
+def _target_c(step: Step) -> float:
+    assert step.to_c is not None
+    return step.to_c

@@ -1,0 +1,152 @@
+"""The rig file's tables, and the checks that span them."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from edge.control.law import AMBIENT, ReferenceModel, Zone
+from edge.errors import InputError
+from edge.hardware.outputs import AnyOutput, drive_limits
+from edge.hardware.sensors import AnySensor, Node, Sensor, WiredSensor
+from edge.hardware.simulation import Simulation
+from edge.hardware.table import Name, Positive, Seconds, Table
+from edge.hardware.wiring import check_wiring
+from edge.model.manifest import MAX_ZONES, PidGains
+from edge.service.program import Celsius, Program
+from edge.telemetry.settings import MqttSettings
+
+SINK_MAX_C = 60.0
+LONGEST_TICK_S = 1.0
+SHORTEST_TICK_S = 0.05
+MARGIN_SHARE, LEAST_MARGIN_C = 0.03, 0.5
+
+
+class ZoneTable(Table, frozen=True, kw_only=True):
+    name: Name = "main"
+    min_c: Celsius
+    max_c: Celsius
+    respond_s: Annotated[float, Meta(ge=1, le=86_400)] = 300.0
+    """The longest that full drive can take to move the reading by half a degree."""
+    outside_load: Annotated[float, Meta(ge=0, le=100)] = 0.3
+    """The most heat that comes or goes unbidden, as a share of the weaker output's."""
+    open_door: Annotated[float, Meta(ge=1, le=1000)] = 3.0
+    """How many times faster than usual heat may leak."""
+    stable_c: Positive = 0.2
+    comfort_c: Annotated[float, Meta(ge=0, le=100)] = 0.0
+    allow_condensation: bool = False
+    pid: PidGains | None = None
+
+    def __post_init__(self) -> None:
+        if self.max_c - self.min_c <= 4 * LEAST_MARGIN_C:
+            raise InputError(f"max_c must be over {4 * LEAST_MARGIN_C:g} °C above min_c")
+        if self.name == AMBIENT:
+            raise InputError(f"A zone cannot be named {AMBIENT!r}. Choose another name")
+
+    @property
+    def setpoints_c(self) -> tuple[float, float]:
+        """The setpoints allowed, which the MPC also keeps within: a margin inside the trips."""
+        margin_c = max(MARGIN_SHARE * (self.max_c - self.min_c), LEAST_MARGIN_C)
+        return round(self.min_c + margin_c, 1), round(self.max_c - margin_c, 1)
+
+
+class Control(Table, frozen=True, kw_only=True):
+    law: str | None = None
+    """None is the best that the bundle allows."""
+    bundle: str | None = None
+    """None is the one that commissioning installed."""
+    pid_period_s: Annotated[float, Meta(ge=SHORTEST_TICK_S, le=3600)] | None = None
+    """For PID gains from the rig file. None is every tick."""
+    reference_poles: tuple[Annotated[float, Meta(gt=-1, lt=1)], ...] | None = None
+    reference_zeros: tuple[float, ...] = ()
+    adapt: bool = True
+    resume_within_s: Seconds = 0.0
+    commission_within_s: Positive | None = None
+
+    @property
+    def reference(self) -> ReferenceModel:
+        return ReferenceModel(self.reference_poles, self.reference_zeros)
+
+
+class HistoryTable(Table, frozen=True, kw_only=True):
+    keep_days: Annotated[float, Meta(gt=0, le=3660)] = 30.0
+
+
+class Rig(Table, frozen=True, kw_only=True):
+    format: Literal[1] = 1
+    name: Annotated[str, Meta(min_length=1, max_length=64)]
+    zones: Annotated[tuple[ZoneTable, ...], Meta(min_length=1, max_length=MAX_ZONES)]
+    sensors: Annotated[tuple[AnySensor, ...], Meta(min_length=1, max_length=64)]
+    outputs: Annotated[tuple[AnyOutput, ...], Meta(min_length=1, max_length=28)]
+    control: Control = Control()
+    history: HistoryTable = HistoryTable()
+    programs: Annotated[tuple[Program, ...], Meta(max_length=100)] = ()
+    mqtt: MqttSettings | None = None
+    sim: Simulation = Simulation()
+
+    def check(self) -> None:
+        for what, names in ("zones", self.zone_names), ("programs", self.program_names):
+            if len(set(names)) < len(names):
+                raise InputError(f"Two {what} have one name. Give each its own.")
+        check_wiring(self.sensors, self.outputs, self.zone_names)
+        for sensor in self.sensors:
+            self._check_sensor(sensor)
+        for program in self.programs:
+            for zone in self.zones:
+                for setpoint_c in program.setpoints_c():
+                    if refusal := refuse_setpoint(zone, setpoint_c):
+                        raise InputError(f"In the program {program.name}: {refusal}")
+
+    @property
+    def zone_names(self) -> list[str]:
+        return [zone.name for zone in self.zones]
+
+    @property
+    def program_names(self) -> tuple[str, ...]:
+        return tuple(program.name for program in self.programs)
+
+    @property
+    def tick_s(self) -> float:
+        """As fast as the controlled sensors report, and at least once a second."""
+        wired = [s for s in self.sensors if isinstance(s, WiredSensor) and s.role == "controlled"]
+        return max(min([LONGEST_TICK_S, *(sensor.period_s for sensor in wired)]), SHORTEST_TICK_S)
+
+    def controlled(self, zone: str) -> list[Sensor]:
+        return [s for s in self.sensors if s.role == "controlled" and s.zone == zone]
+
+    def step_c(self, zone: str) -> float:
+        return max(sensor.step_c for sensor in self.controlled(zone))
+
+    def trip_c(self, sensor: Sensor) -> float:
+        zone = self.zones[self.zone_names.index(sensor.zone)]
+        usual_c = SINK_MAX_C if sensor.role == "sink" else zone.max_c
+        return usual_c if sensor.max_c is None else sensor.max_c
+
+    def law_zones(self) -> list[Zone]:
+        """A law is never left blind for long: the service stops calling it when a sensor is lost."""
+        return [
+            Zone(zone.name, *drive_limits(self.outputs, zone.name), *zone.setpoints_c, blind_s=1e9)
+            for zone in self.zones
+        ]
+
+    def _check_sensor(self, sensor: Sensor) -> None:
+        if isinstance(sensor, Node) and self.mqtt is None:
+            raise InputError(f"The sensor {sensor.name} needs a broker. Add an [mqtt] table.")
+        if sensor.role == "ambient":
+            return
+        zone = self.zones[self.zone_names.index(sensor.zone)]
+        low_c, high_c = map(sensor.calibrated, sensor.range_c)
+        if self.trip_c(sensor) >= high_c or (sensor.role == "controlled" and zone.min_c <= low_c):
+            raise InputError(
+                f"The sensor {sensor.name} reads only from {low_c:g} to {high_c:g} °C, so it could "
+                "never see its limit passed. Bring min_c and max_c inside that, or fit another."
+            )
+
+
+def refuse_setpoint(zone: ZoneTable, setpoint_c: float) -> str | None:
+    low_c, high_c = zone.setpoints_c
+    if low_c <= setpoint_c <= high_c:
+        return None
+    return (
+        f"A setpoint of {setpoint_c:g} °C is outside {low_c:g} to {high_c:g} °C, which the limits "
+        f"of the zone {zone.name} allow. Setpoints are in °C, not °F."
+    )

@@ -1,0 +1,108 @@
+"""Tick in real time, and serve the command line, MQTT and systemd between ticks."""
+
+import contextlib
+import math
+import queue
+import signal
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import ExitStack, closing
+from typing import Any
+
+import msgspec
+
+from edge.channel import Server
+from edge.service.assembly import Running
+from edge.service.nodes import node_handlers
+from edge.service.snapshot import take_snapshot
+from edge.service.systemd import Notifier
+from edge.telemetry.link import Link
+from edge.telemetry.messages import Answer, Command, Snapshot
+
+ENDING_SIGNALS = "SIGINT", "SIGTERM", "SIGHUP"
+SHOW_EVERY_S = 0.02
+"""On a fast virtual clock, most ticks need not be described."""
+
+
+class Runner:
+    def __init__(self, running: Running, speed: float = 1.0) -> None:
+        """`speed` is for a virtual clock; infinity is as fast as it goes, with no MQTT."""
+        self.stopped = False
+        self._running, self._service, self._speed = running, running.service, speed
+        self._jobs: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self._link: Link | None = None
+        self._tick_ms = 0.0
+
+    def run(self, watch: Callable[[Snapshot], object] = lambda _: None) -> None:
+        """Until a signal comes or `stop` is called."""
+        rig, home, notifier = self._service.rig, self._service.home, Notifier()
+        with ExitStack() as stack:
+            for number in (
+                getattr(signal, name) for name in ENDING_SIGNALS if hasattr(signal, name)
+            ):
+                stack.callback(signal.signal, number, signal.signal(number, lambda *_: self.stop()))
+            stack.enter_context(closing(Server(home.address, self._answer)))
+            if rig.mqtt and math.isfinite(self._speed):
+                nodes = node_handlers(rig.sensors, self._running.sampler)
+                self._link = Link(rig.mqtt, rig.name, simulated=home.simulated, nodes=nodes)
+                stack.enter_context(closing(self._link))
+            stack.callback(self._service.supervisor.stop)
+            notifier.send("READY=1")
+            self._loop(notifier, watch)
+            notifier.send("STOPPING=1")
+
+    def stop(self) -> None:
+        self.stopped = True
+        self._jobs.put(lambda: None)
+
+    def soon(self, job: Callable[[], Any]) -> Any:
+        """Run `job` between two ticks and wait for its result. Call it from another thread."""
+        result: Future[Any] = Future()
+        self._jobs.put(lambda: result.set_result(job()))
+        return result.result()
+
+    def snapshot(self) -> Snapshot:
+        return take_snapshot(
+            self._service, self._tick_ms, self._link.warning if self._link else None
+        )
+
+    def _loop(self, notifier: Notifier, watch: Callable[[Snapshot], object]) -> None:
+        service = self._service
+        due_s = show_s = time.monotonic()
+        while not self.stopped:
+            began_s = time.monotonic()
+            if self._link:
+                self._link.serve(service.obey)
+            service.tick()
+            self._tick_ms = 1000 * (time.monotonic() - began_s)
+            if began_s >= show_s:
+                show_s = began_s + SHOW_EVERY_S
+                notifier.send("WATCHDOG=1")
+                snapshot = self.snapshot()
+                if self._link:
+                    self._link.publish(snapshot)
+                watch(snapshot)
+            tick_s = service.periods_s[0]
+            due_s = max(due_s, began_s - 0.1) + tick_s / self._speed
+            self._serve_until(due_s)
+            self._running.pass_time(tick_s)
+
+    def _serve_until(self, due_s: float) -> None:
+        with contextlib.suppress(queue.Empty):
+            while not self.stopped:
+                self._jobs.get(timeout=max(due_s - time.monotonic(), 0))()
+                if time.monotonic() >= due_s:
+                    return
+
+    def _answer(self, _: int, request: Any) -> Any:
+        service = self._service
+        if isinstance(request, dict):
+            command = msgspec.convert(request, Command)
+            return msgspec.to_builtins(self.soon(lambda: service.obey(command)))
+        jobs: dict[str, Callable[[], Snapshot | Answer]] = {
+            "status": self.snapshot,
+            "off": service.force_off,
+            "commission": service.commission,
+        }
+        return msgspec.to_builtins(self.soon(jobs[request]))

@@ -1,0 +1,73 @@
+"""From the sensors' samples to what each zone knows at one tick."""
+
+import math
+from typing import NamedTuple
+
+from edge.control.law import AMBIENT, Reading
+from edge.hardware.sampler import Channel, Sample, Sampler
+from edge.service.rig import Rig
+
+
+class View(NamedTuple):
+    time_s: float
+    samples: list[Sample]
+    """New since the last tick."""
+    readings: list[Reading]
+    """The same, as a law takes them."""
+    temperatures_c: list[float]
+    """The mean of each zone's live sensors; NaN if it has none."""
+    fresh: list[bool]
+    ambient_c: float | None
+    dew_point_c: float
+    lost: list[Channel]
+    """Sensors without which nothing may be driven."""
+
+
+class Senses:
+    def __init__(self, rig: Rig, sampler: Sampler) -> None:
+        self.channels = sampler.channels
+        self._sampler = sampler
+        self._zones = {
+            zone: [self.channels[sensor.name] for sensor in rig.controlled(zone)]
+            for zone in rig.zone_names
+        }
+        channels = self.channels.values()
+        self._ambient = [c for c in channels if c.sensor.role == "ambient"]
+        self._guarding = [c for c in channels if c.sensor.role in ("limit", "sink")]
+        self._dew_points_c: dict[str, float] = {}
+
+    def read(self, time_s: float) -> View:
+        samples = self._sampler.poll()
+        means_c = {zone: _mean_c(channels, time_s) for zone, channels in self._zones.items()}
+        means_c[AMBIENT] = _mean_c(self._ambient, time_s)
+        readings = []
+        for sample in samples:
+            sensor = self.channels[sample.sensor].sensor
+            if sensor.role == "ambient":
+                readings.append(Reading(AMBIENT, sample.time_s, means_c[AMBIENT]))
+            elif sensor.role == "controlled":
+                alone = len(self._zones[sensor.zone]) == 1
+                value_c = sample.value_c if alone else means_c[sensor.zone]
+                readings.append(Reading(sensor.zone, sample.time_s, value_c))
+            if (dew_point_c := sample.dew_point_c) is not None:  # a lost sensor's last one stands
+                self._dew_points_c[sample.sensor] = dew_point_c
+        ambient_c = means_c.pop(AMBIENT)
+        heard = {reading.channel for reading in readings}
+        lost = [channel for channel in self._guarding if channel.stale(time_s)]
+        for zone, mean_c in means_c.items():
+            lost += self._zones[zone] if math.isnan(mean_c) else []
+        return View(
+            time_s,
+            samples,
+            readings,
+            list(means_c.values()),
+            [zone in heard for zone in means_c],
+            None if math.isnan(ambient_c) else ambient_c,
+            max(self._dew_points_c.values(), default=-math.inf),
+            lost,
+        )
+
+
+def _mean_c(channels: list[Channel], time_s: float) -> float:
+    values_c = [c.last.value_c for c in channels if c.last and not c.stale(time_s)]
+    return sum(values_c) / len(values_c) if values_c else math.nan

@@ -1,0 +1,249 @@
+"""One tick reads one way: readings, guards, law, supervisor, record. Commands come in between."""
+
+import logging
+import math
+from collections.abc import Callable, Sequence
+
+from msgspec import structs
+
+from edge.control.excitation import Refusal
+from edge.control.law import Law
+from edge.errors import InputError
+from edge.hardware.board import Board, VirtualBoard
+from edge.hardware.link import KeeperLink
+from edge.hardware.sampler import Sampler
+from edge.service.brain import Brain
+from edge.service.commissioning import Commissioning
+from edge.service.goal import Goal
+from edge.service.guards import Guards, Trip
+from edge.service.history import History
+from edge.service.home import Home
+from edge.service.learner import Learner
+from edge.service.pilot import Pilot
+from edge.service.recorder import Recorder
+from edge.service.rig import Rig
+from edge.service.senses import Senses, View
+from edge.service.state import Attempt, Saver, load_state, why_not_resume
+from edge.service.supervisor import Supervisor
+from edge.telemetry.messages import Answer, Command, FaultReport
+
+SAVE_EVERY_S = 60.0
+"""While on, and only if a restart could use what is saved."""
+RESUME_ATTEMPT_S = 7 * 86_400
+COMMISSIONED = "Commissioning has finished, and its bundle is installed."
+
+log = logging.getLogger(__name__)
+
+
+class Service:
+    def __init__(
+        self,
+        rig: Rig,
+        home: Home,
+        board: Board,
+        keeper: KeeperLink,
+        sampler: Sampler,
+        wall: Callable[[], float],
+    ) -> None:
+        """`wall` gives Unix time, which only labels things. Hold the home's lock first."""
+        self.rig, self.home, self.board, self.wall = rig, home, board, wall
+        self.zones = rig.law_zones()
+        self.state = load_state(home.state, wall())
+        self.saver = Saver(home.state)
+        self.history = History(home.history, rig.history.keep_days)
+        learner = Learner(home, self.history, patient=isinstance(board, VirtualBoard))
+        self.brain = Brain(rig, home, learner, wall)
+        self.goal = Goal(rig, self.state)
+        self.senses = Senses(rig, sampler)
+        self.supervisor = Supervisor(rig, keeper)
+        self.guards = Guards(rig, self.brain.responses)
+        self.recorder = Recorder(rig, self.history)
+        self.commissioning: Commissioning | None = None
+        self.pilot: Pilot | None = None
+        self.law_name = self.brain.choose(self.state.law)
+        self.note: str | None = None
+        """How the last restart or commissioning turned out."""
+        self.applied: Sequence[float] = [0.0] * len(rig.zones)
+        self.view: View | None = None
+        self._tick_s, self._saved_s = rig.tick_s, board.now()
+        self._resume()
+
+    @property
+    def periods_s(self) -> tuple[float, float]:
+        """The tick's, and the law's, which is a whole number of ticks."""
+        period_s = self.pilot.law.period_s if self.pilot else self._tick_s
+        return period_s / math.ceil(period_s / self._tick_s - 1e-6), period_s
+
+    def tick(self) -> None:
+        state, time_s = self.state, self.board.now()
+        elapsed_s = time_s - self.view.time_s if self.view else 0.0
+        self.view = view = self.senses.read(time_s)
+        self.applied = self.supervisor.keeper.applied()
+        try:
+            self._control(view, elapsed_s)
+        except Trip as trip:
+            self._latch(trip)
+        except Refusal as refusal:
+            state.attempt = None
+            self._switch_off(f"Commissioning stopped. {refusal}")
+            self.supervisor.stop()
+        mode = "fault" if state.fault or self.guards.loss.waiting else state.mode
+        setpoints_c = self.goal.setpoints_c if state.mode == "on" else [None] * len(self.applied)
+        self.recorder.add(view, self.wall(), self.periods_s, self.applied, setpoints_c, mode)
+        resumable = self.commissioning or (state.mode == "on" and self.rig.control.resume_within_s)
+        if resumable and time_s - self._saved_s >= SAVE_EVERY_S:
+            self._save()
+
+    def obey(self, command: Command) -> Answer:
+        if command.program and command.mode is None:
+            command = structs.replace(command, mode="on")
+        try:
+            law = self._vet(command)
+        except InputError as error:
+            return Answer(False, str(error))
+        state = self.state
+        if command.reset and state.fault:
+            state.fault, self.guards = None, Guards(self.rig, self.brain.responses)
+        if command.law:
+            state.law = self.law_name = command.law
+        if command.mode == "off":
+            self._switch_off(
+                "Commissioning was stopped by a command." if self.commissioning else None
+            )
+        self.goal.obey(command)
+        if command.rollback:
+            self.brain.roll_back()
+            law = law and self.brain.build(self.law_name)
+        if law:
+            state.mode, self.note = "on", None
+            self.pilot = Pilot(law, self.rig.zone_names, self.pilot)
+        self._save()
+        return Answer(True)
+
+    def force_off(self) -> Answer:
+        self.supervisor.stop()
+        return self.obey(Command(mode="off"))
+
+    def commission(self) -> Answer:
+        state = self.state
+        if state.fault:
+            return Answer(False, f"{state.fault.what} Clear the fault with `thermedge reset`.")
+        if self.rig.control.bundle:
+            return Answer(False, "The rig file names a bundle. Remove that line under [control].")
+        if self.commissioning is None:
+            self._switch_off(None)
+            if (
+                not state.attempt
+                or not 0 <= self.wall() - state.attempt.since_unix_s < RESUME_ATTEMPT_S
+            ):
+                state.attempt = Attempt(self.wall())
+            since_unix_s = state.attempt.since_unix_s
+            self.commissioning = Commissioning(
+                self.rig, state.attempt, lambda: self.brain.fit(since_unix_s)
+            )
+            self.guards = Guards(self.rig, [None] * len(self.rig.zones))  # the rig may have changed
+            state.mode, self.pilot = (
+                "commissioning",
+                Pilot(self.commissioning.law, self.rig.zone_names),
+            )
+            self._save()
+        return Answer(True)
+
+    def close(self) -> None:
+        """The outputs go off, and the user's mode stays as it is."""
+        self.supervisor.stop()
+        self._save()
+        for part in self.brain, self.saver, self.history:
+            part.close()
+
+    def _control(self, view: View, elapsed_s: float) -> None:
+        state, pilot = self.state, self.pilot
+        if state.fault:
+            self.supervisor.stop()
+            return
+        self.supervisor.check()
+        setpoints_c = [None] * len(self.applied) if self.commissioning else self.goal.setpoints_c
+        self.guards.check(view, elapsed_s, self.applied, setpoints_c, on=pilot is not None)
+        if pilot and self.guards.loss.waiting:
+            pilot.rest()
+            self.supervisor.stop()
+        elif self.pilot is None or not self._pursue(view, elapsed_s):
+            self.supervisor.idle()
+        else:
+            asked = self.pilot.step(
+                view, elapsed_s, self.applied, lambda: self.goal.references(view)
+            )
+            self.supervisor.drive(self.guards.cap(view, asked))
+
+    def _pursue(self, view: View, elapsed_s: float) -> bool:
+        """Move commissioning, the program and adaptation on. Return whether to drive."""
+        if self.commissioning:
+            if bundle := self.commissioning.advance(elapsed_s):
+                self.brain.install(bundle)
+                self.state.attempt, self.law_name = None, self.brain.choose(self.state.law)
+                self._switch_off(COMMISSIONED)
+            return self.commissioning is not None and not self.commissioning.fitting
+        if not self.goal.advance(view, elapsed_s):
+            self._switch_off("The program has finished.")
+            return False
+        if self.brain.adapt(elapsed_s, [c for c in self.goal.setpoints_c if c is not None]):
+            self.pilot = Pilot(self.brain.build(self.law_name), self.rig.zone_names, self.pilot)
+        return True
+
+    def _vet(self, command: Command) -> Law | None:
+        """The law to start, if the command needs one. Raises InputError to refuse it whole."""
+        state = self.state
+        if self.commissioning and command.mode != "off":
+            raise InputError("The rig is being commissioned. Switch it off to stop that.")
+        if state.fault and command.mode == "on" and not command.reset:
+            raise InputError(f"{state.fault.what} Clear the fault with `thermedge reset` first.")
+        if command.law is not None and command.law not in self.brain.laws:
+            raise InputError(f"This rig's laws are: {', '.join(self.brain.laws) or 'none yet'}.")
+        if command.rollback and not self.brain.adapted:
+            raise InputError("There is no adapted model to roll back.")
+        self.goal.check(command)
+        if command.reset and self.supervisor.keeper.failure:
+            self.supervisor.keeper.restart()
+        on = (command.mode or state.mode) == "on"
+        changed = command.rollback or command.law not in (None, self.law_name)
+        if command.law and not on:
+            self.brain.build(command.law)
+        if on and (self.pilot is None or changed):
+            return self.brain.build(command.law or self.law_name)
+        return None
+
+    def _resume(self) -> None:
+        state, was = self.state, self.state.mode
+        state.mode = "off"
+        told_off = self.home.off_mark.exists()
+        if was == "on" and not told_off and not state.fault:
+            reason = why_not_resume(
+                state, self.home.state, self.rig.control.resume_within_s, self.wall()
+            )
+            reason = reason or self.obey(Command(mode="on")).reason
+            self.note = f"It was on before a restart, and stays off: {reason}." if reason else None
+        if state.mode == "off":
+            self.goal.end_program()
+            self._save()
+        if told_off:
+            self.saver.then(lambda: self.home.off_mark.unlink(missing_ok=True))
+
+    def _latch(self, trip: Trip) -> None:
+        self.supervisor.stop()
+        log.error("%s %s", trip.what, trip.check)
+        self.state.fault = FaultReport(
+            code=trip.code, what=trip.what, check=trip.check, unix_s=self.wall()
+        )
+        self._switch_off("Commissioning was stopped by a fault." if self.commissioning else None)
+
+    def _switch_off(self, note: str | None) -> None:
+        if self.commissioning:
+            self.guards = Guards(self.rig, self.brain.responses)
+        self.state.mode, self.pilot, self.commissioning, self.note = "off", None, None, note
+        self.brain.stop_learning()
+        self.goal.end_program()
+        self._save()
+
+    def _save(self) -> None:
+        self._saved_s, self.state.alive_unix_s = self.board.now(), self.wall()
+        self.saver.save(self.state)

@@ -1,0 +1,96 @@
+"""Describe the service at this tick, for `status`, MQTT and the dashboard."""
+
+import math
+from collections.abc import Iterator
+
+from edge.control.law import Status
+from edge.service.guards import DEW_MARGIN_C
+from edge.service.guards.limits import describe_loss
+from edge.service.service import Service
+from edge.telemetry.messages import SensorReport, Snapshot, ZoneReport
+
+_LAW_WARNINGS = {
+    Status.FALLBACK: "PID is in charge: the model predicts badly, or the setpoint is far from "
+    "what it was trained on. Commission again.",
+    Status.SOLVE_FAILED: "The law found no answer, so the drive is zero for this period.",
+}
+
+
+def take_snapshot(
+    service: Service, tick_ms: float = 0.0, link_warning: str | None = None
+) -> Snapshot:
+    rig, state, pilot, run = service.rig, service.state, service.pilot, service.goal.run
+    time_s = service.board.now()
+    doing = service.commissioning or run
+    return Snapshot(
+        rig=rig.name,
+        simulated=service.home.simulated,
+        unix_s=service.wall(),
+        mode=state.mode,
+        law=(service.law_name or "none").rpartition("/")[2],
+        laws=tuple(law for law in service.brain.laws if ":" not in law),
+        law_status=pilot.status if pilot else "idle",
+        adapted=service.brain.adapted,
+        period_s=service.periods_s[1],
+        zones=tuple(_zones(service)),
+        sensors=tuple(
+            SensorReport(
+                name=name,
+                role=channel.sensor.role,
+                value_c=channel.last and channel.last.value_c,
+                age_s=channel.age_s(time_s),
+                stale=channel.stale(time_s),
+            )
+            for name, channel in service.senses.channels.items()
+        ),
+        fault=state.fault,
+        warnings=tuple(filter(None, [*_warnings(service), link_warning])),
+        program=run.program.name if run else None,
+        programs=rig.program_names,
+        progress=doing.progress if doing else service.note,
+        tick_ms=round(tick_ms, 3),
+    )
+
+
+def _zones(service: Service) -> Iterator[ZoneReport]:
+    pilot, view = service.pilot, service.view
+    forecasts_c = pilot.law.forecast() if pilot and pilot.driving else ()
+    for index, (table, zone) in enumerate(zip(service.rig.zones, service.zones, strict=True)):
+        value_c = view.temperatures_c[index] if view else math.nan
+        yield ZoneReport(
+            name=zone.name,
+            temperature_c=None if math.isnan(value_c) else value_c,
+            setpoint_c=service.goal.setpoints_c[index],
+            min_c=table.min_c,
+            max_c=table.max_c,
+            min_setpoint_c=zone.min_c,
+            max_setpoint_c=zone.max_c,
+            can_heat=zone.max_drive > 0,
+            can_cool=zone.min_drive < 0,
+            asked=pilot.drives[index] if pilot else 0.0,
+            applied=service.applied[index],
+            stable=service.goal.stable(index),
+            forecast_c=tuple([round(c, 3) for c in forecasts_c[index]]) if forecasts_c else (),
+        )
+
+
+def _warnings(service: Service) -> Iterator[str | None]:
+    yield from (service.saver.problem, service.history.problem)
+    if service.brain.stored.done() and (error := service.brain.stored.exception()):
+        yield str(error)
+    if service.pilot:
+        yield _LAW_WARNINGS.get(service.pilot.status)
+    if view := service.view:
+        channels = service.senses.channels.values()
+        yield from (describe_loss(channel) for channel in channels if channel.stale(view.time_s))
+        floor_c = view.dew_point_c + DEW_MARGIN_C
+        for table, zone, aim_c in zip(
+            service.rig.zones, service.zones, service.goal.setpoints_c, strict=True
+        ):
+            if (
+                zone.min_drive
+                and not table.allow_condensation
+                and aim_c is not None
+                and aim_c < floor_c
+            ):
+                yield f"The zone {zone.name} is held at {floor_c:.1f} °C, above the dew point."

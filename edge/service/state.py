@@ -1,0 +1,101 @@
+"""What outlasts a restart, and whether a restart may go on heating."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from edge.files import write_atomically
+from edge.service.program import Place
+from edge.telemetry.messages import FaultReport, Mode
+
+SYNCHRONISED = Path("/run/systemd/timesync/synchronized")
+MAX_RESUMES, RESUME_WINDOW_S = 3, 3600.0
+
+
+class Attempt(msgspec.Struct):
+    """A commissioning that has not ended."""
+
+    since_unix_s: float
+    rests_c: list[float] | None = None
+    rounds: float = 0.0
+    spent_s: float = 0.0
+
+
+class State(msgspec.Struct, kw_only=True):
+    format: Literal[1] = 1
+    mode: Mode = "off"
+    setpoints_c: dict[str, float] = {}
+    law: str | None = None
+    """The user's choice since the rig file's; None follows the file."""
+    place: Place | None = None
+    fault: FaultReport | None = None
+    attempt: Attempt | None = None
+    alive_unix_s: float = 0.0
+    resumed_unix_s: list[float] = []
+
+
+def load_state(path: Path, unix_s: float) -> State:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=State)
+    except FileNotFoundError:
+        return State()
+    except (OSError, RecursionError, msgspec.DecodeError) as error:
+        what = f"The saved state cannot be read ({error}), and it may have held a fault."
+        check = "Look the rig over before you reset it."
+        return State(fault=FaultReport(code="state", what=what, check=check, unix_s=unix_s))
+
+
+def save_state(path: Path, state: State) -> None:
+    write_atomically(path, msgspec.json.encode(state))
+
+
+def why_not_resume(state: State, path: Path, within_s: float, unix_s: float) -> str | None:
+    """If there is no reason, the resumption has been counted on disk."""
+    recent = [then_s for then_s in state.resumed_unix_s if unix_s - then_s < RESUME_WINDOW_S]
+    if not within_s:
+        return "resume_within_s does not allow it"
+    if not SYNCHRONISED.exists():
+        return "the clock is not synchronised, so the outage may have been long"
+    if not 0 <= unix_s - state.alive_unix_s <= within_s:
+        return "the outage was longer than resume_within_s"
+    if len(recent) >= MAX_RESUMES:
+        return "it has restarted too often"
+    state.resumed_unix_s = [*recent, unix_s]
+    try:
+        save_state(path, state)
+    except OSError:
+        return "its state cannot be written"
+    return None
+
+
+class Saver:
+    """Writes from a thread, newest only, so that a slow or full disk never holds up a tick."""
+
+    def __init__(self, path: Path) -> None:
+        self.problem: str | None = None
+        self._path = path
+        self._writer = ThreadPoolExecutor(1)
+        self._pending: Future[None] | None = None
+
+    def save(self, state: State) -> None:
+        if self._pending:
+            self._pending.cancel()
+        self._pending = self._writer.submit(self._write, msgspec.json.encode(state))
+
+    def then(self, job: Callable[[], None]) -> None:
+        """Run `job` once what is waiting has been written, if it could be."""
+        self._pending = None
+        self._writer.submit(lambda: None if self.problem else job())
+
+    def close(self) -> None:
+        self._writer.shutdown()
+
+    def _write(self, data: bytes) -> None:
+        try:
+            write_atomically(self._path, data)
+            self.problem = None
+        except OSError as error:
+            self.problem = f"The state cannot be saved: {error.strerror}."

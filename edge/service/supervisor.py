@@ -1,0 +1,41 @@
+"""The one place that commands the outputs."""
+
+from collections.abc import Sequence
+
+from edge.hardware.link import KeeperLink
+from edge.hardware.outputs import Compressor
+from edge.service.guards import Trip
+from edge.service.rig import Rig
+
+
+class Supervisor:
+    def __init__(self, rig: Rig, keeper: KeeperLink) -> None:
+        self.keeper = keeper
+        self._zeros = [0.0] * len(rig.zones)
+        self._compressors = [
+            (rig.zone_names.index(output.zone), output.sign)
+            for output in rig.outputs
+            if isinstance(output, Compressor)
+        ]
+        self._live = False
+
+    def check(self) -> None:
+        if self.keeper.failure:
+            check = "Look in the log for why, and check that the outputs are really off."
+            raise Trip("keeper", self.keeper.failure, check)
+
+    def drive(self, drives: Sequence[float]) -> None:
+        self._live = True
+        self.keeper.command(drives)
+
+    def idle(self) -> None:
+        """Switch off, once a running compressor has had its minimum on time."""
+        drives = self.keeper.drives if self._live else self._zeros
+        if any(drives[zone] * sign > 0 for zone, sign in self._compressors):
+            self.keeper.command(self._zeros)
+        else:
+            self.stop()
+
+    def stop(self) -> None:
+        self._live = False
+        self.keeper.stop()

@@ -1,0 +1,120 @@
+"""The simulated board on a virtual clock. The real drivers run on it unchanged."""
+
+import errno
+
+from edge.hardware import sensors
+from edge.hardware.board import VirtualBoard
+from edge.service.rig import Rig
+from firmware_sim import chips
+from firmware_sim.pins import PWM_CHIP, PWM_DEVICE, SOFTWARE_HZ
+from firmware_sim.world import World
+
+GHOST_ID = "00-400000000000"
+EREMOTEIO = 121
+_I2C_CHIPS: dict[type, type[chips.Chip]] = {
+    sensors.Tmp117: chips.Tmp117Chip,
+    sensors.Mcp9808: chips.Mcp9808Chip,
+    sensors.Sht3x: chips.ShtChip,
+    sensors.Sht4x: chips.ShtChip,
+    sensors.Bme280: chips.Bme280Chip,
+}
+
+
+class SimulatedBoard(VirtualBoard):
+    simulated = True
+
+    def __init__(self, rig: Rig) -> None:
+        self.world = world = World(rig)
+        self.caller = 0
+        """Who holds the pins that are claimed next."""
+        self._probes: dict[str, tuple[str, chips.Sense]] = {}
+        self._chips: dict[object, tuple[str, chips.Chip]] = {}
+        for sensor in rig.sensors:
+            sense = world.sense(sensor)
+            if isinstance(sensor, sensors.Ds18b20):
+                self._probes[sensor.id] = sensor.name, sense
+            elif isinstance(sensor, sensors.Max31865):
+                self._chips[sensor.chip_select] = sensor.name, chips.Max31865Chip(sense, sensor)
+            elif isinstance(sensor, sensors.Ntc):
+                new = sensor.name, chips.Ads1115Chip(self._divider_v)
+                converter = self._chips.setdefault((sensor.bus, sensor.address), new)[1]
+                assert isinstance(converter, chips.Ads1115Chip)
+                converter.wire(sensor, sense)
+            elif isinstance(sensor, sensors.I2cSensor):
+                chip = _I2C_CHIPS[type(sensor)](sense, rig.sim.humidity_percent)
+                self._chips[sensor.bus, sensor.address] = sensor.name, chip
+
+    def now(self) -> float:
+        return self.world.time_s
+
+    def wait(self, duration_s: float) -> None:
+        """Conversions take no virtual time."""
+
+    def run_until(self, time_s: float) -> None:
+        self.world.run_until(time_s)
+
+    def claim_pin(self, pin: int, high: bool) -> None:
+        self.world.pins.claim(self.caller, pin)
+        self.write_pin(pin, high)
+
+    def write_pin(self, pin: int, high: bool) -> None:
+        self.world.pins.write(self.caller, pin, float(high), self.now())
+
+    def pulse_pin(self, pin: int, frequency_hz: float, high_share: float) -> None:
+        if not SOFTWARE_HZ[0] <= frequency_hz <= SOFTWARE_HZ[1]:
+            raise OSError(errno.EINVAL, "bad PWM frequency")
+        whole_us = round(1e6 / frequency_hz)
+        self.world.pins.write(self.caller, pin, round(high_share * whole_us) / whole_us, self.now())
+
+    def release_pins(self) -> None:
+        self.world.pins.release(self.caller)
+
+    def pwm_chips(self) -> dict[str, str]:
+        return {"1f0009c000.pwm": "pwmchip0", PWM_DEVICE: PWM_CHIP}  # the first is a Pi 5's fan
+
+    def write_pwm(self, path: str, value: int) -> None:
+        self.world.pins.write_file(path, value)
+
+    def one_wire_ids(self) -> list[str]:
+        faults = {key: self.world.faults_of(name) for key, (name, _) in self._probes.items()}
+        present = [key for key, kinds in faults.items() if not {"unplug", "ghost"} & {*kinds}]
+        return present + [GHOST_ID] * any("ghost" in kinds for kinds in faults.values())
+
+    def read_one_wire(self, device_id: str) -> str:
+        name, sense = self._probes.get(device_id, ("", float))
+        kinds = self.world.faults_of(name)
+        if not name or "unplug" in kinds or "ghost" in kinds:
+            raise FileNotFoundError(errno.ENOENT, "No such file or directory")
+        for kind in kinds:
+            if kind in chips.BAD_SCRATCHPADS:
+                return chips.BAD_SCRATCHPADS[kind]
+        self._check_bus(kinds)
+        return chips.w1_slave(sense())
+
+    def i2c(self, bus: int, address: int, write: bytes, read: int = 0) -> bytes:
+        return self._transfer((bus, address), write, read)
+
+    def spi(self, chip_select: int, write: bytes) -> bytes:
+        try:
+            return self._transfer(chip_select, write, len(write))
+        except OSError:
+            return bytes(len(write))  # SPI cannot tell that nothing is there
+
+    def _transfer(self, place: object, write: bytes, read: int) -> bytes:
+        if place not in self._chips:
+            raise OSError(EREMOTEIO, "Remote I/O error")
+        name, chip = self._chips[place]
+        kinds = self.world.faults_of(name)
+        self._check_bus(kinds)
+        if "power-on" in kinds:
+            chip.reset()
+        return chip.transfer(write, read)
+
+    def _check_bus(self, kinds: list[str]) -> None:
+        if "bus-stuck" in kinds:
+            raise TimeoutError(errno.ETIMEDOUT, "Connection timed out")
+        if not {*kinds} <= {"detach", "freeze", "offset", "power-on"}:
+            raise OSError(EREMOTEIO if "unplug" in kinds else errno.EIO, "I/O error")
+
+    def _divider_v(self) -> float:
+        return chips.Ads1115Chip.SUPPLY_V * (0.9 + 0.1 * self.world.plant.supply_factor)

@@ -1,0 +1,83 @@
+"""Score and draw a scenario's first zone, by its true temperature."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec import Struct
+
+from edge.service.service import Service
+from edge.telemetry.messages import FaultReport
+from firmware_sim.scenario import Moment
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+BAND = 0.02
+MAX_POINTS = 5000
+
+
+class Outcome(Struct, frozen=True):
+    law: str | None
+    duration_s: float
+    setpoint_c: float
+    """The first, to which overshoot and settling refer."""
+    overshoot_c: float
+    settling_s: float | None
+    final_error_c: float
+    """RMS over the last fifth of the run."""
+    hottest_c: float
+    fault: FaultReport | None
+
+
+def judge(moments: Sequence[Moment], service: Service) -> Outcome:
+    zone = moments[0].zone
+    rows = [(m.time_s, m.true_c, m.setpoint_c) for m in moments if m.zone == zone]
+    times_s, true_c, setpoints_c = np.array(rows).T
+    errors_c = np.nan_to_num(true_c - setpoints_c)
+    first_c = errors_c[np.logical_and.accumulate(setpoints_c == setpoints_c[0])]
+    step_c = -errors_c[0]
+    outside = np.abs(first_c) > max(BAND * abs(step_c), service.rig.step_c(zone))
+    settled = len(outside) and not outside[-1]
+    return Outcome(
+        law=service.law_name,
+        duration_s=float(service.board.now() - times_s[0]),
+        setpoint_c=float(setpoints_c[0]),
+        overshoot_c=float((np.sign(step_c) * first_c).max(initial=0)),
+        settling_s=float(times_s[np.flatnonzero(outside).max(initial=-1) + 1] - times_s[0])
+        if settled
+        else None,
+        final_error_c=float(np.sqrt(np.mean(errors_c[-max(len(rows) // 5, 1) :] ** 2))),
+        hottest_c=float(true_c.max()),
+        fault=service.state.fault,
+    )
+
+
+def describe(outcome: Outcome) -> str:
+    settling = (
+        "not settled" if outcome.settling_s is None else f"settled in {outcome.settling_s:.1f} s"
+    )
+    return (
+        f"{outcome.law}, {outcome.duration_s:.0f} simulated seconds. To {outcome.setpoint_c:.1f} °C: "
+        f"{settling}, overshoot {outcome.overshoot_c:.2f} °C. "
+        f"RMS error in the last fifth: {outcome.final_error_c:.3f} °C."
+    )
+
+
+def plot_moments(moments: Sequence[Moment]) -> "Figure":
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(10, 6), layout="constrained")
+    above, below = figure.subplots(2, sharex=True, height_ratios=[3, 1])
+    for zone in dict.fromkeys(moment.zone for moment in moments):
+        own = [moment for moment in moments if moment.zone == zone]
+        times_s, _, true_c, _, setpoints_c, drives = zip(
+            *own[:: len(own) // MAX_POINTS + 1], strict=True
+        )
+        (line,) = above.plot(times_s, true_c, label=zone)
+        above.plot(times_s, setpoints_c, "--", color=line.get_color(), lw=1)
+        below.plot(times_s, drives, lw=1)
+    above.set(ylabel="true °C")
+    above.legend()
+    below.set(xlabel="seconds", ylabel="drive")
+    return figure

@@ -1,0 +1,74 @@
+"""Run the whole service, drivers and guards included, on a simulated board and a virtual clock."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from edge.errors import InputError
+from edge.service.assembly import Running, open_service
+from edge.service.home import Home
+from edge.service.nodes import node_handlers
+from edge.service.rig import Rig
+from edge.telemetry.connection import Message
+from edge.telemetry.messages import Command
+from firmware_sim.board import SimulatedBoard
+from firmware_sim.nodes import Nodes
+
+
+class Moment(NamedTuple):
+    """One zone, just after a tick."""
+
+    time_s: float
+    zone: str
+    true_c: float
+    reading_c: float
+    setpoint_c: float
+    drive: float
+    """What reaches the load."""
+
+
+class Scenario:
+    def __init__(self, board: SimulatedBoard, running: Running) -> None:
+        self.world, self.service = board.world, running.service
+        self._handlers = node_handlers(self.world.rig.sensors, running.sampler)
+        nodes = Nodes(self.world, self._deliver)
+
+        def pass_time(duration_s: float) -> None:
+            running.pass_time(duration_s)
+            nodes.step()
+
+        self.running = running._replace(pass_time=pass_time)
+
+    def command(self, command: Command) -> None:
+        answer = self.service.obey(command)
+        if not answer.accepted:
+            raise InputError(answer.reason)
+
+    def play(self, duration_s: float) -> Iterator[Moment]:
+        end_s = self.world.time_s + duration_s
+        while self.world.time_s < end_s - 1e-6:
+            self.service.tick()
+            yield from self.moments()
+            self.running.pass_time(self.service.periods_s[0])
+
+    def moments(self) -> list[Moment]:
+        service, world = self.service, self.world
+        assert service.view
+        aims_c = [math.nan if c is None else c for c in service.goal.setpoints_c]
+        zones = world.plant.temperatures_c, service.view.temperatures_c, aims_c, world.drives()
+        return [
+            Moment(world.time_s, *zone) for zone in zip(world.rig.zone_names, *zones, strict=True)
+        ]
+
+    def _deliver(self, message: Message) -> None:
+        for where, handle in self._handlers:
+            if where == message.topic:
+                handle(message)
+
+
+@contextmanager
+def open_scenario(rig: Rig, home: Home) -> Iterator[Scenario]:
+    board = SimulatedBoard(rig)
+    with open_service(rig, home, board) as running:
+        yield Scenario(board, running)

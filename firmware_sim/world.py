@@ -1,0 +1,166 @@
+"""What lies beyond the pins: the loads they switch, the plant, what each probe feels, and faults."""
+
+import math
+import random
+from collections.abc import Callable
+from typing import get_args
+
+from msgspec import structs
+
+from edge.errors import InputError
+from edge.hardware.outputs import Actuator, Bridge, DualBridge, Enable, Fan
+from edge.hardware.outputs.lines import Line
+from edge.hardware.outputs.output import OneWay
+from edge.hardware.sensors import Sensor
+from edge.hardware.simulation import Fault, OutputFault, SensorFault
+from edge.service.rig import Rig
+from firmware_sim.pins import Pins
+from firmware_sim.plants import Tec, build_plant
+
+CUT_OUT_S = 0.5
+"""How long a heartbeat's cut-out stays closed after an edge."""
+LOOSE_PROBE_S = 20.0
+_FIELDS = {
+    "window": ("loss_factor", 3.0),
+    "load": ("load_w", 1.0),
+    "ambient": ("ambient_c", 30.0),
+    "supply": ("supply_factor", 0.8),
+}
+
+
+class World:
+    def __init__(self, rig: Rig) -> None:
+        self.rig = rig
+        self.plant = build_plant(rig.sim.plant, rig.sim.parameters)
+        if self.plant.zones != len(rig.zones):
+            raise InputError(
+                f"The plant {rig.sim.plant!r} has {self.plant.zones} zone(s) and the rig has "
+                f"{len(rig.zones)}. Choose another under [sim]."
+            )
+        self.pins = Pins()
+        self.shot_through = False
+        """Whether both legs of a bridge have ever been on together."""
+        self._zone_of = {name: index for index, name in enumerate(rig.zone_names)}
+        self._random = random.Random(rig.sim.seed)
+        self._actuators = [(o, o.lines) for o in rig.outputs if isinstance(o, Actuator)]
+        self._enables = [(o, o.lines[0]) for o in rig.outputs if isinstance(o, Enable)]
+        self._fans = [(o, o.lines[0]) for o in rig.outputs if isinstance(o, Fan)]
+        self._healthy = {field: getattr(self.plant, field) for field, _ in _FIELDS.values()}
+        self._faults: list[Fault] = []
+        self._active: dict[tuple[str, str | None], Fault] = {}
+        self._next_change_s = math.inf
+        self._felt_c: dict[str, float] = {}
+        for fault in rig.sim.faults:
+            self.inject(fault)
+
+    @property
+    def time_s(self) -> float:
+        return self.plant.time_s
+
+    def inject(self, fault: Fault) -> None:
+        names: list[str | None] = [None]
+        if fault.kind in get_args(SensorFault):
+            names = [s.name for s in sorted(self.rig.sensors, key=lambda s: s.role != "controlled")]
+        elif fault.kind in get_args(OutputFault):
+            names = [output.name for output, _ in [*self._actuators, *self._fans]]
+        if fault.target not in [None, *names]:
+            raise InputError(f"The fault {fault.kind} cannot strike {fault.target!r}. Use {names}.")
+        self._faults.append(structs.replace(fault, target=fault.target or names[0]))
+        self._review_faults()
+
+    def fault(self, kind: str, target: str) -> Fault | None:
+        return self._active.get((kind, target))
+
+    def faults_of(self, target: str) -> list[str]:
+        return [kind for kind, struck in self._active if struck == target]
+
+    def run_until(self, time_s: float) -> None:
+        while self.time_s < time_s:
+            if isinstance(self.plant, Tec) and self._fans:
+                fan, line = self._fans[0]
+                self.plant.fan = 0 if self.fault("dead", fan.name) else self.pins.on_share(line)
+            end_s = min(time_s, self._next_change_s, self._cut_out_s())
+            self.plant.advance(end_s - self.time_s, self.drives())
+            self.plant.time_s = end_s
+            if end_s >= self._next_change_s:
+                self._review_faults()
+
+    def drives(self) -> list[float]:
+        """What reaches each zone: the pins, through the enable lines and any fault."""
+        drives = [0.0] * self.plant.zones
+        if all(self._enabled(*enable) for enable in self._enables):
+            for actuator, lines in self._actuators:
+                drive = self._drive(actuator, [self.pins.on_share(line) for line in lines])
+                drives[self._zone_of[actuator.zone]] += self._spoiled(actuator, drive)
+        return drives
+
+    def sense(self, sensor: Sensor) -> Callable[[], float]:
+        def reading_c() -> float:
+            value_c = self._true_c(sensor) + self._random.gauss(0, self.rig.sim.noise_c)
+            if not self._active:
+                self._felt_c[sensor.name] = value_c
+                return value_c
+            return self._misread_c(sensor, value_c)
+
+        return reading_c
+
+    def _true_c(self, sensor: Sensor) -> float:
+        if sensor.role == "ambient":
+            return self.plant.ambient_c
+        if sensor.role == "sink":
+            return getattr(self.plant, "sink_c", self.plant.ambient_c)
+        return self.plant.probes_c[self._zone_of[sensor.zone]]
+
+    def _misread_c(self, sensor: Sensor, value_c: float) -> float:
+        last_c = self._felt_c.setdefault(sensor.name, value_c)
+        if self.fault("freeze", sensor.name):
+            return last_c
+        if loose := self.fault("detach", sensor.name):
+            warmth = math.exp((loose.at_s - self.time_s) / LOOSE_PROBE_S)
+            return (
+                value_c
+                - self._true_c(sensor)
+                + warmth * last_c
+                + (1 - warmth) * self.plant.ambient_c
+            )
+        self._felt_c[sensor.name] = value_c
+        offset = self.fault("offset", sensor.name)
+        return value_c + (offset.value or 0.0) if offset else value_c
+
+    def _drive(self, actuator: Actuator, shares: list[float]) -> float:
+        if isinstance(actuator, OneWay):
+            return actuator.sign * shares[0]
+        if isinstance(actuator, Bridge):
+            return shares[0] if shares[1] else -shares[0]
+        assert isinstance(actuator, DualBridge)
+        self.shot_through |= all(shares)
+        return shares[0] - shares[1]
+
+    def _spoiled(self, actuator: Actuator, drive: float) -> float:
+        if stuck := self.fault("stuck-on", actuator.name):
+            return stuck.value or (actuator.sign if isinstance(actuator, OneWay) else 1.0)
+        if self.fault("dead", actuator.name):
+            return 0.0
+        return -drive if self.fault("swapped", actuator.name) else drive
+
+    def _enabled(self, enable: Enable, line: Line) -> bool:
+        if enable.heartbeat:
+            return self.time_s < self.pins.changed_s[line.pin] + CUT_OUT_S
+        return bool(self.pins.on_share(line))
+
+    def _cut_out_s(self) -> float:
+        opens_s = [self.pins.changed_s[e.pin] + CUT_OUT_S for e, _ in self._enables if e.heartbeat]
+        return min((moment_s for moment_s in opens_s if moment_s > self.time_s), default=math.inf)
+
+    def _review_faults(self) -> None:
+        now_s = self.time_s
+        self._faults = [fault for fault in self._faults if now_s < fault.at_s + fault.for_s]
+        self._active = {(f.kind, f.target): f for f in self._faults if f.at_s <= now_s}
+        edges_s = [edge_s for f in self._faults for edge_s in (f.at_s, f.at_s + f.for_s)]
+        self._next_change_s = min(
+            (edge_s for edge_s in edges_s if edge_s > now_s), default=math.inf
+        )
+        for kind, (field, usual) in _FIELDS.items():
+            fault = self._active.get((kind, None))
+            value = self._healthy[field] if fault is None else fault.value
+            setattr(self.plant, field, usual if value is None else value)
