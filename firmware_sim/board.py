@@ -84,7 +84,7 @@ class SimulatedBoard(VirtualBoard):
         name, sense = self._probes.get(device_id, ("", float))
         kinds = self.world.faults_of(name)
         if not name or "unplug" in kinds or "ghost" in kinds:
-            raise FileNotFoundError(errno.ENOENT, "No such file or directory")
+            raise OSError(f"{device_id} is not on the bus")
         for kind in kinds:
             if kind in chips.BAD_SCRATCHPADS:
                 return chips.BAD_SCRATCHPADS[kind]

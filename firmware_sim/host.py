@@ -56,7 +56,7 @@ class Host:
             try:
                 result = getattr(self._board, str(name))(*arguments)
             except OSError as error:
-                return error.args, None
+                return list(error.args), None
         return None, list(result) if isinstance(result, bytes) else result
 
     def _forget(self, caller: int) -> None:

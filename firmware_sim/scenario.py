@@ -52,6 +52,14 @@ class Scenario:
             yield from self.moments()
             self.running.pass_time(self.service.periods_s[0])
 
+    def commission(self) -> list[Moment]:
+        self.service.commission()
+        moments: list[Moment] = []
+        while self.service.commissioning:
+            moments += self.play(10 * self.service.periods_s[0])
+        self.service.brain.stored.result()
+        return moments
+
     def moments(self) -> list[Moment]:
         service, world = self.service, self.world
         assert service.view

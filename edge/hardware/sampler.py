@@ -95,7 +95,7 @@ class Sampler:
         except BadSample as error:
             self.reject(name, str(error))
         except OSError as error:
-            self.reject(name, f"it cannot be read ({error})")
+            self.reject(name, f"it cannot be read ({error.strerror or error})")
 
 
 class InlineSampler(Sampler):

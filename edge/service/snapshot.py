@@ -21,6 +21,7 @@ def take_snapshot(
 ) -> Snapshot:
     rig, state, pilot, run = service.rig, service.state, service.pilot, service.goal.run
     time_s = service.board.now()
+    latched = state.fault and state.fault.what
     doing = service.commissioning or run
     return Snapshot(
         rig=rig.name,
@@ -44,7 +45,7 @@ def take_snapshot(
             for name, channel in service.senses.channels.items()
         ),
         fault=state.fault,
-        warnings=tuple(filter(None, [*_warnings(service), link_warning])),
+        warnings=tuple(w for w in [*_warnings(service), link_warning] if w and w != latched),
         program=run.program.name if run else None,
         programs=rig.program_names,
         progress=doing.progress if doing else service.note,

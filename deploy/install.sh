@@ -1,0 +1,80 @@
+#!/usr/bin/env bash
+# Install thermedge on 64-bit Raspberry Pi OS, Bookworm or Trixie. It is safe to run again.
+#
+#   sudo deploy/install.sh [RIG.toml]...   install or upgrade, and start a service for each rig
+#   sudo deploy/install.sh --undo          remove it; rig files and what was learned are kept
+#
+# With ROOT=/some/folder it lays the files out there, and leaves packages, users and services alone.
+set -euo pipefail
+
+source_dir=$(cd "$(dirname "$0")/.." && pwd)
+root=${ROOT:-}
+venv=$root/opt/thermedge
+rigs=$root/etc/thermedge
+states=$root/var/lib/thermedge
+units=$root/etc/systemd/system
+launcher=$root/usr/local/bin/thermedge
+
+fail() { echo "$*" >&2; exit 2; }
+on_the_system() { [[ -n $root ]] || "$@"; }
+
+undo() {
+    for unit in "$units"/multi-user.target.wants/thermedge*.service; do
+        [[ -L $unit ]] && on_the_system systemctl disable --now "$(basename "$unit")"
+    done
+    on_the_system systemctl stop 'thermedge*.service'
+    rm -rf "$venv"
+    rm -f "$launcher" "$units/thermedge@.service" "$units/thermedge-dashboard.service"
+    on_the_system systemctl daemon-reload
+    echo "Removed. $rigs and $states are kept."
+}
+
+install_program() {
+    on_the_system apt-get install --yes python3-venv python3-lgpio
+    getent passwd thermedge >/dev/null || on_the_system useradd --system --user-group thermedge
+    [[ -z ${SUDO_USER:-} ]] || on_the_system usermod --append --groups thermedge "$SUDO_USER"
+    # lgpio has no wheel for every Python, so the environment sees the system's package.
+    python3 -m venv --system-site-packages "$venv"
+    "$venv/bin/pip" install --quiet --only-binary :all: "$source_dir"
+    install -d "$rigs" "$states" "$units" "$(dirname "$launcher")"
+    install -m 644 "$source_dir"/systemd/*.service "$units"
+    # The umask lets the service change what a command of yours has written.
+    printf '#!/bin/sh\numask 002\nexec "%s/bin/thermedge" "$@"\n' "$venv" >"$launcher"
+    chmod 755 "$launcher"
+    on_the_system systemctl daemon-reload
+    on_the_system systemctl try-restart 'thermedge*.service'
+}
+
+check_rig() {
+    local installed
+    installed=$rigs/$(basename "$1")
+    [[ -f $1 && $(basename "$1") =~ ^[A-Za-z0-9_-]+\.toml$ ]] ||
+        fail "$1 must be a file named with letters, digits, - and _, and ending in .toml."
+    [[ ! -e $installed ]] || cmp --silent "$1" "$installed" ||
+        fail "$installed exists and differs. Edit it there, or remove it first."
+}
+
+install_rig() {
+    local name learned
+    name=$(basename "$1" .toml)
+    learned=${1%.toml}.state/real
+    [[ -e $rigs/$name.toml ]] || install -m 644 "$1" "$rigs"
+    install -d -m 2770 "$states/$name"
+    [[ ! -d $learned || -e $states/$name/real ]] || cp -r "$learned" "$states/$name/real"
+    chmod -R g+w "$states/$name"
+    on_the_system chown -R thermedge:thermedge "$states/$name"
+    ln -sfn "$states/$name" "$rigs/$name.state"
+    on_the_system systemctl enable --now "thermedge@$name"
+    echo "From now on, use $rigs/$name.toml. The service starts switched off."
+}
+
+[[ -n $root || $EUID == 0 ]] || fail "Run this with sudo."
+if [[ ${1:-} == --undo ]]; then
+    undo
+    exit
+fi
+[[ $(getconf LONG_BIT) == 64 ]] || fail "thermedge needs the 64-bit Raspberry Pi OS."
+for rig in "$@"; do check_rig "$rig"; done
+install_program
+for rig in "$@"; do install_rig "$rig"; done
+echo "Installed. Log in again, so that you are in the group thermedge."
