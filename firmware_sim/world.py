@@ -20,6 +20,7 @@ from firmware_sim.plants import Tec, build_plant
 CUT_OUT_S = 0.5
 """How long a heartbeat's cut-out stays closed after an edge."""
 LOOSE_PROBE_S = 20.0
+_SENSOR_FAULTS = frozenset(get_args(SensorFault))
 _FIELDS = {
     "window": ("loss_factor", 3.0),
     "load": ("load_w", 1.0),
@@ -59,7 +60,7 @@ class World:
 
     def inject(self, fault: Fault) -> None:
         names: list[str | None] = [None]
-        if fault.kind in get_args(SensorFault):
+        if fault.kind in _SENSOR_FAULTS:
             names = [s.name for s in sorted(self.rig.sensors, key=lambda s: s.role != "controlled")]
         elif fault.kind in get_args(OutputFault):
             names = [output.name for output, _ in [*self._actuators, *self._fans]]
@@ -71,8 +72,8 @@ class World:
     def fault(self, kind: str, target: str) -> Fault | None:
         return self._active.get((kind, target))
 
-    def faults_of(self, target: str) -> list[str]:
-        return [kind for kind, struck in self._active if struck == target]
+    def faults_of(self, sensor: str) -> list[str]:
+        return [kind for kind, struck in self._active if struck == sensor and kind in _SENSOR_FAULTS]
 
     def run_until(self, time_s: float) -> None:
         while self.time_s < time_s:

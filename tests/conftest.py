@@ -1,10 +1,18 @@
 import os
 import shutil
+import subprocess
+from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import settings
 
+from edge.service.home import Home
+from edge.telemetry.messages import Command
 from firmware_sim.mosquitto import Mosquitto
+from firmware_sim.scenario import open_scenario
+from tests.processes import COMMAND
+from tests.rigs import make_rig
+from tests.telemetry.support import Listener, settings_for
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -26,6 +34,52 @@ def mosquitto(program, tmp_path_factory):
     """A running broker that takes anonymous clients at its `host` and `port`."""
     with Mosquitto(tmp_path_factory.mktemp("mosquitto"), program=program("mosquitto")) as broker:
         yield broker
+
+
+@pytest.fixture
+def spawn():
+    """Start `thermedge` with these arguments. It is killed when the test ends."""
+    started = []
+
+    def start(*arguments, **options):
+        started.append(subprocess.Popen([*COMMAND, *map(str, arguments)], text=True, **options))
+        return started[-1]
+
+    yield start
+    for process in reversed(started):
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture
+def home(tmp_path):
+    return Home(tmp_path / "rig.toml", simulated=True)
+
+
+@pytest.fixture
+def start(home):
+    """Open a service on a simulated board, in place of the last one, and switch it on."""
+    with ExitStack() as stack:
+
+        def start(kind, setpoint_c=None, law=None, **changes):
+            stack.close()
+            scenario = stack.enter_context(open_scenario(make_rig(kind, **changes), home))
+            if setpoint_c is not None:
+                scenario.command(Command(mode="on", setpoint_c=setpoint_c, law=law))
+            return scenario
+
+        yield start
+
+
+@pytest.fixture
+def closed_later():
+    with ExitStack() as stack:
+        yield lambda thing: stack.enter_context(closing(thing))
+
+
+@pytest.fixture
+def listener(mosquitto, closed_later):
+    return closed_later(Listener(settings_for(mosquitto))).ready()
 
 
 @pytest.hookimpl(wrapper=True)

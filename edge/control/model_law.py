@@ -54,7 +54,7 @@ class ModelLaw(Law):
 
     @abstractmethod
     def decide(
-        self, time_s: float, applied: Sequence[float], references: Sequence[Reference]
+        self, time_s: float, last: Sequence[float], references: Sequence[Reference]
     ) -> Sequence[float] | None:
         """Each zone's effort, or None on failure. It leaves this period's `extras` in `knowns`."""
 
@@ -75,15 +75,16 @@ class ModelLaw(Law):
             return self._stop(Status.BLIND)
         if time_s - self._called_at_s > PAUSE_PERIODS * self.period_s:
             self._restart(self._latest_c, efforts)
+            self._drives = tuple(applied)
         else:
             self.estimator.correct(surprises_c, heard)
         self._called_at_s = time_s
 
-        wanted = self.decide(time_s, applied, references)
+        wanted = self.decide(time_s, self._drives, references)
         if wanted is None or not math.isfinite(sum(wanted)):
             return self._stop(Status.SOLVE_FAILED)
         self.knowns[self.horizon.asked] = wanted
-        self._drives = tuple(map(self._allowed, self.zones, self.curves, wanted, applied))
+        self._drives = tuple(map(self._allowed, self.zones, self.curves, wanted, self._drives))
         return Decision(self._drives, Status.OK if any(heard) else Status.COASTING)
 
     def take_over(self, time_s: float, zones: Sequence[Handover]) -> None:
@@ -129,8 +130,8 @@ class ModelLaw(Law):
                 self.knowns[self.horizon.ambient] = value
         return surprises_c, list(map(bool, counts))
 
-    def _allowed(self, zone: Zone, curve: Curve, effort: float, applied: float) -> float:
-        low, high = zone.reach(applied, self.period_s)
+    def _allowed(self, zone: Zone, curve: Curve, effort: float, last: float) -> float:
+        low, high = zone.reach(last, self.period_s)
         drive = drive_for(curve, effort)
         return low if drive < low + SNAP else high if drive > high - SNAP else drive
 

@@ -33,20 +33,20 @@ class Mpc(ModelLaw):
         self._standing: Sequence[Reference] = ()
 
     def decide(
-        self, time_s: float, applied: Sequence[float], references: Sequence[Reference]
+        self, time_s: float, last: Sequence[float], references: Sequence[Reference]
     ) -> Sequence[float] | None:
         knowns, horizon = self.knowns, self.horizon
         self.find_extras(self._planned_inputs.dot(knowns).reshape(horizon.steps, -1))
         if references != self._standing:
             self._aim(time_s, references)
         if self._slewed:
-            pairs = zip(self.zones, applied, strict=True)
+            pairs = zip(self.zones, last, strict=True)
             self.qp.bound_first_move(self._efforts([z.reach(d, self.period_s) for z, d in pairs]))
         moves = self.qp.solve(knowns)
         if moves is None:
             return None
         knowns[horizon.moves] = moves
-        return moves[: len(applied)].tolist()
+        return moves[: len(last)].tolist()
 
     def forecast(self) -> Sequence[Sequence[float]]:
         return (self.horizon.temperatures @ self.knowns).T.tolist()

@@ -41,7 +41,7 @@ class Pid(Law):
             return Decision((0.0,), Status.BLIND)
 
         last = applied[0] if math.isfinite(applied[0]) else self._drive
-        low, high = self._zone.reach(last, self.period_s)
+        low, high = self._zone.reach(self._drive, self.period_s)
         self._error_c = _error_outside_band(self._temperature_c, references[0])
         if elapsed_s <= 2 * self.period_s:  # nothing is known about a pause, so it adds nothing
             self._integrate(elapsed_s, last - self._drive, low, high)

@@ -13,6 +13,7 @@ def maxim_crc(data: bytes) -> int:
     return crc
 
 
+@lru_cache(maxsize=1024)
 def sensirion_crc(data: bytes) -> int:
     crc = 0xFF
     for byte in data:

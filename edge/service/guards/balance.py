@@ -8,8 +8,10 @@ from edge.model.manifest import Response
 from edge.service.guards.trip import no_effect, runaway
 from edge.service.rig import ZoneTable
 
-STRONGEST, WEAKEST = 1.6, 0.5
+STRONGEST, WEAKEST = 1.6, 0.9
 """The range within which the real actuator is taken to match the commissioned one."""
+DEMANDED = 0.35
+"""The share that must show, of a drive that outweighs the stated loads."""
 ANCHOR_MEMORY = 10
 """Time constants for which walls or a sink are taken to stay as warm or cold as the zone was."""
 
@@ -49,25 +51,32 @@ class Balance:
             self._anchors_c = {1: value_c, -1: -value_c}
         moved_c = 0.0 if value_c is None else value_c - self._last_c
         self._last_c += moved_c
-        for sign, anchor_c in self._anchors_c.items():
-            here_c = sign * self._last_c
-            fading = elapsed_s / (ANCHOR_MEMORY * response.time_constant_s)
-            self._anchors_c[sign] = max(here_c, anchor_c - (anchor_c - here_c) * min(fading, 1))
-            pull_c = max(anchor_c, sign * response.rest_c, *(sign * c for c in around_c)) - here_c
-            push = self._efforts.most(sign)
-            opposed = push < -self._full[-sign] / 2
-            effort = push * (STRONGEST if push > 0 else WEAKEST) + self._outside
-            leak = self._table.open_door * max(pull_c, 0) / response.time_constant_s
-            excess_c = (
-                self._excess_c[sign] + sign * moved_c - (self._rate * effort + leak) * elapsed_s
-            )
-            watched = on and (opposed or self._full[sign])
-            if value_c is not None:  # between readings, what is allowed adds up
+        for sign in self._anchors_c:
+            opposed = self._efforts.most(sign) < -self._full[-sign] / 2
+            allowed_c = elapsed_s * self._fastest_c_per_s(sign, elapsed_s, around_c)
+            excess_c = self._excess_c[sign] + sign * moved_c - allowed_c
+            if not (on and (opposed or self._full[sign])):
+                excess_c = 0.0
+            elif value_c is not None:  # between readings, what is allowed adds up
                 excess_c = max(excess_c, 0.0)
-            self._excess_c[sign] = excess_c if watched else 0.0
-            if value_c is not None and self._excess_c[sign] > self._margin_c:
-                name, stalled = self._table.name, not self._full[sign] or sign * moved_c <= 0
-                raise no_effect(name, sign < 0) if opposed and stalled else runaway(name, sign > 0)
+                if excess_c > self._margin_c:
+                    beyond_rest = sign * (value_c - response.rest_c) > 2 * self._margin_c
+                    stuck = self._full[sign] and (beyond_rest or not opposed)
+                    name = self._table.name
+                    raise runaway(name, sign > 0) if stuck else no_effect(name, sign < 0)
+            self._excess_c[sign] = excess_c
+
+    def _fastest_c_per_s(self, sign: int, elapsed_s: float, around_c: list[float]) -> float:
+        """That the zone can warm (`sign` 1) or cool (-1): by drive, by load and by leaking back."""
+        response = self._response
+        here_c, anchor_c = sign * self._last_c, self._anchors_c[sign]
+        fading = min(elapsed_s / (ANCHOR_MEMORY * response.time_constant_s), 1)
+        self._anchors_c[sign] = max(here_c, anchor_c - fading * (anchor_c - here_c))
+        pull_c = max(anchor_c, sign * response.rest_c, *[sign * c for c in around_c]) - here_c
+        push = self._efforts.most(sign)
+        effort = push * (STRONGEST if push > 0 else WEAKEST) + self._outside
+        driven = self._rate * (effort if effort > 0 else DEMANDED * effort)
+        return driven + self._table.open_door * max(pull_c, 0) / response.time_constant_s
 
 
 class _Recent:

@@ -20,6 +20,6 @@ def runaway(zone: str, heating: bool) -> Trip:
     return Trip(
         "runaway-heating" if heating else "runaway-cooling",
         f"The zone {zone} gets {'hotter' if heating else 'colder'} than its drive explains.",
-        "Cut the power by hand, and look for a welded relay or a shorted transistor. "
+        "Cut the power by hand. Look for a welded relay, a shorted transistor or a loose probe. "
         "If the cause was a real outside load, raise outside_load.",
     )

@@ -1,0 +1,73 @@
+import pytest
+
+from edge.model.bundle import load_bundle
+from edge.service.snapshot import take_snapshot
+from edge.telemetry.messages import Command
+
+UNKNOWN = {"bundle": None}
+
+
+def test_an_interrupted_commissioning_carries_on_to_good_control(start, home):
+    changes = {"sim": UNKNOWN, "plant": {"exponent": 2, "delay_s": 6, "power_w": 55}}
+    first = start("heater", **changes)
+    first.service.commission()
+    moments = list(first.play(900))
+    done = first.service.state.attempt.rounds
+    assert 0 < done < 1
+    assert "left" in take_snapshot(first.service).progress
+
+    changes["plant"]["start_c"] = moments[-1].true_c
+    rig = start("heater", **changes)
+    assert rig.service.state.attempt.rounds == done
+    moments += rig.commission()
+    assert max(moment.true_c for moment in moments) < 110
+    assert rig.service.state.mode == "off"
+    assert "<img" in home.report.read_text()
+    assert load_bundle(home.bundle).manifest.origin.kind == "simulation"
+
+    list(rig.play(400))
+    rig.command(Command(mode="on", setpoint_c=80))
+    held = list(rig.play(300))
+    assert max(moment.true_c for moment in held) < 80.4
+    assert held[-1].true_c == pytest.approx(80, abs=1 / 16)
+
+
+def test_the_first_small_pulse_finds_swapped_leads(start):
+    rig = start("tec", faults=[{"kind": "swapped"}])
+    moments = rig.commission()
+    assert "Swap the Peltier's leads" in rig.service.note
+    assert max(abs(moment.drive) for moment in moments) <= 0.15
+    assert moments[-1].drive == 0
+
+
+def test_a_dead_heater_ends_with_a_reason_and_the_output_off(start):
+    rig = start("heater", faults=[{"kind": "dead"}])
+    rig.commission()
+    assert "did not move" in rig.service.note or rig.service.state.fault.code == "no-heating"
+    assert rig.world.pins.high_shares[17] == 0
+
+
+def test_the_deadline_ends_it_and_the_old_model_stays(start, home):
+    rig = start("heater", control={"commission_within_s": 25})
+    rig.commission()
+    assert "deadline" in rig.service.note
+    assert not home.bundle.exists()
+    assert "mpc" in rig.service.brain.laws
+
+
+def test_adaptation_takes_over_after_drift_and_can_be_rolled_back(start):
+    rig = start("heater", 50, plant={"power_w": 52}, control={"adapt": True})
+    for setpoint_c in [50, 70, 55, 80, 60, 75, 50, 65]:
+        rig.command(Command(setpoint_c=setpoint_c))
+        moments = list(rig.play(200))
+    assert rig.service.brain.adapted
+    assert moments[-1].true_c == pytest.approx(65, abs=0.1)
+
+    list(rig.play(1500))
+    learned = rig.service.brain.bundle
+    list(rig.play(4000))
+    assert rig.service.brain.bundle is learned  # one setpoint teaches nothing, and erases nothing
+
+    rig.command(Command(rollback=True))
+    assert all(abs(moment.true_c - 65) < 0.2 for moment in rig.play(100))
+    assert not rig.service.brain.adapted
