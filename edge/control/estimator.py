@@ -24,9 +24,9 @@ class Estimator:
         self._wander = np.zeros_like(self._a)
         self._wander[: self._zones, : self._zones] = tuning.jolt**2 * np.eye(self._zones)
         self._wander[system.disturbance, system.disturbance] = tuning.drift**2 * np.eye(self._zones)
-        self._steady = _solve_riccati(self._a, system.c[:, unknown], self._wander)
+        self.steady_variance = _solve_riccati(self._a, system.c[:, unknown], self._wander)
         self._variance: Floats | None = None
-        self.gain = self._gain(self._steady, np.ones(self._zones, bool))
+        self.gain = self._gain(self.steady_variance, np.ones(self._zones, bool))
 
     def restart(self, temperatures_c: Sequence[float], efforts: Sequence[float]) -> None:
         """Take the rig to be standing still. What was learned of the disturbance stays."""
@@ -40,12 +40,12 @@ class Estimator:
         if self._variance is None and all(heard):
             self.state += self.gain.dot(surprises_c)
             return
-        variance = self._steady if self._variance is None else self._variance
+        variance = self.steady_variance if self._variance is None else self._variance
         gain = self._gain(variance, np.array(heard))
         self.state += gain.dot(surprises_c)
         variance = variance - gain[self._unknown] @ variance[: self._zones]
         variance = self._a @ variance @ self._a.T + self._wander
-        settled = (variance.diagonal() <= (1 + SETTLED) * self._steady.diagonal()).all()
+        settled = (variance.diagonal() <= (1 + SETTLED) * self.steady_variance.diagonal()).all()
         self._variance = None if settled else (variance + variance.T) / 2
 
     def _gain(self, variance: Floats, heard: np.ndarray) -> Floats:

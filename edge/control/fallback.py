@@ -3,40 +3,30 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from edge.control.actuator import effort_at
 from edge.control.law import Decision, Handover, Law, Reading, Reference, Status, usable
 from edge.control.model_law import ModelLaw
+from edge.model.manifest import ZoneEntry
 
-WATCH_EVERY = 4
-"""Periods between two looks at the model."""
-MEMORY = 25
-"""In looks."""
-RESTLESS = 0.3
-"""Of the actuator's span. A disturbance that keeps swinging this far is the model's own error."""
+LOOK_EVERY = 4
+"""In periods. The other times here are in looks."""
+MEAN_MEMORY, SWING_MEMORY, PAUSE = 6, 150, 25
+LEAST_SWING, NOISES = 0.06, 3
+MOST_SWINGS = 7
 LEAST_REACH_C = 10.0
 
 
 class WithFallback(Law):
     """A model that has proved poor stays out until the next `take_over` or pause."""
 
-    def __init__(
-        self, primary: ModelLaw, backup: Law, trained_c: Sequence[tuple[float, float]]
-    ) -> None:
+    def __init__(self, primary: ModelLaw, backup: Law, entries: Sequence[ZoneEntry]) -> None:
         self.period_s = primary.period_s
         self.primary = primary
         self._backup = backup
         self._active: Law = primary
-        reaches_c = [max(high - low, LEAST_REACH_C) for low, high in trained_c]
-        self._ranges_c = [(a - r, b + r) for (a, b), r in zip(trained_c, reaches_c, strict=True)]
-        self._spans_c = np.abs(primary.system.push.diagonal()) * [
-            effort_at(curve, zone.max_drive) - effort_at(curve, zone.min_drive)
-            for zone, curve in zip(primary.zones, primary.curves, strict=True)
-        ]
+        self._watches = [_Watch(primary, index, entry) for index, entry in enumerate(entries)]
         self._calls = 0
         self._looked_at_s = -math.inf
-        self._forget()
 
     def update(
         self,
@@ -49,20 +39,16 @@ class WithFallback(Law):
         if self._active is self._backup and decision.status is not Status.BLIND:
             decision = Decision(decision.drives, Status.FALLBACK)
         self._calls += 1
-        if self._calls >= WATCH_EVERY:
+        if self._calls >= LOOK_EVERY and readings and decision.status is not Status.BLIND:
             self._look(time_s, readings, decision.drives, references)
         return decision
 
     def take_over(self, time_s: float, zones: Sequence[Handover]) -> None:
-        self._forget()
+        self._looked_at_s = -math.inf
         self._active.take_over(time_s, zones)
 
     def forecast(self) -> Sequence[Sequence[float]]:
         return self._active.forecast()
-
-    def _forget(self) -> None:
-        self._means = [math.nan] * len(self._ranges_c)
-        self._variance = 0.0
 
     def _look(
         self,
@@ -71,30 +57,50 @@ class WithFallback(Law):
         drives: Sequence[float],
         references: Sequence[Reference],
     ) -> None:
-        latest_c = {reading.channel: reading.value for reading in readings if usable(reading)}
-        zones = [
-            Handover(latest_c.get(zone.name, math.nan), drive, reference.setpoint_c)
-            for zone, drive, reference in zip(self.primary.zones, drives, references, strict=True)
-        ]
-        if not all(math.isfinite(sum(zone)) for zone in zones):
-            return
-        if time_s - self._looked_at_s > MEMORY * WATCH_EVERY * self.period_s:
-            self._forget()
+        paused = time_s - self._looked_at_s > PAUSE * LOOK_EVERY * self.period_s
         self._calls, self._looked_at_s = 0, time_s
-        if self._active is self.primary:
-            self._watch_disturbance()
-        pairs = zip(zones, self._ranges_c, strict=True)
-        known = all(low <= zone.setpoint_c <= high for zone, (low, high) in pairs)
-        deserving = self.primary if known and self._variance < RESTLESS**2 else self._backup
+        pairs = zip(self._watches, references, strict=True)
+        verdicts = [watch.trusts(reference.setpoint_c, paused) for watch, reference in pairs]
+        deserving = self.primary if all(verdicts) else self._backup
         if deserving is not self._active:
-            self._active = deserving
-            deserving.take_over(time_s, zones)
+            latest_c = {reading.channel: reading.value for reading in readings if usable(reading)}
+            zones = [
+                Handover(latest_c[zone.name], drive, reference.setpoint_c)
+                for zone, drive, reference in zip(self.primary.zones, drives, references, strict=True)
+                if zone.name in latest_c
+            ]
+            if len(zones) == len(drives):
+                self._active = deserving
+                deserving.take_over(time_s, zones)
 
-    def _watch_disturbance(self) -> None:
-        disturbance = self.primary.estimator.state[self.primary.system.disturbance]
-        swing = 0.0
-        for index, share in enumerate((disturbance / self._spans_c).tolist()):
-            mean = share if math.isnan(self._means[index]) else self._means[index]
-            self._means[index] = mean + 4 * (share - mean) / MEMORY
-            swing = max(swing, min(abs(share - mean), 2 * RESTLESS))
-        self._variance += (swing**2 - self._variance) / MEMORY
+
+class _Watch:
+    """A disturbance that swings to and fro at a steady setpoint is the model's own error."""
+
+    def __init__(self, law: ModelLaw, index: int, entry: ZoneEntry) -> None:
+        self._state, self._place = law.estimator.state, law.system.disturbance.start + index
+        zone, curve = law.zones[index], law.curves[index]
+        span = effort_at(curve, zone.max_drive) - effort_at(curve, zone.min_drive)
+        noise_c = entry.response.noise_c if entry.response else 0.0
+        self._least_c = max(
+            LEAST_SWING * span * abs(law.system.push[index, index]),
+            NOISES * noise_c * math.sqrt(law.estimator.steady_variance[self._place, self._place]),
+        )
+        low_c, high_c = entry.trained_c or (-1e9, 1e9)
+        reach_c = max(high_c - low_c, LEAST_REACH_C)
+        self._low_c, self._high_c, self._jump_c = low_c - reach_c, high_c + reach_c, reach_c / 100
+        self._mean_c = self._setpoint_c = self._swings = self._side = 0.0
+
+    def trusts(self, setpoint_c: float, afresh: bool) -> bool:
+        disturbance_c = self._state.item(self._place)
+        if afresh:
+            self._mean_c, self._swings = disturbance_c, 0.0
+        if self._swings < MOST_SWINGS:
+            off_c = disturbance_c - self._mean_c
+            self._mean_c += off_c / MEAN_MEMORY
+            jumped = abs(setpoint_c - self._setpoint_c) > self._jump_c
+            self._swings *= 0.5 if jumped else 1 - 1 / SWING_MEMORY
+            if abs(off_c) > self._least_c and off_c * self._side <= 0:
+                self._side, self._swings = off_c, self._swings + 1
+        self._setpoint_c = setpoint_c
+        return self._swings < MOST_SWINGS and self._low_c <= setpoint_c <= self._high_c

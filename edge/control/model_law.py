@@ -42,9 +42,11 @@ class ModelLaw(Law):
         self.knowns[self.horizon.ambient] = model.dynamics.ambient_c
         self.estimator = Estimator(self.system, tuning, self.knowns[self.horizon.state])
         self.curves = model.dynamics.curves
-        self._extras = self.knowns[self.horizon.extras].reshape(-1, len(zones))
-        self._slopes = model.jacobian.T.copy()
-        self._slopes[self.system.layout.efforts.stop :] = 0  # the ambient's part is an extra too
+        self.extras = self.knowns[self.horizon.extras].reshape(-1, len(zones))
+        self.slopes = model.jacobian.T.copy()
+        self.slopes[self.system.layout.efforts.stop :] = 0  # the ambient's part is an extra too
+        self.restarted = True
+        """Whether the coming decision is the first since a start, a pause or a handover."""
         self._index = {zone.name: index for index, zone in enumerate(zones)}
         self._patience_s = min(zone.patience_s(self.period_s) for zone in zones)
         self._read_at_s = [-math.inf] * len(zones)
@@ -81,6 +83,7 @@ class ModelLaw(Law):
         self._called_at_s = time_s
 
         wanted = self.decide(time_s, self._drives, references)
+        self.restarted = False
         if wanted is None or not math.isfinite(sum(wanted)):
             return self._stop(Status.SOLVE_FAILED)
         self.knowns[self.horizon.asked] = wanted
@@ -102,10 +105,10 @@ class ModelLaw(Law):
 
     def find_extras(self, inputs: Floats) -> None:
         """Ask the predictor about a row of inputs for each step of the horizon."""
-        np.subtract(self.model.predict(inputs), inputs.dot(self._slopes), out=self._extras)
+        np.subtract(self.model.predict(inputs), inputs.dot(self.slopes), out=self.extras)
 
     def _restart(self, temperatures_c: Sequence[float], efforts: Sequence[float]) -> None:
-        horizon, knowns = self.horizon, self.knowns
+        horizon, knowns, self.restarted = self.horizon, self.knowns, True
         np.nan_to_num(knowns, copy=False, posinf=0, neginf=0)
         self.estimator.restart(temperatures_c, efforts)
         knowns[horizon.asked] = efforts

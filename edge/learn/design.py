@@ -52,6 +52,7 @@ class Designer:
             heats_only = zones[index].min_drive == 0
             response = Response(
                 lag_s=own.lag_s + self._period_s / 2,
+                delay_s=own.delay_s,
                 time_constant_s=own.slow_s,
                 gain_c=abs(own.gain_c),
                 rest_c=float(min(rests_c[index], coldest_c) if heats_only else rests_c[index]),

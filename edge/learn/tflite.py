@@ -1,5 +1,7 @@
 """Round a network's weights to int8, and write it as a TFLite graph."""
 
+from collections.abc import Sequence
+
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
@@ -37,6 +39,14 @@ def write_graph(network: Network) -> bytes:
         correction = graph.dense(units, graph.int8_weights(scale_c * w.output), 0 * w.bias)
         change = graph.add(change, correction)
     return graph.finish(inputs, change)
+
+
+def write_classifier(weights: Sequence[Floats], biases: Sequence[Floats]) -> bytes:
+    """One ReLU layer, then a score for each class. Weights have a row for each unit."""
+    graph = _Graph()
+    inputs = graph.tensor("inputs", weights[0].shape[1])
+    units = graph.apply(Op.RELU, graph.dense(inputs, graph.int8_weights(weights[0]), biases[0]))
+    return graph.finish(inputs, graph.dense(units, graph.int8_weights(weights[1]), biases[1]))
 
 
 def _to_int8(weights: Floats) -> tuple[np.ndarray, Floats]:
@@ -78,7 +88,7 @@ class _Graph:
         return self._operate(code, [x, *others], self.tensor("mapped", self._tensors[x].shape[1]))
 
     def finish(self, inputs: int, outputs: int) -> bytes:
-        self._tensors[outputs].name = "change_c"
+        self._tensors[outputs].name = "outputs"
         main = schema.SubGraphT(self._tensors, [inputs], [outputs], self._operators, "main")
         model = schema.ModelT(3, self._codes, [main], "thermedge predictor", self._buffers)
         builder = flatbuffers.Builder()

@@ -19,6 +19,7 @@ from edge.files import write_atomically
 from edge.model.manifest import FORMAT, Manifest
 
 MANIFEST = "bundle.json"
+ENSEMBLE_FILES = "ensemble.json", "ensemble.npz"
 PLOT = "fit.png"
 MAX_BYTES = 64 * 2**20
 _STORED_NAME = re.compile(r"[\w-]+\.[0-9a-f]{12}\.\w+")

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 FORMAT = 1
 MAX_ZONES = 8
 MAX_DELAY = 120
+MAX_SYMBOLS, MAX_ORDER = 32, 10
 
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e12)]
@@ -41,6 +42,7 @@ class Response(Struct, frozen=True, kw_only=True):
 
     lag_s: Positive
     """Dead time and small lags together."""
+    delay_s: NonNegative
     time_constant_s: Positive
     gain_c: Positive
     """The steady rise for a unit of effort."""
@@ -150,6 +152,19 @@ class Margins(Struct, frozen=True, kw_only=True):
     """Whether the one quadratic function shared by all the temperatures falls here."""
 
 
+class Symbols(Struct, frozen=True, kw_only=True):
+    """A symbolic controller's labels, orders and what it found out about the outputs."""
+
+    inputs: Annotated[list[str], Meta(min_length=2, max_length=MAX_SYMBOLS)]
+    outputs: Annotated[list[str], Meta(min_length=2, max_length=MAX_SYMBOLS)]
+    past: Annotated[int, Meta(ge=0, le=MAX_ORDER)]
+    """The earlier outputs, and the inputs, that the classifier sees."""
+    ahead: Annotated[int, Meta(ge=1, le=MAX_ORDER)]
+    edges: list[tuple[str, str]]
+    """The outputs that border each other."""
+    holdable: list[str]
+
+
 class Origin(Struct, frozen=True):
     """Where the data came from. A bundle of kind "simulation" is refused on hardware."""
 
@@ -164,6 +179,7 @@ class Manifest(Struct, frozen=True, kw_only=True, omit_defaults=True):
     zones: Annotated[tuple[ZoneEntry, ...], Meta(min_length=1, max_length=MAX_ZONES)]
     model: Dynamics | None = None
     linear_model: Dynamics | None = None
+    symbols: Symbols | None = None
     validation: Validation | None = None
     stability: tuple[Margins, ...] = ()
     adapted_from: str | None = None

@@ -9,7 +9,7 @@ from typing import Literal
 from edge.control.law import Law
 from edge.errors import InputError
 from edge.laws import build_law, laws_of
-from edge.model.bundle import Bundle
+from edge.model.bundle import ENSEMBLE_FILES, Bundle
 from edge.model.manifest import Origin, Response
 from edge.service import bundles
 from edge.service.adaptation import Adaptation
@@ -61,6 +61,10 @@ class Brain:
         return self._learner.start(self._job("commission", since_unix_s))
 
     def install(self, bundle: Bundle) -> None:
+        """A gain ensemble that was tuned earlier is kept."""
+        earlier = self._base.files.items() if self._base else ()
+        kept = {name: data for name, data in earlier if name in ENSEMBLE_FILES}
+        bundle = Bundle(bundle.manifest, {**kept, **bundle.files})
         self.stored = self._writer.submit(bundle.save, self._home.bundle)
         self._base = bundles.with_own_gains(bundle, self._rig)
         self._use(self._base)

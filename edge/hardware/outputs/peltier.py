@@ -5,12 +5,22 @@ from typing import Annotated
 from msgspec import Meta
 
 from edge.errors import InputError
-from edge.hardware.table import Positive, Table
+from edge.hardware.table import Positive, Seconds, Table
 from edge.model.peltier import Module
 
 DEFAULT_CURRENT_SHARE = 0.7
 """Of Imax. On a real heat sink more current adds heat and little cooling, and this leaves room
 for the module's own voltage, which adds to the supply's when the drive reverses."""
+
+
+class Mount(Table, frozen=True, kw_only=True):
+    """What the module sits between. Only `thermedge tune` needs it."""
+
+    block_j_per_k: Positive
+    block_loss_w_per_k: Annotated[float, Meta(ge=0, le=1e6)] = 0.0
+    sink_j_per_k: Positive
+    sink_k_per_w: Positive
+    sensor_lag_s: Seconds
 
 
 class Peltier(Table, frozen=True, kw_only=True):
@@ -21,6 +31,7 @@ class Peltier(Table, frozen=True, kw_only=True):
     filtered: bool
     """Whether an LC filter turns the PWM into smooth DC."""
     max_current_a: Positive | None = None
+    mount: Mount | None = None
 
     def __post_init__(self) -> None:
         if self.max_current_a is not None and self.max_current_a > self.imax_a:

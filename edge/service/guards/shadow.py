@@ -69,6 +69,7 @@ def assumed_response(table: ZoneTable) -> Response:
     """Before commissioning: an actuator that could carry the zone across twice its range."""
     return Response(
         lag_s=table.respond_s / 3,
+        delay_s=0.0,
         time_constant_s=4 * table.respond_s,
         gain_c=2 * (table.max_c - table.min_c),
         rest_c=0.0,

@@ -1,0 +1,162 @@
+import shutil
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import joblib
+from msgspec import structs
+from tqdm import tqdm
+
+from edge.cli.numbers import CELSIUS
+from edge.cli.report import echo_json, json_option
+from edge.cli.target import Target
+from edge.errors import InputError
+from edge.learn.gains.problem import Problem
+from edge.learn.gains.searches import METHODS
+from edge.learn.gains.tune import SCENARIOS, Tuned, tune
+from edge.model.bundle import Bundle, load_bundle
+from edge.model.manifest import FORMAT, Manifest, Origin
+from edge.model.peltier import Module
+from edge.model.physics import LagPhysics, TecPhysics
+from edge.service.bundles import stored_bundle, zone_entries
+from edge.service.home import Home
+from edge.service.rig import Rig
+
+ROOM_C = 25.0
+LEAST_NOISE_C = 0.003
+_PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("rig", required=False, type=_PATH)
+@click.option("--bundle", type=_PATH, help="Tune from this learned bundle, and add to it.")
+@click.option("--sim", is_flag=True, help="Tune the bundle of the rig's simulated runs only.")
+@click.option("--board", type=_PATH, hidden=True)
+@click.option("--search", type=click.Choice(METHODS), default="improved-pso", show_default=True)
+@click.option("--setpoints", type=(CELSIUS, CELSIUS), metavar="LOW HIGH", help="By default, all in reach.")
+@click.option("--scenarios", type=click.IntRange(100, 100_000), default=SCENARIOS, show_default=True)
+@click.option("--seed", type=click.IntRange(0, 2**30), default=0)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@json_option
+def command(
+    rig: Path | None,
+    bundle: Path | None,
+    sim: bool,
+    board: Path | None,
+    search: str,
+    setpoints: tuple[float, float] | None,
+    scenarios: int,
+    seed: int,
+    scheduler: str | None,
+    as_json: bool,
+) -> None:
+    """Search PID gains for many scenarios, and add their ensemble to the bundle.
+
+    A rig's TEC is taken from its datasheet figures if the rig file gives them, and otherwise from
+    its commissioned bundle. If it is interrupted, run it again to carry on.
+    """
+    if rig and not bundle:
+        problem, bundles = _from_rig(Target(rig, sim, board))
+    elif bundle and not rig:
+        bundles = {bundle: load_bundle(bundle)}
+        problem = _from_bundle(bundles[bundle])
+    else:
+        raise InputError("Give either RIG or --bundle BUNDLE.")
+    problem = _narrowed(problem, setpoints) if setpoints else problem
+    first = next(iter(bundles)).resolve()
+    progress = first.with_name(f".{first.name}.tuning")
+    with _back_end(scheduler), tqdm(desc="Searching", total=scenarios, unit=" scenarios", leave=False) as bar:
+        tuned = tune(problem, METHODS[search], progress, scenarios, seed, bar.update)
+    for place, present in bundles.items():
+        _with_ensemble(present, tuned).save(place)
+    shutil.rmtree(progress)
+    figures = tuned.figures
+    if as_json:
+        echo_json({"bundles": list(map(str, bundles)), "figures": figures})
+        return
+    click.echo(
+        f"Tuned for {figures.reach_c[0]:.1f} to {figures.reach_c[1]:.1f} °C, all that can be held.\n"
+        f"Mean cost on {figures.held_out} held-out scenarios: {figures.ensemble_cost:.4f} by lookup, "
+        f"{figures.searched_cost:.4f} searched afresh, {figures.fixed_cost:.4f} with one fixed PID.\n"
+        f"Loops that still swing at a corner of the tolerances: {figures.ringing_at_corners}.\n"
+        f'Added to {" and ".join(map(str, bundles))}. Set law = "ensemble-pid" to use it.'
+    )
+
+
+def _from_rig(target: Target) -> tuple[Problem, dict[Path, Bundle]]:
+    """Datasheet gains suit the real rig and its simulation alike, so both get them."""
+    rig, homes = target.rig(), [target.home]
+    problem = datasheet_problem(rig)
+    if problem and not target.home.simulated:
+        homes.append(Home(target.path, simulated=True))
+    period_s = problem.period_s if problem else rig.tick_s
+    blank = Manifest(format=FORMAT, origin=Origin("datasheet"), period_s=period_s, zones=zone_entries(rig))
+    bundles = {Path(rig.control.bundle or h.bundle): stored_bundle(rig, h) or Bundle(blank) for h in homes}
+    return problem or _from_bundle(next(iter(bundles.values()))), bundles
+
+
+def datasheet_problem(rig: Rig) -> Problem | None:
+    tec = next(filter(None, (getattr(output, "tec", None) for output in rig.outputs)), None)
+    if tec is None or tec.mount is None or len(rig.zones) > 1:
+        return None
+    (zone,), mount = rig.law_zones(), tec.mount
+    physics = TecPhysics(
+        module=Module.from_datasheet(tec.imax_a, tec.vmax_v, tec.dtmax_k),
+        supply_v=tec.supply_v,
+        filtered=tec.filtered,
+        capacity=mount.block_j_per_k,
+        block_loss_w_per_k=mount.block_loss_w_per_k,
+        sink_j_per_k=mount.sink_j_per_k,
+        sink_k_per_w=mount.sink_k_per_w,
+        sensor_lag_s=mount.sensor_lag_s,
+    )
+    noise_c = max(rig.step_c(zone.name) / 2, LEAST_NOISE_C)
+    range_c = zone.min_c, zone.max_c
+    return Problem(physics, zone.min_drive, zone.max_drive, range_c, ROOM_C, noise_c, rig.tick_s)
+
+
+def _from_bundle(bundle: Bundle) -> Problem:
+    manifest, zone = bundle.manifest, bundle.manifest.zones[0]
+    if len(manifest.zones) > 1 or not (manifest.model and zone.response and zone.trained_c):
+        raise InputError(
+            "Tuning needs one zone, and either a commissioned bundle or a `mount` table under the "
+            "output's `tec`. Run `thermedge commission`, or see `thermedge init tec`."
+        )
+    ambient_c = manifest.model.ambient_c if manifest.model.layout.ambient else ROOM_C
+    physics = LagPhysics(response=zone.response, ambient_c=ambient_c)
+    drives = zone.min_drive, zone.max_drive
+    return Problem(physics, *drives, zone.trained_c, ambient_c, zone.response.noise_c, manifest.period_s)
+
+
+def _narrowed(problem: Problem, range_c: tuple[float, float]) -> Problem:
+    low_c, high_c = problem.reach_c()
+    if not low_c <= range_c[0] < range_c[1] <= high_c:
+        raise InputError(
+            f"Setpoints from {range_c[0]:g} to {range_c[1]:g} °C are not in reach. Within its "
+            f"limits, this rig can hold {low_c:.1f} to {high_c:.1f} °C."
+        )
+    return replace(problem, range_c=range_c)
+
+
+def _with_ensemble(bundle: Bundle, tuned: Tuned) -> Bundle:
+    manifest = bundle.manifest
+    if manifest.model is None:
+        zones = (structs.replace(manifest.zones[0], pid=tuned.fixed),)
+        manifest = structs.replace(manifest, zones=zones, period_s=tuned.ensemble.info.period_s)
+    return Bundle(manifest, {**bundle.files, **tuned.ensemble.to_files()})
+
+
+def _back_end(scheduler: str | None) -> AbstractContextManager[object]:
+    stack = ExitStack()
+    if scheduler:
+        try:
+            from distributed import Client
+
+            stack.enter_context(Client(scheduler, timeout=10))
+        except ImportError:
+            raise InputError("--scheduler needs Dask: pip install 'thermedge[cluster]'") from None
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot reach the Dask scheduler at {scheduler}: {error}") from error
+        stack.enter_context(joblib.parallel_config(backend="dask"))
+    return stack

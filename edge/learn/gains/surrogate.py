@@ -1,0 +1,44 @@
+"""The small networks that help the searches. They learn as a search goes."""
+
+import warnings
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPRegressor
+
+from edge.arrays import Floats
+
+MEMORY = 6000
+EPOCHS = 4
+
+
+class Helper:
+    """Inputs and outputs should be of about unit size. The last axis holds the features."""
+
+    def __init__(self, random: np.random.Generator, units: tuple[int, ...] = (32, 32)) -> None:
+        self.trained = False
+        self._random = random
+        self._seen: list[tuple[Floats, Floats]] = []
+        self._network = MLPRegressor(
+            hidden_layer_sizes=units,
+            learning_rate_init=0.01,
+            batch_size=128,
+            max_iter=EPOCHS,
+            warm_start=True,
+            random_state=int(random.integers(2**31)),
+        )
+
+    def learn(self, inputs: Floats, outputs: Floats) -> None:
+        """From these and the two lessons before."""
+        if len(inputs := inputs.reshape(-1, inputs.shape[-1])):
+            self._seen = [*self._seen[-2:], (inputs, outputs.reshape(len(inputs), -1))]
+            inputs, outputs = map(np.concatenate, zip(*self._seen, strict=True))
+            chosen = self._random.permutation(len(inputs))[:MEMORY]
+            self._network.set_params(batch_size=min(128, len(chosen)))
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                self._network.fit(inputs[chosen], outputs[chosen, 0] if outputs.shape[1] == 1 else outputs[chosen])
+            self.trained = True
+
+    def __call__(self, inputs: Floats) -> Floats:
+        outputs = self._network.predict(inputs.reshape(-1, inputs.shape[-1]))
+        return outputs.reshape(*inputs.shape[:-1], *outputs.shape[1:])
