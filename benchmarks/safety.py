@@ -51,7 +51,7 @@ def run(name: str, bundle: Path, seed: int, faulty: bool) -> tuple[str, str, flo
         event("supply", value=chance.uniform(0.85, 1.1)),
     ]
     kind = chance.choice(FAULTS) if faulty else "healthy"
-    events = chance.sample(events, 1) + [event(kind)] if faulty else chance.sample(events, 2)
+    events = [chance.choice(events), event(kind)] if faulty else chance.sample(events, 2)
     tables["sim"] |= {"seed": seed, "faults": events, "bundle": None}
     tables["control"] = {"adapt": False}
     rig = parse_rig(tables)
@@ -60,7 +60,9 @@ def run(name: str, bundle: Path, seed: int, faulty: bool) -> tuple[str, str, flo
         past_c = -1e9
         for share in 0.4, 0.6:
             if not scenario.service.state.fault:
-                scenario.command(Command(mode="on", law=law, setpoint_c=chance.uniform(low_c, high_c)))
+                scenario.command(
+                    Command(mode="on", law=law, setpoint_c=chance.uniform(low_c, high_c))
+                )
             for moment in scenario.play(share * span_s):
                 table = rig.zones[rig.zone_names.index(moment.zone)]
                 past_c = max(past_c, moment.true_c - table.max_c, table.min_c - moment.true_c)
@@ -70,7 +72,9 @@ def run(name: str, bundle: Path, seed: int, faulty: bool) -> tuple[str, str, flo
 
 @click.command(help=__doc__)
 @click.option("--runs", default=1000, help="In each campaign.")
-@click.option("--bundles", type=click.Path(path_type=Path), help="Keep the commissioned bundles here.")
+@click.option(
+    "--bundles", type=click.Path(path_type=Path), help="Keep the commissioned bundles here."
+)
 def main(runs: int, bundles: Path | None) -> None:
     with tempfile.TemporaryDirectory() as scratch, Parallel(-1) as parallel:
         found = parallel(delayed(commission)(name, bundles or Path(scratch)) for name in RIGS)

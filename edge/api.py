@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import Any
 
-from edge.control.law import AMBIENT, Law, Reading, Reference, Status, Zone
+from edge.control.law import AMBIENT, Law, Reading, Reference, ReferenceModel, Status, Zone
+from edge.control.symbolic import SymbolicController
 from edge.errors import InputError
 from edge.laws import build_law
 from edge.model.bundle import load_bundle
@@ -23,14 +24,23 @@ def load_controller(
     min_c: float = -math.inf,
     max_c: float = math.inf,
     slew_per_s: float = math.inf,
-) -> "Controller":
-    """The MPC keeps between `min_c` and `max_c`. Every law keeps to `slew_per_s`."""
+    poles: Sequence[float] | None = None,
+    zeros: Sequence[float] = (),
+) -> Any:
+    """A `Controller`, or for the law "symbolic" a `SymbolicController`, which takes labels.
+
+    The MPC keeps between `min_c` and `max_c`. `poles` and `zeros` are for the law "anarx".
+    """
     loaded = load_bundle(bundle)
+    if law == "symbolic":
+        return SymbolicController(loaded)
     zones = [
         Zone(entry.name, entry.min_drive, entry.max_drive, slew_per_s, min_c, max_c)
         for entry in loaded.manifest.zones
     ]
-    return Controller(build_law(law, zones, loaded), [zone.name for zone in zones])
+    return Controller(
+        build_law(law, zones, loaded, ReferenceModel(poles, zeros)), [zone.name for zone in zones]
+    )
 
 
 class Controller:

@@ -27,6 +27,7 @@ class Case:
     step_c: float = 1 / 16
     noise_c: float = 0.01
     min_drive: float = 0.0
+    max_drive: float = 1.0
     min_c: float = 0.0
     max_c: float
     respond_s: float = 90.0
@@ -34,12 +35,19 @@ class Case:
     """Relays and compressors, for a drive that is not continuous."""
     setpoints_c: tuple[float, ...]
     hold_s: float
-    load_w: float
+    load_w: float = 0.0
+    loss_factor: float = 1.0
+
+    def allows(self, true_c: Floats) -> bool:
+        return bool(self.min_c <= true_c.min() and true_c.max() <= self.max_c)
 
     def zones(self) -> list[Zone]:
         count = build_plant(self.plant, self.parameters).zones
         names = ["main"] if count == 1 else [f"zone{number + 1}" for number in range(count)]
-        return [Zone(name, self.min_drive, min_c=self.min_c, max_c=self.max_c) for name in names]
+        return [
+            Zone(name, self.min_drive, self.max_drive, min_c=self.min_c, max_c=self.max_c)
+            for name in names
+        ]
 
 
 class Trace(NamedTuple):

@@ -29,10 +29,13 @@ class SimulatedBoard(VirtualBoard):
         """Who holds the pins that are claimed next."""
         self._probes: dict[str, tuple[str, chips.Sense]] = {}
         self._chips: dict[object, tuple[str, chips.Chip]] = {}
+        self._contacts: dict[int, tuple[sensors.Contacts, chips.Sense]] = {}
         for sensor in rig.sensors:
             sense = world.sense(sensor)
             if isinstance(sensor, sensors.Ds18b20):
                 self._probes[sensor.id] = sensor.name, sense
+            elif isinstance(sensor, sensors.Contacts):
+                self._contacts |= dict.fromkeys(sensor.inputs, (sensor, sense))
             elif isinstance(sensor, sensors.Max31865):
                 self._chips[sensor.chip_select] = sensor.name, chips.Max31865Chip(sense, sensor)
             elif isinstance(sensor, sensors.Ntc):
@@ -65,6 +68,15 @@ class SimulatedBoard(VirtualBoard):
             raise OSError(errno.EINVAL, "bad PWM frequency")
         whole_us = round(1e6 / frequency_hz)
         self.world.pins.write(self.caller, pin, round(high_share * whole_us) / whole_us, self.now())
+
+    def read_pin(self, pin: int) -> bool:
+        if pin not in self._contacts:
+            return True
+        sensor, sense = self._contacts[pin]
+        value_c, place = sense(), sensor.inputs.index(pin)
+        if place == 0 and "unplug" in self.world.faults_of(sensor.name):
+            return True
+        return min(sensor.bands, key=lambda bits: abs(sensor.bands[bits] - value_c))[place] == "0"
 
     def release_pins(self) -> None:
         self.world.pins.release(self.caller)

@@ -43,6 +43,9 @@ class RemoteBoard(Board):
     def pulse_pin(self, pin: int, frequency_hz: float, high_share: float) -> None:
         self._call("pulse_pin", pin, frequency_hz, high_share)
 
+    def read_pin(self, pin: int) -> bool:
+        return self._call("read_pin", pin)
+
     def release_pins(self) -> None:
         self._call("release_pins")
 

@@ -8,7 +8,7 @@ from typing import get_args
 from msgspec import structs
 
 from edge.errors import InputError
-from edge.hardware.outputs import Actuator, Bridge, DualBridge, Enable, Fan
+from edge.hardware.outputs import Actuator, Bridge, DualBridge, Enable, Fan, Stages
 from edge.hardware.outputs.lines import Line
 from edge.hardware.outputs.output import OneWay
 from edge.hardware.sensors import Sensor
@@ -73,7 +73,9 @@ class World:
         return self._active.get((kind, target))
 
     def faults_of(self, sensor: str) -> list[str]:
-        return [kind for kind, struck in self._active if struck == sensor and kind in _SENSOR_FAULTS]
+        return [
+            kind for kind, struck in self._active if struck == sensor and kind in _SENSOR_FAULTS
+        ]
 
     def run_until(self, time_s: float) -> None:
         while self.time_s < time_s:
@@ -131,6 +133,8 @@ class World:
     def _drive(self, actuator: Actuator, shares: list[float]) -> float:
         if isinstance(actuator, OneWay):
             return actuator.sign * shares[0]
+        if isinstance(actuator, Stages):
+            return actuator.drives[round(sum(shares))]
         if isinstance(actuator, Bridge):
             return shares[0] if shares[1] else -shares[0]
         assert isinstance(actuator, DualBridge)

@@ -1,9 +1,10 @@
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import click
 import numpy as np
+from matplotlib.figure import Figure
 from tqdm import tqdm
 
 from edge.cli.log_options import log_options
@@ -12,9 +13,9 @@ from edge.cli.report import echo_json, json_option
 from edge.errors import InputError
 from edge.learn.fit import STAGES, fit
 from edge.learn.logs import LogOptions, read_logs
-from edge.learn.plots import plot_fit
+from edge.learn.plots import plot_fit, plot_graph
 from edge.learn.record import Record
-from edge.model.bundle import PLOT, check_destination
+from edge.model.bundle import PLOT, Bundle, check_destination
 from edge.model.manifest import MAX_ZONES, Origin, Structure, ZoneEntry
 from edge.model.summary import summarise
 
@@ -25,16 +26,16 @@ from edge.model.summary import summarise
 @log_options
 @click.option(
     "--structure",
-    type=click.Choice(get_args(Structure), case_sensitive=False),
+    type=click.Choice([*get_args(Structure), "symbolic"], case_sensitive=False),
     default="narx",
-    help='"paper" is the plain 4-10-1 ReLU network.',
+    help='"paper" is the plain 4-10-1 ReLU network; "symbolic" reads labels.',
 )
 @click.option("--period", type=SECONDS, metavar="SECONDS", help="The model's period.")
 @json_option
 def command(
     logs: tuple[Path, ...],
     out: Path,
-    structure: Structure,
+    structure: Structure | Literal["symbolic"],
     period: float | None,
     as_json: bool,
     **options: Any,
@@ -44,24 +45,48 @@ def command(
     For several zones, repeat --temperature and --drive, in pairs.
     """
     check_destination(out)
-    records, zones, notes = _read_zones(logs, **options)
-    click.echo("\n".join(notes), err=as_json)
     origin = Origin("log", tuple(path.name for path in logs))
-    with tqdm(
-        desc="Fitting", total=STAGES, bar_format="{l_bar}{bar}| {elapsed}", leave=False
-    ) as bar:
-        fitted = fit(
-            records, zones, origin, structure=structure, period_s=period, advance=bar.update
-        )
-    fitted.bundle.save(out)
-    plot_fit(fitted, records).savefig(out / PLOT)
-    manifest = fitted.bundle.manifest
+    notes: list[str] = []
+    if structure == "symbolic":
+        bundle, figure = _fit_labels(logs, origin, **options)
+    else:
+        records, zones, notes = _read_zones(logs, **options)
+        click.echo("\n".join(notes), err=as_json)
+        with tqdm(
+            desc="Fitting", total=STAGES, bar_format="{l_bar}{bar}| {elapsed}", leave=False
+        ) as bar:
+            fitted = fit(
+                records, zones, origin, structure=structure, period_s=period, advance=bar.update
+            )
+        bundle, figure = fitted.bundle, plot_fit(fitted, records)
+    bundle.save(out)
+    figure.savefig(plot := out / PLOT)
     if as_json:
         echo_json(
-            {"bundle": str(out), "plot": str(out / PLOT), "inferred": notes, "manifest": manifest}
+            {"bundle": str(out), "plot": str(plot), "inferred": notes, "manifest": bundle.manifest}
         )
     else:
-        click.echo("\n".join([*summarise(manifest), f"Wrote {out}, with a plot in {out / PLOT}"]))
+        click.echo("\n".join([*summarise(bundle.manifest), f"Wrote {out}, with a plot in {plot}"]))
+
+
+def _fit_labels(
+    paths: tuple[Path, ...],
+    origin: Origin,
+    drive: tuple[str, ...],
+    temperature: tuple[str, ...],
+    log_period_s: float | None,
+    **_: Any,
+) -> tuple[Bundle, Figure]:
+    from edge.learn.logs.labels import read_labels  # scikit-learn takes a second to load
+    from edge.learn.symbolic import fit_symbolic
+
+    period_s = LogOptions(log_period_s=log_period_s).log_period_s or 1.0
+    columns = [next(iter(given), None) for given in (drive, temperature)]
+    runs = [run for path in paths for run in read_labels(path, *columns)]
+    with tqdm(desc="Trying orders", bar_format="{desc}: {n}", leave=False) as bar:
+        bundle = fit_symbolic(runs, period_s, origin, advance=bar.update)
+    assert bundle.manifest.symbols
+    return bundle, plot_graph(bundle.manifest.symbols)
 
 
 def _read_zones(

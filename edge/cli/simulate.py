@@ -1,24 +1,22 @@
 import csv
 import math
-import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import click
 from tqdm import tqdm
 
-from edge.cli.init import KINDS, template
 from edge.cli.numbers import CELSIUS, SECONDS
 from edge.cli.report import echo_json, json_option
+from edge.cli.sandbox import sandbox
 from edge.cli.status import echo_fault
-from edge.service.home import Home
-from edge.service.rig_file import load_rig
+from edge.errors import InputError
 from edge.telemetry.messages import Command
 from firmware_sim.outcome import Outcome, describe, judge, plot_moments
-from firmware_sim.scenario import Moment, open_scenario
+from firmware_sim.scenario import Moment, Scenario
 
 USUAL_RESPONDS = 10
+MAX_TICKS = 5_000_000
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -38,14 +36,8 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @json_option
 def command(rig: Path, csv_path: Path | None, plot: Path | None, as_json: bool, **run: Any) -> None:
     """Run a rig on a virtual clock, with the plant and the faults under [sim] in its file."""
-    with tempfile.TemporaryDirectory() as scratch:
-        home = Home(Path(scratch) / rig.name, simulated=True)
-        if str(rig) in KINDS and not rig.is_file():
-            home.rig_path.write_bytes(template(str(rig)))
-            rig = home.rig_path
-        elif (learned := Home(rig, simulated=True).bundle).exists():
-            shutil.copytree(learned, home.bundle)
-        moments, outcome = _play(rig, home, **run)
+    with sandbox(rig) as scenario:
+        moments, outcome = _play(scenario, **run)
     if csv_path:
         with csv_path.open("w", newline="") as file:
             csv.writer(file).writerows([Moment._fields, *moments])
@@ -59,22 +51,23 @@ def command(rig: Path, csv_path: Path | None, plot: Path | None, as_json: bool, 
 
 
 def _play(
-    path: Path,
-    home: Home,
+    scenario: Scenario,
     setpoint: float | None,
     program: str | None,
     law: str | None,
     duration: float | None,
 ) -> tuple[list[Moment], Outcome]:
-    rig = load_rig(path)
-    duration_s = duration or USUAL_RESPONDS * rig.zones[0].respond_s
+    zones = scenario.service.rig.zones
+    duration_s = duration or USUAL_RESPONDS * zones[0].respond_s
     if setpoint is None and program is None:
-        low_c, high_c = rig.zones[0].setpoints_c
-        setpoint = round(low_c + 0.6 * (high_c - low_c))
-    with open_scenario(rig, home) as scenario:
-        scenario.command(Command(mode="on", setpoint_c=setpoint, program=program, law=law))
-        total = math.ceil(duration_s / scenario.service.periods_s[0]) * len(rig.zones)
-        moments = list(
-            tqdm(scenario.play(duration_s), total=total, delay=2, unit=" ticks", leave=False)
+        setpoint = round(
+            min(low + 0.6 * (high - low) for low, high in (z.setpoints_c for z in zones))
         )
-        return moments, judge(moments, scenario.service)
+    scenario.command(Command(mode="on", setpoint_c=setpoint, program=program, law=law))
+    total = math.ceil(duration_s / scenario.service.periods_s[0]) * len(zones)
+    if total > MAX_TICKS:
+        raise InputError(f"That is over {MAX_TICKS:,} ticks. Give a shorter --duration.")
+    moments = list(
+        tqdm(scenario.play(duration_s), total=total, delay=2, unit=" ticks", leave=False)
+    )
+    return moments, judge(moments, scenario.service)

@@ -34,8 +34,12 @@ _PATH = click.Path(path_type=Path)
 @click.option("--sim", is_flag=True, help="Tune the bundle of the rig's simulated runs only.")
 @click.option("--board", type=_PATH, hidden=True)
 @click.option("--search", type=click.Choice(METHODS), default="improved-pso", show_default=True)
-@click.option("--setpoints", type=(CELSIUS, CELSIUS), metavar="LOW HIGH", help="By default, all in reach.")
-@click.option("--scenarios", type=click.IntRange(100, 100_000), default=SCENARIOS, show_default=True)
+@click.option(
+    "--setpoints", type=(CELSIUS, CELSIUS), metavar="LOW HIGH", help="By default, all in reach."
+)
+@click.option(
+    "--scenarios", type=click.IntRange(100, 100_000), default=SCENARIOS, show_default=True
+)
 @click.option("--seed", type=click.IntRange(0, 2**30), default=0)
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @json_option
@@ -66,7 +70,10 @@ def command(
     problem = _narrowed(problem, setpoints) if setpoints else problem
     first = next(iter(bundles)).resolve()
     progress = first.with_name(f".{first.name}.tuning")
-    with _back_end(scheduler), tqdm(desc="Searching", total=scenarios, unit=" scenarios", leave=False) as bar:
+    with (
+        _back_end(scheduler),
+        tqdm(desc="Searching", total=scenarios, unit=" scenarios", leave=False) as bar,
+    ):
         tuned = tune(problem, METHODS[search], progress, scenarios, seed, bar.update)
     for place, present in bundles.items():
         _with_ensemble(present, tuned).save(place)
@@ -91,8 +98,12 @@ def _from_rig(target: Target) -> tuple[Problem, dict[Path, Bundle]]:
     if problem and not target.home.simulated:
         homes.append(Home(target.path, simulated=True))
     period_s = problem.period_s if problem else rig.tick_s
-    blank = Manifest(format=FORMAT, origin=Origin("datasheet"), period_s=period_s, zones=zone_entries(rig))
-    bundles = {Path(rig.control.bundle or h.bundle): stored_bundle(rig, h) or Bundle(blank) for h in homes}
+    blank = Manifest(
+        format=FORMAT, origin=Origin("datasheet"), period_s=period_s, zones=zone_entries(rig)
+    )
+    bundles = {
+        Path(rig.control.bundle or h.bundle): stored_bundle(rig, h) or Bundle(blank) for h in homes
+    }
     return problem or _from_bundle(next(iter(bundles.values()))), bundles
 
 
@@ -126,7 +137,9 @@ def _from_bundle(bundle: Bundle) -> Problem:
     ambient_c = manifest.model.ambient_c if manifest.model.layout.ambient else ROOM_C
     physics = LagPhysics(response=zone.response, ambient_c=ambient_c)
     drives = zone.min_drive, zone.max_drive
-    return Problem(physics, *drives, zone.trained_c, ambient_c, zone.response.noise_c, manifest.period_s)
+    return Problem(
+        physics, *drives, zone.trained_c, ambient_c, zone.response.noise_c, manifest.period_s
+    )
 
 
 def _narrowed(problem: Problem, range_c: tuple[float, float]) -> Problem:

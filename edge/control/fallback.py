@@ -66,7 +66,9 @@ class WithFallback(Law):
             latest_c = {reading.channel: reading.value for reading in readings if usable(reading)}
             zones = [
                 Handover(latest_c[zone.name], drive, reference.setpoint_c)
-                for zone, drive, reference in zip(self.primary.zones, drives, references, strict=True)
+                for zone, drive, reference in zip(
+                    self.primary.zones, drives, references, strict=True
+                )
                 if zone.name in latest_c
             ]
             if len(zones) == len(drives):

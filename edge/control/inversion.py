@@ -49,12 +49,18 @@ class Inversion(ModelLaw):
         effort = self.knowns[self.horizon.asked].copy()
         for _ in range(system.layout.delay):
             states = self._advance(states, effort + self._nudges)[0]
-        target_c = self._target(states[0, system.layout.temperatures].reshape(-1, zones), references)
-        reaches = [zone.reach(drive, self.period_s) for zone, drive in zip(self.zones, last, strict=True)]
+        target_c = self._target(
+            states[0, system.layout.temperatures].reshape(-1, zones), references
+        )
+        reaches = [
+            zone.reach(drive, self.period_s) for zone, drive in zip(self.zones, last, strict=True)
+        ]
         pairs = zip(self.curves, reaches, strict=True)
         low, high = np.transpose([[effort_at(curve, end) for end in ends] for curve, ends in pairs])
         effort = self._newton(effort.clip(low, high), target_c, low, high)
-        self.extras[:] = self._advance(np.tile(self.estimator.state, (zones + 1, 1)), effort + self._nudges)[1][0]
+        self.extras[:] = self._advance(
+            np.tile(self.estimator.state, (zones + 1, 1)), effort + self._nudges
+        )[1][0]
         return effort.tolist()
 
     def _newton(self, effort: Floats, target_c: Floats, low: Floats, high: Floats) -> Floats:
@@ -97,7 +103,9 @@ class Inversion(ModelLaw):
         outputs_c, setpoints_c = list(past_c), list(self._setpoints_c)
         for _ in range(self.stride):
             following_c = self._by_past @ outputs_c[: len(self._by_past)]
-            outputs_c.insert(0, following_c + self._by_setpoint @ setpoints_c[: len(self._by_setpoint)])
+            outputs_c.insert(
+                0, following_c + self._by_setpoint @ setpoints_c[: len(self._by_setpoint)]
+            )
             setpoints_c.insert(0, aims_c)
         return outputs_c[0]
 
@@ -112,7 +120,9 @@ def _held_step(slopes: Floats, miss_c: Floats, effort: Floats, low: Floats, high
     return step
 
 
-def _reference_weights(poles: Sequence[float], zeros: Sequence[float], lags: int) -> tuple[Floats, Floats]:
+def _reference_weights(
+    poles: Sequence[float], zeros: Sequence[float], lags: int
+) -> tuple[Floats, Floats]:
     """y(k+1) from y(k), y(k-1), … and from r(k), r(k-1), …, with a steady gain of one."""
     if not len(zeros) < len(poles) <= lags or max(map(abs, poles)) >= 1 or 1 in zeros:
         raise InputError(

@@ -122,6 +122,9 @@ class Law(ABC):
     def take_over(self, time_s: float, zones: Sequence[Handover]) -> None:  # noqa: B027
         """Carry on from another law, so that the next `update` makes no bump."""
 
+    def check_setpoint(self, setpoint_c: float) -> None:  # noqa: B027
+        """Raise InputError for a setpoint that this law could not hold."""
+
     def forecast(self) -> Sequence[Sequence[float]]:
         """Each zone's expected temperatures, a period apart from the next one on, if any."""
         return ()

@@ -16,7 +16,9 @@ from edge.model.symbols import one_hot
 class SymbolicController:
     def __init__(self, bundle: Bundle) -> None:
         if bundle.manifest.symbols is None or FILE_NAME not in bundle.files:
-            raise InputError("This bundle has no symbolic controller. Run `thermedge fit --symbolic`.")
+            raise InputError(
+                "This bundle has no symbolic controller. Run `thermedge fit --symbolic`."
+            )
         self.period_s = bundle.manifest.period_s
         self.symbols = symbols = bundle.manifest.symbols
         self._classify = Predictor(bundle.files[FILE_NAME])
@@ -25,9 +27,13 @@ class SymbolicController:
 
     def check_target(self, target: str) -> None:
         if target not in self.symbols.outputs:
-            raise InputError(f"{target!r} was never seen. There are: {', '.join(self.symbols.outputs)}.")
+            raise InputError(
+                f"{target!r} was never seen. There are: {', '.join(self.symbols.outputs)}."
+            )
         if target not in self.symbols.holdable:
-            raise InputError(f"{target!r} cannot be held. These can: {', '.join(self.symbols.holdable)}.")
+            raise InputError(
+                f"{target!r} cannot be held. These can: {', '.join(self.symbols.holdable)}."
+            )
 
     def step(self, output: str, target: str, applied: str | None = None) -> str:
         """The next input. `applied` is the last one, if it was not the one returned."""
@@ -37,7 +43,9 @@ class SymbolicController:
         self.check_target(target)
         if applied is not None and self._inputs:
             self._inputs[-1] = symbols.inputs.index(applied)
-        self._outputs.extend([symbols.outputs.index(output)] * (1 if self._outputs else symbols.past + 1))
+        self._outputs.extend(
+            [symbols.outputs.index(output)] * (1 if self._outputs else symbols.past + 1)
+        )
         wanted = symbols.outputs.index(self._waypoint(output, target))
         question = np.array([self._outputs]), np.array([self._inputs], int), np.array([wanted])
         choice = int(self._classify(one_hot(symbols, *question)).argmax())
@@ -65,7 +73,9 @@ class SymbolicLaw(Law):
             self._bands = {float(label): label for label in controller.symbols.outputs}
             self._stages = {float(label): label for label in controller.symbols.inputs}
         except ValueError:
-            raise InputError("On a rig, symbols must be numbers. Run `thermedge commission`.") from None
+            raise InputError(
+                "On a rig, symbols must be numbers. Run `thermedge commission`."
+            ) from None
 
     def check_setpoint(self, setpoint_c: float) -> None:
         self._controller.check_target(_nearest(self._bands, setpoint_c))

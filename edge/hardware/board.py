@@ -31,6 +31,10 @@ class Board(ABC):
         """Software PWM. A new share takes effect when the running cycle ends."""
 
     @abstractmethod
+    def read_pin(self, pin: int) -> bool:
+        """The level of a GPIO that is pulled up."""
+
+    @abstractmethod
     def release_pins(self) -> None:
         """Let another process claim this one's pins. They stay at their levels."""
 

@@ -41,6 +41,12 @@ class Pi(Board):
         with self._header() as header:
             header.pin(pin).pulse(frequency_hz, high_share)
 
+    def read_pin(self, pin: int) -> bool:
+        with self._header() as header:
+            if header.pin(pin).pull != "up":
+                header.pin(pin).pull = "up"
+            return bool(header.pin(pin).state)
+
     def release_pins(self) -> None:
         if self._factory is not None:
             with self._header() as header:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
+from scipy.sparse.csgraph import laplacian
 
 from edge.learn.fit import Fitted
 from edge.learn.record import Record
+from edge.model.manifest import Symbols
 
 MAX_POINTS = 4000
 FORECASTS_SHOWN = 6
@@ -45,4 +47,33 @@ def plot_fit(fitted: Fitted, records: Sequence[Record]) -> Figure:
     for curve in model.curves if model else ():
         axes["C"].plot(curve.drives, np.array(curve.efforts) / np.abs(curve.efforts).max())
     axes["C"].set(title="The actuator's curve", xlabel="drive", ylabel="effect")
+    return figure
+
+
+def plot_graph(symbols: Symbols) -> Figure:
+    count = len(symbols.outputs)
+    joined = np.zeros((count, count))
+    pairs = [[symbols.outputs.index(label) for label in edge] for edge in symbols.edges]
+    for a, b in pairs:
+        joined[a, b] = joined[b, a] = 1
+    order = (
+        np.linalg.eigh(laplacian(joined))[1][:, 1].argsort().argsort()
+    )  # neighbours sit together
+    places = np.exp(2j * np.pi * order / count)
+    figure = Figure(figsize=(5, 5), layout="constrained")
+    axes = figure.subplots()
+    for pair in pairs:
+        axes.plot(places[pair].real, places[pair].imag, "k")
+    for place, label in zip(places, symbols.outputs, strict=True):
+        box = {
+            "boxstyle": "round,pad=0.6",
+            "fc": "peachpuff" if label in symbols.holdable else "white",
+        }
+        axes.text(
+            place.real, place.imag, label, ha="center", va="center", bbox=box, parse_math=False
+        )
+    axes.set(
+        title="Neighbouring outputs; shaded ones can be held", xlim=(-1.3, 1.3), ylim=(-1.3, 1.3)
+    )
+    axes.axis("off")
     return figure

@@ -5,9 +5,12 @@ import html
 import io
 from collections.abc import Sequence
 
+from matplotlib.figure import Figure
+
 from edge.learn.fit import Fitted
-from edge.learn.plots import plot_fit
+from edge.learn.plots import plot_fit, plot_graph
 from edge.learn.record import Record
+from edge.model.manifest import Manifest
 from edge.model.summary import summarise
 
 _PAGE = """<!doctype html>
@@ -20,30 +23,41 @@ img {{ width: 100% }}
 td, th {{ padding: .2rem 1rem; text-align: right }}
 </style>
 <h1>{name}: commissioning</h1>
-<p>Learned from {minutes:.0f} minutes of data ({origin}).
-<img alt="The data, forecasts and the actuator's curve" src="data:image/png;base64,{picture}">
+<p>{lead}
+<img alt="What was learned" src="data:image/png;base64,{picture}">
 {sentences}
-<table>
-<tr><th>°C<th>Largest pole<th>Peak sensitivity<th>Gain margin<th>Delay margin, s<th>Lyapunov
-{rows}
-</table>
+{table}
 """
+_HEADINGS = (
+    "<tr><th>°C<th>Largest pole<th>Peak sensitivity<th>Gain margin<th>Delay margin, s<th>Lyapunov"
+)
 
 
 def write_report(name: str, fitted: Fitted, records: Sequence[Record]) -> str:
     manifest = fitted.bundle.manifest
-    plot_fit(fitted, records).savefig(picture := io.BytesIO(), format="png")
     rows = [
         f"<tr><td>{p.temperature_c:.1f}<td>{abs(complex(*p.poles[0])):.4f}"
         f"<td>{p.peak_sensitivity:.2f}<td>{p.gain_margin:.1f}<td>{p.delay_margin_s:.3g}"
         f"<td>{'holds' if p.lyapunov else 'not shown'}"
         for p in manifest.stability
     ]
+    minutes = sum(len(record) * record.period_s for record in records) / 60
+    lead = f"Learned from {minutes:.0f} minutes of data ({manifest.origin.kind})."
+    table = "\n".join(["<table>", _HEADINGS, *rows, "</table>"])
+    return _page(name, manifest, lead, plot_fit(fitted, records), table)
+
+
+def write_symbolic_report(name: str, manifest: Manifest) -> str:
+    assert manifest.symbols
+    return _page(name, manifest, "A symbolic controller.", plot_graph(manifest.symbols), "")
+
+
+def _page(name: str, manifest: Manifest, lead: str, figure: Figure, table: str) -> str:
+    figure.savefig(picture := io.BytesIO(), format="png")
     return _PAGE.format(
         name=html.escape(name),
-        minutes=sum(len(record) * record.period_s for record in records) / 60,
-        origin=manifest.origin.kind,
+        lead=lead,
         picture=base64.b64encode(picture.getvalue()).decode(),
         sentences="\n".join(f"<p>{html.escape(line)}" for line in summarise(manifest)),
-        rows="\n".join(rows),
+        table=table,
     )

@@ -7,10 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.figure import Figure
 from msgspec import structs
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.sparse.csgraph import laplacian
 from sklearn.metrics import log_loss
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
@@ -73,30 +71,15 @@ def fit_symbolic(
         )
     weights, biases = [w.T for w in best.classifier.coefs_], best.classifier.intercepts_
     if len(base.inputs) == 2:  # scikit-learn then scores only the second class
-        weights[1], biases[1] = np.vstack([-weights[1], weights[1]]), np.append(-biases[1], biases[1])
+        weights[1], biases[1] = (
+            np.vstack([-weights[1], weights[1]]),
+            np.append(-biases[1], biases[1]),
+        )
     zones = (ZoneEntry(name="main", min_drive=-1, max_drive=1),)
-    manifest = Manifest(format=FORMAT, origin=origin, period_s=period_s, zones=zones, symbols=best.symbols)
+    manifest = Manifest(
+        format=FORMAT, origin=origin, period_s=period_s, zones=zones, symbols=best.symbols
+    )
     return Bundle(manifest, {FILE_NAME: write_classifier(weights, biases)})
-
-
-def plot_graph(symbols: Symbols) -> Figure:
-    count = len(symbols.outputs)
-    joined = np.zeros((count, count))
-    pairs = [[symbols.outputs.index(label) for label in edge] for edge in symbols.edges]
-    for a, b in pairs:
-        joined[a, b] = joined[b, a] = 1
-    order = np.linalg.eigh(laplacian(joined))[1][:, 1].argsort().argsort()  # neighbours sit together
-    places = np.exp(2j * np.pi * order / count)
-    figure = Figure(figsize=(5, 5), layout="constrained")
-    axes = figure.subplots()
-    for pair in pairs:
-        axes.plot(places[pair].real, places[pair].imag, "k")
-    for place, label in zip(places, symbols.outputs, strict=True):
-        box = {"boxstyle": "round,pad=0.6", "fc": "peachpuff" if label in symbols.holdable else "white"}
-        axes.text(place.real, place.imag, label, ha="center", va="center", bbox=box, parse_math=False)
-    axes.set(title="Neighbouring outputs; shaded ones can be held", xlim=(-1.3, 1.3), ylim=(-1.3, 1.3))
-    axes.axis("off")
-    return figure
 
 
 def _while_it_pays(trained: Iterable[_Trained]) -> _Trained:
@@ -113,43 +96,64 @@ def _while_it_pays(trained: Iterable[_Trained]) -> _Trained:
 
 def _alphabets(runs: Sequence[Labels]) -> Symbols:
     if sum(max(len(run.inputs) - 2 * MAX_ORDER, 0) for run in runs) < MIN_SAMPLES:
-        raise InputError(f"The data is too short: it needs over {MIN_SAMPLES + 2 * MAX_ORDER} samples.")
+        raise InputError(
+            f"The data is too short: it needs over {MIN_SAMPLES + 2 * MAX_ORDER} samples."
+        )
     inputs, outputs = (sorted({label for run in runs for label in run[side]}) for side in (0, 1))
     if not all(2 <= len(labels) <= MAX_SYMBOLS for labels in (inputs, outputs)):
         raise InputError(
             f"There are {len(inputs)} input and {len(outputs)} output labels, and each needs 2 to "
             f"{MAX_SYMBOLS}. Check the columns."
         )
-    stays = [(label, len(list(same))) for run in runs for label, same in itertools.groupby(run.outputs)]
+    stays = [
+        (label, len(list(same))) for run in runs for label, same in itertools.groupby(run.outputs)
+    ]
     holdable = sorted({label for label, length in stays if length >= LONG_STAY})
-    return Symbols(inputs=inputs, outputs=outputs, past=0, ahead=1, edges=_edges(runs, outputs), holdable=holdable)
+    return Symbols(
+        inputs=inputs,
+        outputs=outputs,
+        past=0,
+        ahead=1,
+        edges=_edges(runs, outputs),
+        holdable=holdable,
+    )
 
 
 def _edges(runs: Sequence[Labels], outputs: list[str]) -> list[tuple[str, str]]:
-    moves = Counter(pair for run in runs for pair in itertools.pairwise(run.outputs) if pair[0] != pair[1])
+    moves = Counter(
+        pair for run in runs for pair in itertools.pairwise(run.outputs) if pair[0] != pair[1]
+    )
     leaving = {a: max(sum(moves[a, b] for b in outputs), 1) for a in outputs}
     arriving = {b: max(sum(moves[a, b] for a in outputs), 1) for b in outputs}
-    usual = {(a, b) for (a, b), count in moves.items() if count >= RARE * min(leaving[a], arriving[b])}
+    usual = {
+        (a, b) for (a, b), count in moves.items() if count >= RARE * min(leaving[a], arriving[b])
+    }
     return sorted({(min(pair), max(pair)) for pair in usual})
 
 
 def _train(symbols: Symbols, runs: Sequence[Labels]) -> _Trained:
-    lessons = [_questions(symbols, run) for run in runs if len(run.inputs) > symbols.past + symbols.ahead]
+    lessons = [
+        _questions(symbols, run) for run in runs if len(run.inputs) > symbols.past + symbols.ahead
+    ]
     questions, answers = (np.concatenate(part)[:MAX_SAMPLES] for part in zip(*lessons, strict=True))
     seen = np.arange(len(answers)) < 0.8 * len(answers)
     classes = np.arange(len(symbols.inputs))
     classifier = MLPClassifier((32,), learning_rate_init=0.01, alpha=0.01, random_state=0)
     with warnings.catch_warnings(action="ignore"):
         for _ in range(max(15, 100_000 // len(answers))):
-            classifier.partial_fit(questions[seen], answers[seen], classes)
+            classifier.partial_fit(questions[seen], answers[seen], classes=classes)
     loss = log_loss(answers[~seen], classifier.predict_proba(questions[~seen]), labels=classes)
-    return _Trained(symbols, classifier, _unaided_loss(answers, symbols) - loss / np.log(len(classes)))
+    return _Trained(
+        symbols, classifier, _unaided_loss(answers, symbols) - loss / np.log(len(classes))
+    )
 
 
 def _unaided_loss(answers: np.ndarray, symbols: Symbols) -> float:
     """Of guessing each input from the one before: what held inputs give away by themselves."""
     pairs, before = Counter(itertools.pairwise(answers)), Counter(answers[:-1])
-    entropy = -sum(count * np.log(count / before[a]) for (a, _), count in pairs.items()) / len(answers)
+    entropy = -sum(count * np.log(count / before[a]) for (a, _), count in pairs.items()) / len(
+        answers
+    )
     return float(entropy / np.log(len(symbols.inputs)))
 
 
@@ -157,4 +161,6 @@ def _questions(symbols: Symbols, run: Labels) -> tuple[Floats, np.ndarray]:
     past, span = symbols.past, symbols.past + symbols.ahead + 1
     inputs = sliding_window_view(np.searchsorted(symbols.inputs, run.inputs), span)
     outputs = sliding_window_view(np.searchsorted(symbols.outputs, run.outputs), span)
-    return one_hot(symbols, outputs[:, : past + 1], inputs[:, :past], outputs[:, -1]), inputs[:, past]
+    return one_hot(symbols, outputs[:, : past + 1], inputs[:, :past], outputs[:, -1]), inputs[
+        :, past
+    ]

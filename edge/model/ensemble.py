@@ -62,7 +62,13 @@ class Ensemble(NamedTuple):
                 raise ValueError("it is too large")
             ensemble = cls(info, Trees(**arrays))
             ensemble.gains([0.0] * 4)
-        except (ValueError, TypeError, IndexError, zipfile.BadZipFile, msgspec.DecodeError) as error:
+        except (
+            ValueError,
+            TypeError,
+            IndexError,
+            zipfile.BadZipFile,
+            msgspec.DecodeError,
+        ) as error:
             raise InputError(f"The gain ensemble is damaged ({error}). Tune again.") from error
         return ensemble
 

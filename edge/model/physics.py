@@ -32,7 +32,12 @@ class TecPhysics(Struct, frozen=True, kw_only=True, tag="tec"):
         return conductance + self.block_loss_w_per_k + self.filtered * 300 * seebeck**2 / resistance
 
     def flows(
-        self, drive: Values, block_c: Values, sink_c: Values, ambient_c: Values, sink_share: Values = 1
+        self,
+        drive: Values,
+        block_c: Values,
+        sink_c: Values,
+        ambient_c: Values,
+        sink_share: Values = 1,
     ) -> tuple[Values, Values]:
         """The heat into the block, and the sink's rate of warming."""
         block_w, sink_w = self.module.heat_w(drive, self.supply_v, block_c, sink_c, self.filtered)
@@ -44,7 +49,9 @@ class TecPhysics(Struct, frozen=True, kw_only=True, tag="tec"):
         """The sink's rate of warming is nearly straight in its temperature, so secants find zero."""
         sink_c = ambient_c
         for _ in range(3):
-            here, there = (self.flows(drive, block_c, c, ambient_c)[1] for c in (sink_c, sink_c + 1))
+            here, there = (
+                self.flows(drive, block_c, c, ambient_c)[1] for c in (sink_c, sink_c + 1)
+            )
             sink_c = sink_c + here / np.maximum(here - there, 1e-9)
         return sink_c
 
@@ -72,7 +79,12 @@ class LagPhysics(Struct, frozen=True, kw_only=True, tag="lag"):
         return self.response.delay_s
 
     def flows(
-        self, drive: Values, block_c: Values, sink_c: Values, ambient_c: Values, sink_share: Values = 1
+        self,
+        drive: Values,
+        block_c: Values,
+        sink_c: Values,
+        ambient_c: Values,
+        sink_share: Values = 1,
     ) -> tuple[Values, Values]:
         curve, rest_c = self.response.curve, self.response.rest_c + ambient_c - self.ambient_c
         return np.interp(drive, curve.drives, curve.efforts) - self.leak * (block_c - rest_c), 0.0

@@ -18,6 +18,13 @@ def summarise(manifest: Manifest) -> Iterator[str]:
             f"lags, {model.layout.delay} periods of dead time, {network}"
             + (", with the ambient." if model.layout.ambient else ".")
         )
+    if symbols := manifest.symbols:
+        yield (
+            f"Symbolic: a period of {manifest.period_s:g} s, {symbols.past} past and "
+            f"{symbols.ahead} ahead. Inputs: {', '.join(symbols.inputs)}. Outputs: "
+            f"{', '.join(symbols.outputs)}, of which {', '.join(symbols.holdable)} can be held."
+        )
+        yield f"Neighbours: {'; '.join(map(' and '.join, symbols.edges))}."
     for zone in manifest.zones:
         if zone.response and zone.trained_c:
             yield (

@@ -6,7 +6,9 @@ from edge.arrays import Floats
 from edge.model.manifest import Symbols
 
 
-def one_hot(symbols: Symbols, outputs: np.ndarray, inputs: np.ndarray, wanted: np.ndarray) -> Floats:
+def one_hot(
+    symbols: Symbols, outputs: np.ndarray, inputs: np.ndarray, wanted: np.ndarray
+) -> Floats:
     """A row for each question, from y(k-past)…y(k), u(k-past)…u(k-1) and the y wanted ahead.
 
     Each symbol is given as its place in the alphabet.

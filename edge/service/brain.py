@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Literal
 
 from edge.control.law import Law
+from edge.control.random_stages import PERIODS_IN_A_RESPONSE
 from edge.errors import InputError
 from edge.laws import build_law, laws_of
 from edge.model.bundle import ENSEMBLE_FILES, Bundle
@@ -99,7 +100,11 @@ class Brain:
         return self._learner.start(self._job("adapt", self._wall() - window_s), self.bundle)
 
     def _job(self, kind: Literal["commission", "adapt"], since_unix_s: float) -> Job:
-        rig, home = self._rig, self._home
+        rig, home, stages = self._rig, self._home, None
+        if rig.symbolic:
+            contacts, output = rig.symbolic
+            period_s = rig.zones[0].respond_s / PERIODS_IN_A_RESPONSE
+            stages = period_s, output.drives, [*contacts.bands.values()]
         return Job(
             kind=kind,
             rig=rig.name,
@@ -109,4 +114,5 @@ class Brain:
             origin=Origin("simulation" if home.simulated else "hardware", (rig.name,)),
             out=str(self._learner.proposal),
             report=str(home.report),
+            stages=stages,
         )

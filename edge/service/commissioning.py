@@ -1,10 +1,11 @@
 """Excite the rig, fit, and go round again until the model is good or the time is up."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 
 from edge.control.excitation import Excitation, Refusal
+from edge.control.random_stages import RandomStages
 from edge.control.zoned import Independent
 from edge.errors import InputError
 from edge.model.bundle import Bundle
@@ -14,22 +15,21 @@ from edge.service.state import Attempt
 GOOD_ENOUGH = 0.3
 """The model's forecast error, as a share of the error of expecting no change."""
 MAX_ROUNDS = 3
-DEADLINE_RESPONDS, USUAL_RESPONDS = 80, 20
+USUAL_RESPONDS, SYMBOLIC_RESPONDS = 20, 150
+DEADLINE = 4
+"""In usual rounds."""
 
 
 class Commissioning:
     def __init__(self, rig: Rig, attempt: Attempt, fit: Callable[[], Future[Bundle]]) -> None:
         self._attempt, self._fit = attempt, fit
-        self._laws = [
-            Excitation(zone, rig.tick_s, table.respond_s, rig.step_c(zone.name), seed)
-            for seed, (zone, table) in enumerate(zip(rig.law_zones(), rig.zones, strict=True))
-        ]
+        self._laws = _exciting_laws(rig)
         for law, rest_c in zip(self._laws, attempt.rests_c or (), strict=False):
             law.rest_c, law.rounds = rest_c, attempt.rounds
         self.law = Independent(self._laws)
         respond_s = max(zone.respond_s for zone in rig.zones)
-        self._usual_s = USUAL_RESPONDS * respond_s
-        self._deadline_s = rig.control.commission_within_s or DEADLINE_RESPONDS * respond_s
+        self._usual_s = (SYMBOLIC_RESPONDS if rig.symbolic else USUAL_RESPONDS) * respond_s
+        self._deadline_s = rig.control.commission_within_s or DEADLINE * self._usual_s
         self._goal = max(math.ceil(attempt.rounds), 1)
         self._fitting: Future[Bundle] | None = None
 
@@ -70,6 +70,16 @@ class Commissioning:
                     raise Refusal(f"{why}{error}") from error
                 return None
             figures = bundle.manifest.validation
-            if last_chance or (figures and figures.error_c <= GOOD_ENOUGH * figures.persistence_c):
+            if last_chance or not figures or figures.error_c <= GOOD_ENOUGH * figures.persistence_c:
                 return bundle
         return None
+
+
+def _exciting_laws(rig: Rig) -> Sequence[Excitation | RandomStages]:
+    if rig.symbolic:
+        contacts, stages = rig.symbolic
+        return [RandomStages(stages.drives, [*contacts.bands.values()], rig.zones[0].respond_s)]
+    return [
+        Excitation(zone, rig.tick_s, table.respond_s, rig.step_c(zone.name), seed)
+        for seed, (zone, table) in enumerate(zip(rig.law_zones(), rig.zones, strict=True))
+    ]

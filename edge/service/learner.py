@@ -27,6 +27,8 @@ class Job(msgspec.Struct, kw_only=True):
     out: str
     """Where the proposed bundle goes. For "adapt", the present one is there to start from."""
     report: str
+    stages: tuple[float, list[float], list[float]] | None = None
+    """For a symbolic rig: the period, each stage's drive and each band's temperature."""
 
 
 class Learner:

@@ -8,9 +8,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from edge.errors import InputError
-from edge.hardware.table import Name, Positive, Table
+from edge.hardware.table import Celsius, Name, Positive, Table
 
-Celsius = Annotated[float, Meta(ge=-273, le=3000)]
 Repeat = Annotated[int, Meta(ge=1, le=100_000)]
 
 MAX_STEPS = 100_000

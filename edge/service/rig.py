@@ -6,13 +6,13 @@ from msgspec import Meta
 
 from edge.control.law import AMBIENT, ReferenceModel, Zone
 from edge.errors import InputError
-from edge.hardware.outputs import AnyOutput, drive_limits
-from edge.hardware.sensors import AnySensor, Node, Sensor, WiredSensor
+from edge.hardware.outputs import AnyOutput, Stages, drive_limits
+from edge.hardware.sensors import AnySensor, Contacts, Node, Sensor, WiredSensor
 from edge.hardware.simulation import Simulation
-from edge.hardware.table import Name, Positive, Seconds, Table
+from edge.hardware.table import Celsius, Name, Positive, Seconds, Table
 from edge.hardware.wiring import check_wiring
 from edge.model.manifest import MAX_ZONES, PidGains
-from edge.service.program import Celsius, Program
+from edge.service.program import Program
 from edge.telemetry.settings import MqttSettings
 
 SINK_MAX_C = 60.0
@@ -110,10 +110,19 @@ class Rig(Table, frozen=True, kw_only=True):
         wired = [s for s in self.sensors if isinstance(s, WiredSensor) and s.role == "controlled"]
         return max(min([LONGEST_TICK_S, *(sensor.period_s for sensor in wired)]), SHORTEST_TICK_S)
 
+    @property
+    def symbolic(self) -> tuple[Contacts, Stages] | None:
+        """The sensor and the output of a rig that is known only by bands and stages."""
+        sensor = next((s for s in self.sensors if isinstance(s, Contacts)), None)
+        output = next((o for o in self.outputs if isinstance(o, Stages)), None)
+        return (sensor, output) if sensor and output else None
+
     def controlled(self, zone: str) -> list[Sensor]:
         return [s for s in self.sensors if s.role == "controlled" and s.zone == zone]
 
     def step_c(self, zone: str) -> float:
+        if self.symbolic:
+            return max(self.symbolic[0].bands.values()) - min(self.symbolic[0].bands.values())
         return max(sensor.step_c for sensor in self.controlled(zone))
 
     def trip_c(self, sensor: Sensor) -> float:
@@ -131,6 +140,13 @@ class Rig(Table, frozen=True, kw_only=True):
     def _check_sensor(self, sensor: Sensor) -> None:
         if isinstance(sensor, Node) and self.mqtt is None:
             raise InputError(f"The sensor {sensor.name} needs a broker. Add an [mqtt] table.")
+        if isinstance(sensor, Contacts):
+            alone = [s for s in self.sensors if s.role == "controlled"] == [sensor]
+            if not (alone and self.symbolic and any(s.role == "limit" for s in self.sensors)):
+                raise InputError(
+                    f"The contacts {sensor.name} must be the rig's only controlled sensor, with an "
+                    'output of kind "stages", and a sensor with role = "limit" to guard it.'
+                )
         if sensor.role == "ambient":
             return
         zone = self.zones[self.zone_names.index(sensor.zone)]

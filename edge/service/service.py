@@ -208,9 +208,12 @@ class Service:
         changed = command.rollback or command.law not in (None, self.law_name)
         if command.law and not on:
             self.brain.build(command.law)
+        law = None
         if on and (self.pilot is None or changed):
-            return self.brain.build(command.law or self.law_name)
-        return None
+            law = self.brain.build(command.law or self.law_name)
+        if command.setpoint_c is not None and (judge := law or (self.pilot and self.pilot.law)):
+            judge.check_setpoint(command.setpoint_c)
+        return law
 
     def _resume(self) -> None:
         state, was = self.state, self.state.mode

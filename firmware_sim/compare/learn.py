@@ -26,8 +26,7 @@ def excite(case: Case, seed: int = 0) -> Excited:
     while min(law.rounds for law in laws) < 1:
         traces.append(bench.run(Independent(laws), [0.0] * len(zones), 20 * case.sample_s))
     true_c = join(traces).true_c
-    within_limits = bool(case.min_c <= true_c.min() and true_c.max() <= case.max_c)
-    return Excited(bench.record(traces), len(true_c) * case.sample_s, within_limits)
+    return Excited(bench.record(traces), len(true_c) * case.sample_s, case.allows(true_c))
 
 
 def learn(case: Case, record: Record, structure: Structure = "narx") -> Bundle:

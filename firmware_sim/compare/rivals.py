@@ -8,6 +8,7 @@ from scipy import optimize
 
 from edge.control.law import Decision, Law, Reading, Reference, Status
 from edge.control.pid import Pid
+from edge.errors import InputError
 from edge.model.manifest import PidGains
 from firmware_sim.bench import Bench, Case, Trace, join
 from firmware_sim.compare.score import run_case, score
@@ -21,8 +22,8 @@ class _Relay(Law):
         self.period_s = case.sample_s
         self.hysteresis_c = max(case.step_c, 3 * case.noise_c)
         self.rises_s: list[float] = []
-        self._low, self._zone = case.min_drive, zone
-        self._drive = 1.0
+        self._low, self._high, self._zone = case.min_drive, case.max_drive, zone
+        self._drive = self._high
 
     def update(
         self,
@@ -32,8 +33,8 @@ class _Relay(Law):
         references: Sequence[Reference],
     ) -> Decision:
         error_c = references[self._zone].setpoint_c - readings[self._zone].value
-        if error_c > self.hysteresis_c and self._drive < 1:
-            self._drive = 1.0
+        if error_c > self.hysteresis_c and self._drive < self._high:
+            self._drive = self._high
             self.rises_s.append(time_s)
         elif error_c < -self.hysteresis_c:
             self._drive = self._low
@@ -49,12 +50,14 @@ def relay_test(case: Case, zone: int = 0) -> tuple[PidGains, float]:
     setpoints_c = [case.setpoints_c[0]] * bench.plant.zones
     while len(relay.rises_s) <= RELAY_CYCLES and len(traces) < 400:
         traces.append(bench.run(relay, setpoints_c, case.hold_s / 10))
+    if len(relay.rises_s) <= RELAY_CYCLES:
+        raise InputError(f"The relay test cannot reach {setpoints_c[0]:g} °C on this plant.")
     first_s, last_s = relay.rises_s[1], relay.rises_s[RELAY_CYCLES]
     cycle_s = (last_s - first_s) / (RELAY_CYCLES - 1)
     cycles_c = join(traces).readings_c[
         round(first_s / case.sample_s) : round(last_s / case.sample_s)
     ]
-    ultimate = 4 * (1 - case.min_drive) / (math.pi * np.ptp(cycles_c[:, zone]))
+    ultimate = 4 * (case.max_drive - case.min_drive) / (math.pi * np.ptp(cycles_c[:, zone]))
     return _gains(0.6 * float(ultimate), cycle_s / 2, cycle_s / 8), last_s
 
 

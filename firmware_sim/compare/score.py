@@ -30,7 +30,7 @@ def run_case(case: Case, law: Law, seed: int) -> list[Trace]:
     """A trace for each setpoint, and one for the load."""
     bench = Bench(case, seed)
     traces = [bench.run(law, [setpoint_c], case.hold_s) for setpoint_c in case.setpoints_c]
-    bench.plant.load_w = case.load_w
+    bench.plant.load_w, bench.plant.loss_factor = case.load_w, case.loss_factor
     return [*traces, bench.run(law, case.setpoints_c[-1:], case.hold_s)]
 
 
@@ -84,7 +84,7 @@ def limit_s(case: Case, holder: Law) -> float:
 def _bang_bang(case: Case, plant: Plant, setpoint_c: float, turn: int, within_c: float) -> Floats:
     plant = copy.deepcopy(plant)
     sign = np.sign(setpoint_c - plant.temperatures_c[0])
-    push, brake = (1.0, case.min_drive)[:: int(sign)]
+    push, brake = (case.max_drive, case.min_drive)[:: int(sign)]
     past_c: list[float] = []
     while len(past_c) * case.sample_s < case.hold_s and (not past_c or past_c[-1] <= within_c):
         past_c.append(sign * (plant.temperatures_c[0] - setpoint_c))

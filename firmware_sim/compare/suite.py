@@ -4,7 +4,10 @@ import math
 import random
 from dataclasses import replace
 
-from edge.hardware.outputs import Compressor, Relay
+from edge.errors import InputError
+from edge.hardware.outputs import Compressor, Relay, actuators_of
+from edge.hardware.outputs.relay import Switched
+from edge.service.rig import Rig
 from firmware_sim.bench import Case
 from firmware_sim.plants import build_plant
 
@@ -126,3 +129,29 @@ def random_case(seed: int) -> Case:
         spread = math.log(1.2 if name.endswith(("_w", "_factor")) else 1.5)
         changed[name] = getattr(plant, name) * math.exp(chance.uniform(-spread, spread))
     return replace(case, parameters=case.parameters | changed, hold_s=1.5 * case.hold_s)
+
+
+def case_of(rig: Rig) -> Case:
+    """A rig's simulated plant, with two steps into its range and then a draught."""
+    if len(rig.zones) > 1 or rig.symbolic:
+        raise InputError("`compare` takes rigs with one zone and a thermometer.")
+    (zone,), (table,) = rig.law_zones(), rig.zones
+    start_c = build_plant(rig.sim.plant, rig.sim.parameters).temperatures_c[0]
+    room_c = (zone.max_c if zone.max_drive else zone.min_c) - start_c
+    actuators = actuators_of(rig.outputs, zone.name)
+    return Case(
+        plant=rig.sim.plant,
+        parameters=rig.sim.parameters,
+        sample_s=rig.tick_s * max(round(table.respond_s / 90 / rig.tick_s), 1),
+        step_c=rig.step_c(zone.name),
+        noise_c=rig.sim.noise_c,
+        min_drive=zone.min_drive,
+        max_drive=zone.max_drive,
+        min_c=table.min_c,
+        max_c=table.max_c,
+        respond_s=table.respond_s,
+        switches=tuple(actuators) if all(isinstance(a, Switched) for a in actuators) else (),
+        setpoints_c=(start_c + 0.4 * room_c, start_c + 0.5 * room_c),
+        hold_s=8 * table.respond_s,
+        loss_factor=1.5,
+    )

@@ -74,7 +74,9 @@ def test_a_switched_output_delivers_the_mean_asked_for(drive):
 
 
 def test_a_heartbeat_keeps_a_cut_out_closed_only_while_the_keeper_runs():
-    keeper, world = keep({"kind": "pwm", "pin": 17}, {"kind": "enable", "pin": 22, "heartbeat": True})
+    keeper, world = keep(
+        {"kind": "pwm", "pin": 17}, {"kind": "enable", "pin": 22, "heartbeat": True}
+    )
     hold(keeper, 1, 3)
     assert world.drives() == [1]
     world.run_until(world.time_s + 1)

@@ -97,10 +97,14 @@ def test_ntc_is_ratiometric_and_a_rail_is_a_broken_probe(mocker):
 
 
 @pytest.mark.parametrize("value_c", [-12.3, 61.7])
-@pytest.mark.parametrize("kind", ["tmp117", "mcp9808", "sht3x", "sht4x", "bme280", "ntc", "max31865"])
+@pytest.mark.parametrize(
+    "kind", ["tmp117", "mcp9808", "sht3x", "sht4x", "bme280", "ntc", "max31865"]
+)
 def test_each_driver_reads_its_simulated_chip(kind, value_c):
     changes = {"zone": {"max_c": 80}, "sim": {"noise_c": 0}, "programs": []}
-    rig = make_rig("heater", sensors=[{"name": "t", "kind": kind}], plant={"start_c": value_c}, **changes)
+    rig = make_rig(
+        "heater", sensors=[{"name": "t", "kind": kind}], plant={"start_c": value_c}, **changes
+    )
     (sensor,) = rig.sensors
     measured_c, humidity = sensor.connect(SimulatedBoard(rig))()
     assert measured_c == pytest.approx(value_c, abs=max(sensor.step_c, 0.02))

@@ -59,7 +59,9 @@ def test_a_probe_that_falls_off_latches(start, state, at_s):
 
 
 def test_a_large_stated_load_does_not_excuse_a_heater_with_no_effect(start):
-    rig = start("heater", 60, faults=[{"kind": "detach"}], zone={"outside_load": 0.6}, sim={"noise_c": 0.05})
+    rig = start(
+        "heater", 60, faults=[{"kind": "detach"}], zone={"outside_load": 0.6}, sim={"noise_c": 0.05}
+    )
     assert hottest(rig.play(400)) < 110
     assert fault_of(rig) == "no-heating"
 
@@ -73,7 +75,9 @@ def test_a_probe_frozen_just_under_the_setpoint_latches(start, state):
     assert fault_of(rig) == "sensor-frozen"
 
 
-@pytest.mark.parametrize("kind", ["power-on", "zeros", "failed-conversion", "empty", "crc", "garbage"])
+@pytest.mark.parametrize(
+    "kind", ["power-on", "zeros", "failed-conversion", "empty", "crc", "garbage"]
+)
 def test_a_bad_scratchpad_is_one_failed_sample(start, kind):
     rig = start("heater", 60, faults=[{"kind": kind, "at_s": 300, "for_s": 1}])
     held = list(rig.play(400))[250:]
@@ -90,7 +94,10 @@ def test_a_real_ramp_through_0_or_85_passes(start, start_c, setpoint_c):
 
 @pytest.mark.parametrize("kind", ["unplug", "ghost"])
 def test_a_gap_is_ridden_through_then_off_then_recovered_or_latched(start, kind):
-    gaps = [{"kind": kind, "at_s": at_s, "for_s": for_s} for at_s, for_s in [(200, 3), (300, 30), (600, 90)]]
+    gaps = [
+        {"kind": kind, "at_s": at_s, "for_s": for_s}
+        for at_s, for_s in [(200, 3), (300, 30), (600, 90)]
+    ]
     rig = start("heater", 60, faults=gaps)
     moments = list(rig.play(599))
     assert all(m.drive > 0 for m in moments[200:210])
@@ -128,7 +135,12 @@ def test_a_limit_beyond_the_sensors_range_is_refused():
 @pytest.mark.parametrize(
     ("kind", "setpoint_c", "duration_s", "changes"),
     [
-        ("heater", 100, 900, {"faults": [{"kind": "window", "at_s": 300, "for_s": 300, "value": 3}]}),
+        (
+            "heater",
+            100,
+            900,
+            {"faults": [{"kind": "window", "at_s": 300, "for_s": 300, "value": 3}]},
+        ),
         ("heater", 100, 900, {"faults": [{"kind": "window", "at_s": 300}], **UNCOMMISSIONED}),
         ("tec", 15, 120, {"faults": [{"kind": "load", "at_s": 60, "value": 3.5}]}),
         ("tec", 2, 300, {}),
@@ -146,7 +158,13 @@ def test_a_healthy_rig_does_not_trip(start, kind, setpoint_c, duration_s, change
 
 def test_a_failed_fan_trips_the_sink_and_a_fan_runs_on_after_a_fault(start):
     faults = [{"kind": "dead", "target": "fan"}]
-    rig = start("tec", 5, faults=faults, plant={"sink_k_per_w": 1.0, "sink_j_per_k": 60}, zone={"open_door": 10})
+    rig = start(
+        "tec",
+        5,
+        faults=faults,
+        plant={"sink_k_per_w": 1.0, "sink_j_per_k": 60},
+        zone={"open_door": 10},
+    )
     assert list(rig.play(400))[-1].drive == 0
     assert fault_of(rig) == "sink-too-hot"
     assert rig.world.pins.high_shares[23] == 1
@@ -179,7 +197,10 @@ def test_the_lower_limit_follows_the_dew_point(start):
 
 
 def test_a_compressor_keeps_its_times_through_noise_and_mode_changes(start):
-    changes = {"zone": {"pid": {"kp": 5, "ki": 0.002}}, "sim": {"noise_c": 0.1, "humidity_percent": 20}}
+    changes = {
+        "zone": {"pid": {"kp": 5, "ki": 0.002}},
+        "sim": {"noise_c": 0.1, "humidity_percent": 20},
+    }
     rig, moments = start("climate-room", 23.5, **changes), []
     for mode in ["off", "on"] * 8:
         moments += rig.play(700 if mode == "off" else 50)
@@ -189,7 +210,9 @@ def test_a_compressor_keeps_its_times_through_noise_and_mode_changes(start):
     assert min(ons_s) >= 179
     assert min(offs_s) >= 299  # the first of these is the wait after a start
     driven = [m for m in moments if m.drive]
-    assert all(b.time_s - a.time_s >= 599 for a, b in itertools.pairwise(driven) if a.drive != b.drive)
+    assert all(
+        b.time_s - a.time_s >= 599 for a, b in itertools.pairwise(driven) if a.drive != b.drive
+    )
 
 
 def test_a_rig_that_starts_too_hot_cools_unheated_and_then_controls(start):

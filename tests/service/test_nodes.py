@@ -63,12 +63,18 @@ def test_only_a_new_report_is_fresh():
     assert samples_from(sensor, restart, plain) == []
 
 
-@pytest.mark.parametrize("payload", [b"nan", b'"nan"', b"None", b"null", b"true", b"-127", b"1e999", b"", b"[" * 9999])
+@pytest.mark.parametrize(
+    "payload", [b"nan", b'"nan"', b"None", b"null", b"true", b"-127", b"1e999", b"", b"[" * 9999]
+)
 def test_a_payload_that_is_no_temperature_gives_no_sample(payload):
     assert samples_from(node(), Message("zigbee2mqtt/lab", payload)) == []
 
 
-@given(st.sampled_from(["number", "zigbee2mqtt", "tasmota", "shelly"]), st.integers(0, 200), st.binary(max_size=3))
+@given(
+    st.sampled_from(["number", "zigbee2mqtt", "tasmota", "shelly"]),
+    st.integers(0, 200),
+    st.binary(max_size=3),
+)
 def test_a_damaged_payload_never_raises(kind, place, noise):
     payload = TASMOTA[:place] + noise + TASMOTA[place + len(noise) :]
     samples = samples_from(node(format=kind), Message("zigbee2mqtt/lab", payload))

@@ -48,14 +48,18 @@ def test_notepads_mark_and_line_ends_change_nothing(tmp_path):
 
 VALUES = st.recursive(
     st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=3), inner, max_size=2)
+    ),
 )
 
 
 @given(st.sampled_from(["heater", "tec", "room", "climate-room"]), st.data(), VALUES)
 def test_any_value_anywhere_is_taken_or_clearly_refused(kind, data, value):
     tables = tables_of(kind)
-    table = data.draw(st.sampled_from([tables, *tables["zones"], *tables["sensors"], *tables["outputs"]]))
+    table = data.draw(
+        st.sampled_from([tables, *tables["zones"], *tables["sensors"], *tables["outputs"]])
+    )
     table[data.draw(st.sampled_from(sorted(table)))] = value
     try:
         assert parse_rig(tables).law_zones()

@@ -44,7 +44,12 @@ def test_a_bad_command_is_refused_whole(start, command, reason):
 def test_off_beats_a_setpoint_and_a_law(start):
     rig = start("heater", 60)
     list(rig.play(20))
-    for command in Command(mode="off"), Command(setpoint_c=70), Command(law="pid"), Command(reset=True):
+    for command in (
+        Command(mode="off"),
+        Command(setpoint_c=70),
+        Command(law="pid"),
+        Command(reset=True),
+    ):
         rig.command(command)
         assert not any(moment.drive for moment in rig.play(5))
 
@@ -61,7 +66,13 @@ def test_laws_hand_over_without_a_bump(start):
 
 @pytest.mark.parametrize("law", ["mpc", "linear-mpc", "pid"])
 def test_no_windup_after_a_door_that_saturates_the_drive(start, law):
-    rig = start("heater", 90, law, faults=[{"kind": "window", "at_s": 300, "for_s": 400, "value": 6}], zone={"open_door": 8})
+    rig = start(
+        "heater",
+        90,
+        law,
+        faults=[{"kind": "window", "at_s": 300, "for_s": 400, "value": 6}],
+        zone={"open_door": 8},
+    )
     moments = list(rig.play(1100))
     assert moments[690].drive == 1
     assert max(moment.true_c for moment in moments[700:]) < 92.5
@@ -168,7 +179,9 @@ def test_a_restart_stays_off_when_in_doubt(start, synchronised, mocker, home, ob
     assert start("heater", **RESUMING).service.state.mode == "off"
 
 
-@pytest.mark.parametrize("text", [b"", b'{"format":1,"mode":"on","setp', b'{"format":2}', b"\0" * 99])
+@pytest.mark.parametrize(
+    "text", [b"", b'{"format":1,"mode":"on","setp', b'{"format":2}', b"\0" * 99]
+)
 def test_a_torn_state_gives_a_safe_start(start, home, text):
     home.folder.mkdir(parents=True)
     home.state.write_bytes(text)
@@ -201,4 +214,6 @@ def test_history_keeps_only_its_days(tmp_path):
         kept.add(0, [Row(3600.0 * hour, "main", 20, 20, 0, None, "on")])
         kept.flush_soon().result()
     kept.close()
-    assert [row.unix_s / 3600 for row in read_history(tmp_path / "h.sqlite")] == list(range(75, 100))
+    assert [row.unix_s / 3600 for row in read_history(tmp_path / "h.sqlite")] == list(
+        range(75, 100)
+    )

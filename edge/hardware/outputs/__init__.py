@@ -9,6 +9,7 @@ from edge.hardware.outputs.output import Actuator, DriveLimits, Output
 from edge.hardware.outputs.peltier import Peltier
 from edge.hardware.outputs.pwm import Pwm
 from edge.hardware.outputs.relay import Compressor, Relay, Ssr
+from edge.hardware.outputs.stages import Stages
 
 __all__ = [
     "Actuator",
@@ -23,11 +24,12 @@ __all__ = [
     "Pwm",
     "Relay",
     "Ssr",
+    "Stages",
     "actuators_of",
     "drive_limits",
 ]
 
-AnyOutput = Pwm | Ssr | Relay | Compressor | Bridge | DualBridge | Fan | Enable
+AnyOutput = Pwm | Ssr | Relay | Compressor | Stages | Bridge | DualBridge | Fan | Enable
 
 
 def actuators_of(outputs: Sequence[Output], zone: str) -> list[Actuator]:

@@ -1,6 +1,7 @@
 """Each kind of sensor is one class: its table in the rig file, and how to read the chip."""
 
 from edge.hardware.sensors.bme280 import Bme280
+from edge.hardware.sensors.contacts import Contacts
 from edge.hardware.sensors.ds18b20 import Ds18b20
 from edge.hardware.sensors.max31865 import Max31865
 from edge.hardware.sensors.mcp9808 import Mcp9808
@@ -14,6 +15,7 @@ __all__ = [
     "AnySensor",
     "BadSample",
     "Bme280",
+    "Contacts",
     "Ds18b20",
     "I2cSensor",
     "Max31865",
@@ -28,4 +30,4 @@ __all__ = [
     "WiredSensor",
 ]
 
-AnySensor = Ds18b20 | Tmp117 | Mcp9808 | Sht3x | Sht4x | Bme280 | Ntc | Max31865 | Node
+AnySensor = Ds18b20 | Tmp117 | Mcp9808 | Sht3x | Sht4x | Bme280 | Ntc | Max31865 | Contacts | Node

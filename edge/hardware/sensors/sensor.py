@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from edge.errors import InputError
 from edge.hardware.board import Board
-from edge.hardware.table import Name, Positive, Table
+from edge.hardware.table import Celsius, Name, Positive, Table
 
 Role = Literal["controlled", "ambient", "sink", "limit"]
 Period = Annotated[float, Meta(ge=0.02, le=3600)]
@@ -30,7 +30,7 @@ class Sensor(Table, frozen=True, kw_only=True, tag_field="kind"):
     """The calibration: temperature = gain × reading + offset_c."""
     stale_s: Positive = 5.0
     """How old the last good sample may be before the sensor counts as lost."""
-    max_c: Annotated[float, Meta(ge=-273, le=3000)] | None = None
+    max_c: Celsius | None = None
     """Where a limit or sink sensor trips. None is the zone's max_c, or 60 for a sink."""
 
     range_c: ClassVar[tuple[float, float]] = (-273.15, 3000.0)

@@ -21,7 +21,10 @@ class Objective:
         self._plants = np.vstack([NOMINAL, LIVELY]) if plants is None else plants
         low_c, high_c = problem.range_c
         middle_c, half_c = (low_c + high_c) / 2, (high_c - low_c) / 2
-        centre, spread = [middle_c, middle_c, problem.ambient_c, 0], [half_c, half_c, 20, problem.authority]
+        centre, spread = (
+            [middle_c, middle_c, problem.ambient_c, 0],
+            [half_c, half_c, 20, problem.authority],
+        )
         self.features = (scenarios - centre) / spread
 
     def __call__(self, places: Floats) -> Floats:
@@ -53,8 +56,12 @@ class WorstCase(Objective):
 
     def __call__(self, places: Floats) -> Floats:
         inputs = self.described(places)
-        taught = places[:, self._random.integers(places.shape[1], size=1 if self._guide.trained else 4)]
+        taught = places[
+            :, self._random.integers(places.shape[1], size=1 if self._guide.trained else 4)
+        ]
         logs = np.log(self.costs(self.problem.to_logs(taught), CORNERS))
-        self._guide.learn(self.described(taught), 3 * (logs - logs.max(axis=-1, keepdims=True)).clip(-1))
+        self._guide.learn(
+            self.described(taught), 3 * (logs - logs.max(axis=-1, keepdims=True)).clip(-1)
+        )
         suspects = np.argsort(-self._guide(inputs), axis=-1)[..., :SUSPECTS]
         return self.costs(self.problem.to_logs(places), CORNERS[suspects]).max(axis=-1)

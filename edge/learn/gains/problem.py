@@ -35,7 +35,9 @@ class Problem:
     @cached_property
     def duration_s(self) -> float:
         physics = self.physics
-        return 3 * physics.capacity / physics.leak + 40 * (physics.sensor_lag_s + physics.delay_s + self.tick_s)
+        return 3 * physics.capacity / physics.leak + 40 * (
+            physics.sensor_lag_s + physics.delay_s + self.tick_s
+        )
 
     @cached_property
     def period_s(self) -> float:
@@ -64,7 +66,11 @@ class Problem:
         The derivative time stays a fraction of the integral time, so that the PID's own zeros
         are well damped: gains that score well by ringing are not ones that a person would run.
         """
-        kp = self.physics.capacity * max(self.max_drive, -self.min_drive) / (self.authority * self.lag_s)
+        kp = (
+            self.physics.capacity
+            * max(self.max_drive, -self.min_drive)
+            / (self.authority * self.lag_s)
+        )
         low, high = np.log([[kp / 30, self.lag_s, 0.02], [4 * kp, 16 * self.lag_s, 0.3]])
         logs = low + places * (high - low)
         logs[..., 2] += logs[..., 1]
@@ -106,5 +112,7 @@ class Problem:
         needs = (setpoints_c, loads), (setpoints_c, loads + step), (starts_c, loads)
         rows = rows[np.all([self.holdable(c, ambients_c, q) for c, q in needs], axis=0)]
         if len(rows) < count:
-            raise InputError("The drive has too little in reserve to meet a load anywhere in range.")
+            raise InputError(
+                "The drive has too little in reserve to meet a load anywhere in range."
+            )
         return rows[:count]

@@ -19,9 +19,15 @@ FIRST_CHUNK_EFFORT = 3
 """It has no solved neighbours to start from, and is every other chunk's."""
 
 
-def solve(problem: Problem, scenarios: Floats, method: Method, seed: int, known: Solved | None) -> Solved:
+def solve(
+    problem: Problem, scenarios: Floats, method: Method, seed: int, known: Solved | None
+) -> Solved:
     random = np.random.default_rng(seed)
-    objective = WorstCase(problem, scenarios, random) if method.worst_case else Objective(problem, scenarios)
+    objective = (
+        WorstCase(problem, scenarios, random)
+        if method.worst_case
+        else Objective(problem, scenarios)
+    )
     effort = FIRST_CHUNK_EFFORT if method.neighbours and known is None else 1
     with threadpool_limits(1), np.errstate(all="ignore"):
         search = start_search(objective, method, random, known)
@@ -48,7 +54,9 @@ def build_repository(
         known = Solved(**np.load(paths[0])) if paths[0].exists() else None
         wanted = [index for index in wave if not paths[index].exists()]
         jobs = (joblib.delayed(solve)(problem, chunks[i], method, seed + i, known) for i in wanted)
-        for index, solved in zip(wanted, joblib.Parallel(-1, return_as="generator")(jobs), strict=True):
+        for index, solved in zip(
+            wanted, joblib.Parallel(-1, return_as="generator")(jobs), strict=True
+        ):
             np.savez(file := io.BytesIO(), allow_pickle=False, **solved._asdict())
             write_atomically(paths[index], file.getvalue())
             advance(len(solved.costs))

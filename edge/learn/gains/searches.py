@@ -43,11 +43,15 @@ class Search(ABC):
     """`places` and `costs` hold each member's best so far, indexed by scenario and member."""
 
     def __init__(
-        self, objective: Objective, method: Method, random: np.random.Generator, known: Solved | None
+        self,
+        objective: Objective,
+        method: Method,
+        random: np.random.Generator,
+        known: Solved | None,
     ) -> None:
         self._objective, self._method, self._random = objective, method, random
         self._surrogate = Helper(random) if method.surrogate else None
-        self.places = random.random((len(objective.features), MEMBERS, 3))
+        self.places: Floats = random.random((len(objective.features), MEMBERS, 3))
         if method.neighbours and known:
             distances = np.linalg.norm(objective.features[:, None] - known.features, axis=-1)
             nearest = np.argsort(distances, axis=1)[:, : MEMBERS * 2 // 3]
@@ -59,7 +63,9 @@ class Search(ABC):
     @property
     def best(self) -> Solved:
         index = self.costs.argmin(axis=1)[:, None]
-        return Solved(self._objective.features, _take(self.places, index)[:, 0], self.costs.min(axis=1))
+        return Solved(
+            self._objective.features, _take(self.places, index)[:, 0], self.costs.min(axis=1)
+        )
 
     def advance(self) -> None:
         self._age += 1
@@ -120,11 +126,15 @@ class Swarm(Search):
     INERTIA, PULL = 0.6, 1.5
 
     def __init__(
-        self, objective: Objective, method: Method, random: np.random.Generator, known: Solved | None
+        self,
+        objective: Objective,
+        method: Method,
+        random: np.random.Generator,
+        known: Solved | None,
     ) -> None:
         super().__init__(objective, method, random, known)
         self._positions = self.places.copy()
-        self._velocities = random.normal(0, 0.05, self.places.shape)
+        self._velocities: Floats = random.normal(0, 0.05, self.places.shape)
         self._coach = Helper(random, (8,)) if method.adaptive else None
 
     def _propose(self) -> Floats:
@@ -134,7 +144,11 @@ class Swarm(Search):
             advice = self._coach(self._situation()) if self._coach.trained else 0
             pulls = (pulls + advice + random.normal(0, 0.4, pulls.shape)).clip(0.2, 3)
         own = pulls[..., :1] * random.random(positions.shape) * (self.places - positions)
-        shared = pulls[..., 1:] * random.random(positions.shape) * (self.best.places[:, None] - positions)
+        shared = (
+            pulls[..., 1:]
+            * random.random(positions.shape)
+            * (self.best.places[:, None] - positions)
+        )
         moved = (positions + self.INERTIA * self._velocities + own + shared).clip(0, 1)
         return np.concatenate([moved, pulls], axis=-1)
 
@@ -150,7 +164,9 @@ class Swarm(Search):
         away = np.linalg.norm(self._positions - self.best.places[:, None], axis=-1)
         rank = self.costs.argsort(axis=1).argsort(axis=1) / MEMBERS
         age = self._age / self._method.generations
-        return np.stack(np.broadcast_arrays(3 * away, rank, 5 * self._diversity()[..., 0], age), axis=-1)
+        return np.stack(
+            np.broadcast_arrays(3 * away, rank, 5 * self._diversity()[..., 0], age), axis=-1
+        )
 
 
 def start_search(

@@ -53,18 +53,26 @@ def with_start(problem: Problem, scenarios: Floats) -> Floats:
     """Add the drive and the sink's temperature at which each scenario stands still."""
     _, starts_c, ambients_c, loads = scenarios.T
     drives = problem.holding_drives(starts_c, ambients_c, loads)
-    return np.column_stack([scenarios, drives, problem.physics.steady_sink_c(drives, starts_c, ambients_c)])
+    return np.column_stack(
+        [scenarios, drives, problem.physics.steady_sink_c(drives, starts_c, ambients_c)]
+    )
 
 
-def simulate(problem: Problem, rows: Floats, plants: Floats, controller: Controller) -> tuple[Floats, Floats]:
+def simulate(
+    problem: Problem, rows: Floats, plants: Floats, controller: Controller
+) -> tuple[Floats, Floats]:
     """Each row's cost, and how far it swings to and fro at the end. `rows` come from `with_start`.
 
     A step of the setpoint comes first, then a step of load. The cost adds the mean error of each,
     the overshoot and the drive's travel, each as a share of its natural size.
     """
     physics, period_s = problem.physics, problem.period_s
-    setpoints_c, block_c, ambients_c, loads, drives, sink_c = np.array(rows.T, np.float32, order="C")
-    strength, capacity, lags, sink_share = np.array(np.broadcast_to(plants, (len(rows), 4)).T, np.float32)
+    setpoints_c, block_c, ambients_c, loads, drives, sink_c = np.array(
+        rows.T, np.float32, order="C"
+    )
+    strength, capacity, lags, sink_share = np.array(
+        np.broadcast_to(plants, (len(rows), 4)).T, np.float32
+    )
     steps = round(problem.duration_s / period_s)
     load_at, load_step = round(LOAD_AT * steps), LOAD_STEP * problem.authority
     noises_c = np.random.default_rng(0).normal(0, problem.noise_c, steps).tolist()
@@ -75,14 +83,19 @@ def simulate(problem: Problem, rows: Floats, plants: Floats, controller: Control
     drives = drives / strength
     control, probes_c = controller(block_c, drives), block_c
     on_the_way = deque([drives] * round(physics.delay_s / period_s))
-    errors_c, (overshoots_c, travel) = np.zeros((2, len(rows)), np.float32), np.zeros((2, len(rows)), np.float32)
+    errors_c, (overshoots_c, travel) = (
+        np.zeros((2, len(rows)), np.float32),
+        np.zeros((2, len(rows)), np.float32),
+    )
     ends_c = deque([block_c], maxlen=steps // 10)
 
     for step, noise_c in enumerate(noises_c):
         loads = loads + load_step if step == load_at else loads
         last, drives = drives, control(probes_c + noise_c, setpoints_c)
         on_the_way.append(drives)
-        heat, sink_c_per_s = physics.flows(strength * on_the_way.popleft(), block_c, sink_c, ambients_c, sink_share)
+        heat, sink_c_per_s = physics.flows(
+            strength * on_the_way.popleft(), block_c, sink_c, ambients_c, sink_share
+        )
         risen_c = warming * (heat + loads)
         probes_c = probes_c + following * (block_c + risen_c / 2 - probes_c)
         block_c, sink_c = block_c + risen_c, sink_c + period_s * sink_c_per_s
@@ -107,4 +120,6 @@ def pid_costs(problem: Problem, rows: Floats, plants: Floats, logs: Floats) -> F
     """One cost for each of `rows`, with the plant and the gains in the same place."""
     plants = np.broadcast_to(plants, (len(rows), 4))
     parts = np.array_split(np.arange(len(rows)), len(rows) // BATCH + 1)
-    return np.concatenate([simulate(problem, rows[p], plants[p], batch_pid(problem, logs[p]))[0] for p in parts])
+    return np.concatenate(
+        [simulate(problem, rows[p], plants[p], batch_pid(problem, logs[p]))[0] for p in parts]
+    )

@@ -14,19 +14,25 @@ FOREST = {"n_estimators": 40, "max_depth": MAX_DEPTH, "min_samples_leaf": 3}
 
 
 class Stack:
-    def __init__(self, training: tuple[Floats, Floats], blending: tuple[Floats, Floats], seed: int) -> None:
+    def __init__(
+        self, training: tuple[Floats, Floats], blending: tuple[Floats, Floats], seed: int
+    ) -> None:
         """Each pair is scenarios and their log gains."""
         scenarios, logs = training
         kinds = RandomForestRegressor, ExtraTreesRegressor
         self._forests = [kind(**FOREST, random_state=seed).fit(scenarios, logs) for kind in kinds]
         self._boosters = [
-            GradientBoostingRegressor(n_estimators=80, max_depth=4, min_samples_leaf=8, random_state=seed).fit(scenarios, column)
+            GradientBoostingRegressor(
+                n_estimators=80, max_depth=4, min_samples_leaf=8, random_state=seed
+            ).fit(scenarios, column)
             for column in logs.T
         ]
         opinions, wanted = self.opinions(blending[0]), blending[1]
         self._means = wanted.mean(axis=0)
         away, wanted = opinions - self._means, wanted - self._means
-        self._weights = np.transpose([optimize.nnls(away[..., g].T, wanted[:, g])[0] for g in range(3)])
+        self._weights = np.transpose(
+            [optimize.nnls(away[..., g].T, wanted[:, g])[0] for g in range(3)]
+        )
 
     def opinions(self, scenarios: Floats) -> Floats:
         """Indexed by learner, scenario and gain."""
@@ -34,7 +40,9 @@ class Stack:
         return np.array([*(forest.predict(scenarios) for forest in self._forests), boosted])
 
     def predict(self, scenarios: Floats) -> Floats:
-        return self._means + ((self.opinions(scenarios) - self._means) * self._weights[:, None]).sum(axis=0)
+        return self._means + (
+            (self.opinions(scenarios) - self._means) * self._weights[:, None]
+        ).sum(axis=0)
 
     def flatten(self) -> Trees:
         trees, values = zip(*self._weighted_trees(), strict=True)
@@ -54,9 +62,13 @@ class Stack:
         )
 
     def _weighted_trees(self) -> Iterator[tuple[Any, Floats]]:
-        members = [(t, w / len(f)) for f, w in zip(self._forests, self._weights, strict=False) for t in f]
+        members = [
+            (t, w / len(f)) for f, w in zip(self._forests, self._weights, strict=False) for t in f
+        ]
         for booster, weight in zip(self._boosters, np.diag(self._weights[2]), strict=True):
-            members += [(member, booster.learning_rate * weight) for (member,) in booster.estimators_]
+            members += [
+                (member, booster.learning_rate * weight) for (member,) in booster.estimators_
+            ]
         for member, weight in members:
             tree = member.tree_
             yield tree, tree.value[..., 0] * weight * (tree.children_left < 0)[:, None]

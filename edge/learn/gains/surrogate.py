@@ -36,7 +36,9 @@ class Helper:
             chosen = self._random.permutation(len(inputs))[:MEMORY]
             self._network.set_params(batch_size=min(128, len(chosen)))
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                self._network.fit(inputs[chosen], outputs[chosen, 0] if outputs.shape[1] == 1 else outputs[chosen])
+                self._network.fit(
+                    inputs[chosen], outputs[chosen, 0] if outputs.shape[1] == 1 else outputs[chosen]
+                )
             self.trained = True
 
     def __call__(self, inputs: Floats) -> Floats:

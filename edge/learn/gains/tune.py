@@ -61,11 +61,16 @@ def tune(
         period_s=problem.period_s,
         physics=problem.physics,
         feature_ranges=(scenarios.min(axis=0).tolist(), scenarios.max(axis=0).tolist()),
-        gain_ranges=(np.quantile(logs, 0.01, axis=0).tolist(), np.quantile(logs, 0.99, axis=0).tolist()),
+        gain_ranges=(
+            np.quantile(logs, 0.01, axis=0).tolist(),
+            np.quantile(logs, 0.99, axis=0).tolist(),
+        ),
     )
     predicted = stack.predict(inputs[held_out]).clip(*info.gain_ranges)
     fixed = _best_single(Objective(problem, scenarios[blending]), places[training])
-    rivals = np.stack(np.broadcast_arrays(logs[held_out], predicted, problem.to_logs(fixed)), axis=1)
+    rivals = np.stack(
+        np.broadcast_arrays(logs[held_out], predicted, problem.to_logs(fixed)), axis=1
+    )
     searched, looked_up, constant = Objective(problem, scenarios[held_out]).of_gains(rivals).mean(0)
     figures = Figures(
         held_out=len(held_out),

@@ -27,7 +27,7 @@ Row = list[str]
 
 
 def read_table(path: Path) -> list[Column]:
-    *head, rest = _read_text(path).split("\n", HEAD_LINES)
+    *head, rest = read_text(path).split("\n", HEAD_LINES)
     separator = max(_SEPARATORS, key=lambda candidate: _plausibility(head, candidate))
     rows = [_split(line, separator) for line in head]
     data = [row for row in rows if _is_data(row)]
@@ -54,7 +54,7 @@ def read_table(path: Path) -> list[Column]:
     return [column for column in columns if column.sample]
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"It is over {MAX_BYTES // 2**20} MiB. Give a part of it.")

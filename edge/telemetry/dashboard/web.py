@@ -66,7 +66,10 @@ def make_app(fleet: Fleet, secret: str | None, pranks: Pranks) -> Flask:
         return key, fleet.rigs.get(key) or abort(404)
 
     def points(zone: str, most: int | None) -> list[Point]:
-        start_s, end_s = request.args.get("from", 0.0, float), request.args.get("to", math.inf, float)
+        start_s, end_s = (
+            request.args.get("from", 0.0, float),
+            request.args.get("to", math.inf, float),
+        )
         return fleet.series.between((chosen()[0], zone), start_s, end_s, most)
 
     @app.get("/api/history")

@@ -1,0 +1,110 @@
+from pathlib import Path
+from typing import Any
+
+import click
+import joblib
+import numpy as np
+from matplotlib.figure import Figure
+from tqdm import tqdm
+
+from edge.cli.report import echo_json, echo_table, json_option
+from edge.errors import InputError
+from edge.service.rig_file import load_rig
+from firmware_sim.bench import Case, Trace
+from firmware_sim.compare.contest import Entry, hold_contest
+from firmware_sim.compare.paper import run_paper
+from firmware_sim.compare.suite import PAPER, SUITE, case_of, random_case
+
+
+@click.command(epilog=f"Cases: paper, {', '.join(SUITE)}.")
+@click.argument("names", metavar="[CASE|RIG]...", nargs=-1)
+@click.option("--seeds", type=click.IntRange(1, 100), default=5, show_default=True)
+@click.option(
+    "--random", "count", type=click.IntRange(1, 10_000), help="Run so many random plants instead."
+)
+@click.option("--first", type=click.IntRange(0), default=0, help="The first random plant's number.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="comparison",
+    show_default=True,
+    help="For the plots.",
+)
+@json_option
+def command(
+    names: tuple[str, ...], seeds: int, count: int | None, first: int, out: Path, as_json: bool
+) -> None:
+    """Commission simulated plants, and set the laws beside their rivals. By default, every case."""
+    names = () if count else names or ("paper", *SUITE)
+    cases = {name: _case(name) for name in names if name != "paper"}
+    cases |= {
+        f"random-{number}": random_case(number) for number in range(first, first + (count or 0))
+    }
+    jobs = [joblib.delayed(hold_contest)(case, seeds, not count) for case in cases.values()]
+    finished = tqdm(joblib.Parallel(-1, return_as="generator")(jobs), total=len(jobs), leave=False)
+    report: dict[str, Any] = {}
+    for (name, case), (result, traces) in zip(cases.items(), list(finished), strict=True):
+        report[name] = result
+        if not count:
+            _plot(case, traces, out / f"{Path(name).stem}.png")
+        if not as_json:
+            missed = ", ".join(target for target, met in result.verdicts.items() if not met)
+            click.echo(
+                f"{name}: {f'misses {missed}' if missed else 'meets every target'}. The limit is "
+                f"{result.limit_s:.4g} s. Commissioning took {result.commissioning_s:.0f} s, and "
+                f"the relay test {result.relay_test_s:.0f} s."
+            )
+            _echo_laws({} if count else result.laws)
+    if count and not as_json:
+        for target in next(iter(report.values())).verdicts:
+            click.echo(f"{target}: {sum(r.verdicts[target] for r in report.values())} of {count}")
+        click.echo(f"all: {sum(all(r.verdicts.values()) for r in report.values())} of {count}")
+    if "paper" in names:
+        laws, traces, errors_c = run_paper(seeds)
+        report["paper"] = {"laws": laws, "forecast_error_after_drift_c": errors_c}
+        _plot(PAPER, traces, out / "paper.png")
+        if not as_json:
+            click.echo(
+                "paper: after drift, forecasts err by {frozen:.3f} °C, and {adapted:.3f} °C adapted.".format(
+                    **errors_c
+                )
+            )
+            _echo_laws(laws)
+    if as_json:
+        echo_json(report)
+
+
+def _case(name: str) -> Case:
+    if name not in SUITE and not Path(name).is_file():
+        raise InputError(f"{name} is neither a rig file nor one of: paper, {', '.join(SUITE)}.")
+    return SUITE.get(name) or case_of(load_rig(Path(name)))
+
+
+def _echo_laws(laws: dict[str, Entry]) -> None:
+    echo_table(
+        {
+            name: {
+                key: f"{mean:.4g} ±{entry.interval[key]:.2g}" for key, mean in entry.mean.items()
+            }
+            for name, entry in laws.items()
+        }
+    )
+
+
+def _plot(case: Case, traces: dict[str, Trace], path: Path) -> None:
+    figure = Figure(figsize=(12, 9), layout="constrained")
+    whole, close, drive = figure.subplots(3, sharex=True)
+    for name, trace in reversed(traces.items()):
+        times_s = case.sample_s * np.arange(len(trace.true_c))
+        aims_c = np.take(case.setpoints_c, (times_s // case.hold_s).astype(int), mode="clip")
+        style: dict[str, Any] = {"color": "k", "lw": 1.5} if name == "mpc" else {"lw": 0.8}
+        whole.plot(times_s, trace.true_c, label=name, **style)
+        close.plot(times_s, trace.true_c[:, 0] - aims_c, **style)
+        drive.plot(times_s, trace.asked, **style)
+    reach_c = 0.06 * abs(aims_c[0] - trace.true_c[0, 0])
+    whole.set(title=path.stem, ylabel="true °C")
+    whole.legend(ncols=2)
+    close.set(ylabel="error, °C", ylim=(-reach_c, reach_c))
+    drive.set(xlabel="seconds", ylabel="drive")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path)

@@ -1,0 +1,37 @@
+"""A scratch copy of a rig, for commands that must leave its state and history alone."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import structs
+
+from edge.cli.init import KINDS, template
+from edge.service.home import Home
+from edge.service.rig_file import load_rig
+from firmware_sim.scenario import Scenario, open_scenario
+
+
+@contextmanager
+def sandbox(path: Path, for_timing: bool = False) -> Iterator[Scenario]:
+    """`path` may also be a kind that `init` knows. The rig's learned bundle comes along.
+
+    For timing, that is the real rig's bundle if there is one, and nothing disturbs the run.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        home = Home(Path(scratch) / path.name, simulated=True)
+        if str(path) in KINDS and not path.is_file():
+            home.rig_path.write_bytes(template(str(path)))
+        else:
+            home.rig_path = path
+        learned = [Home(path, simulated).bundle for simulated in (not for_timing, for_timing)]
+        for bundle in [bundle for bundle in learned if bundle.exists()][:1]:
+            shutil.copytree(bundle, home.bundle)
+        rig = load_rig(home.rig_path)
+        if for_timing:
+            sim, control = structs.replace(rig.sim, faults=()), structs.replace(rig.control, adapt=False)
+            rig = structs.replace(rig, sim=sim, control=control)
+        with open_scenario(rig, home) as scenario:
+            yield scenario

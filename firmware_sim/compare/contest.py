@@ -1,0 +1,88 @@
+"""Commission one case, and run every law and rival on it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct, structs
+from scipy import stats
+
+from edge.control.law import Law
+from edge.control.mpc import Mpc
+from edge.laws import build_law
+from edge.model.bundle import Bundle
+from edge.model.model import Model
+from firmware_sim.bench import Case, Trace, join
+from firmware_sim.compare.learn import excite, learn
+from firmware_sim.compare.rivals import best_pid, pid_for, relay_test
+from firmware_sim.compare.score import Score, limit_s, run_case, score
+from firmware_sim.compare.verdict import verdicts
+
+OURS, RELAY, BEST, PLAIN = "mpc", "relay PID", "best fixed PID", "linear MPC, no offset"
+
+
+class Entry(Struct, frozen=True):
+    mean: dict[str, float]
+    interval: dict[str, float]
+    """Half the width of the 95 % interval over the seeds."""
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    limit_s: float
+    laws: dict[str, Entry]
+    verdicts: dict[str, bool]
+    commissioning_s: float
+    relay_test_s: float
+
+
+class Contest(NamedTuple):
+    result: Result
+    traces: dict[str, Trace]
+
+
+def entrants(case: Case, bundle: Bundle) -> tuple[dict[str, Callable[[], Law]], float]:
+    """A maker of each law, and the time that the relay test took."""
+    relay, relay_s = relay_test(case)
+    linear = Model.from_bundle(bundle, linear=True)
+    blind_to_offset = structs.replace(linear.dynamics.tuning, drift=1e-12, jolt=1.0)
+    return {
+        OURS: partial(build_law, "mpc", case.zones(), bundle),
+        "linear-mpc": partial(build_law, "linear-mpc", case.zones(), bundle),
+        PLAIN: partial(Mpc, case.zones(), linear, blind_to_offset),
+        "anarx": partial(build_law, "anarx", case.zones(), bundle),
+        "pid": partial(build_law, "pid", case.zones(), bundle),
+        RELAY: partial(pid_for, case, relay),
+        BEST: partial(pid_for, case, best_pid(case, relay)),
+    }, relay_s
+
+
+def hold_contest(case: Case, seeds: int, every_law: bool = True) -> Contest:
+    """The rig is commissioned once. The seeds change the sensor's noise."""
+    excited = excite(case)
+    makers, relay_s = entrants(case, learn(case, excited.record))
+    scores, traces = {}, {}
+    for name in makers if every_law else (OURS, RELAY, BEST):
+        runs = [run_case(case, makers[name](), seed) for seed in range(1, seeds + 1)]
+        scores[name], traces[name] = [score(case, run) for run in runs], join(runs[0])
+    laws = {name: summarised([each._asdict() for each in runs]) for name, runs in scores.items()}
+    fastest_s = limit_s(case, makers[BEST]())
+    ours, relay, best = [Score(**laws[name].mean) for name in (OURS, RELAY, BEST)]
+    safe = excited.within_limits and case.allows(traces[OURS].true_c)
+    result = Result(
+        limit_s=fastest_s,
+        laws=laws,
+        verdicts=verdicts(case, ours, relay, best, fastest_s, makers[OURS]) | {"safe": bool(safe)},
+        commissioning_s=excited.duration_s,
+        relay_test_s=relay_s,
+    )
+    return Contest(result, traces)
+
+
+def summarised(runs: list[dict[str, float]]) -> Entry:
+    table = np.array([list(run.values()) for run in runs])
+    many = len(runs) > 1
+    halves = stats.t.ppf(0.975, len(runs) - 1) * stats.sem(table) if many else 0 * table[0]
+    return Entry(
+        *(dict(zip(runs[0], row.tolist(), strict=True)) for row in (table.mean(0), halves))
+    )
