@@ -31,7 +31,10 @@ def sandbox(path: Path, for_timing: bool = False) -> Iterator[Scenario]:
             shutil.copytree(bundle, home.bundle)
         rig = load_rig(home.rig_path)
         if for_timing:
-            sim, control = structs.replace(rig.sim, faults=()), structs.replace(rig.control, adapt=False)
+            sim, control = (
+                structs.replace(rig.sim, faults=()),
+                structs.replace(rig.control, adapt=False),
+            )
             rig = structs.replace(rig, sim=sim, control=control)
         with open_scenario(rig, home) as scenario:
             yield scenario

@@ -1,4 +1,4 @@
-"""The MPC's one quadratic program. It is factorised once, and warm-started at every step.
+"""The MPC's one quadratic program. Its matrices never change, and it is warm-started at every step.
 
 Its variables are the moves and, where a zone has temperature limits, the barrier's values. With h
 the distance to a limit, the barrier asks that h(k+1) ≥ (1 - γ)·h(k). Each barrier variable is
@@ -66,7 +66,8 @@ class Qp:
             eps_rel=0,
             check_dualgap=False,
             check_termination=2,
-            adaptive_rho_interval=10,
+            adaptive_rho_interval=4,
+            adaptive_rho_tolerance=2,
             max_iter=MAX_ITERATIONS,
         )
 

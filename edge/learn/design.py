@@ -15,6 +15,8 @@ from edge.model.manifest import Dynamics, Response, ZoneEntry
 from edge.model.state_space import StateSpace
 
 SKETCHED_PERIODS = 60
+ERROR_AS_NOISE = 0.25
+"""A quiet sensor does not make it safe to chase what the model itself gets wrong."""
 
 
 def reading_noise_c(records: Sequence[Record], network: Network, windows: Windows) -> float:
@@ -35,8 +37,10 @@ class Designer:
         windows = self._windows
         dynamics = network.dynamics(windows)
         system, sketches = self._linearised(dynamics)
-        doubt = network.error_c(windows) / windows.error_c(windows.readings_c[-1])
-        tuning = tune_mpc(system, sketches, self._period_s, self._noise_c, doubt)
+        error_c = network.error_c(windows)
+        doubt = error_c / windows.error_c(windows.readings_c[-1])
+        noise_c = max(self._noise_c, ERROR_AS_NOISE * error_c)
+        tuning = tune_mpc(system, sketches, self._period_s, noise_c, doubt)
         return structs.replace(dynamics, tuning=tuning)
 
     def described(self, zones: Sequence[ZoneEntry], dynamics: Dynamics) -> tuple[ZoneEntry, ...]:

@@ -1,6 +1,6 @@
 """Try ever richer models, and keep the simplest that forecasts unseen samples best."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ PRICE_OF_A_WEIGHT = 0.002
 """The share by which each further weight must cut the error to be kept."""
 PRICE_OF_A_LAG = 0.015
 """Long models forecast with poles and zeros that nearly cancel, and control worse for it."""
-STAGES = 11
+STAGES = 12
 
 WRONG_SIGN = (
     "More drive makes it colder in this data. If the actuator cools, give --cooling; otherwise "
@@ -70,8 +70,18 @@ def search(
     curved = [judge(replace(network, structure=structure)) for network in starts]
     if structure == "hammerstein":
         return _best(curved), best_linear
-    stem = min(curved, key=lambda candidate: candidate.score).network
-    grown = list(_grown(stem, structure, judge))
+    filtered = [candidate for candidate in curved if candidate.network.layout.lags < LONGEST_LAGS]
+    stem = min(filtered, key=lambda candidate: candidate.score).network
+    # What the network will explain still clouds the choice of lags, so three lags always get one.
+    growths = {
+        (id(stem), 3): stem,
+        (id(stem), 6): stem,
+        (id(curved[1].network), 6): curved[1].network,
+    }
+    grown = [
+        judge(with_hidden_layer(network, structure, units * windows.zones), 70)
+        for (_, units), network in growths.items()
+    ]
     return _best(grown + (linear + curved if structure == "narx" else [])), best_linear
 
 
@@ -105,11 +115,6 @@ def find_flaw(network: Network, windows: Windows) -> str | None:
     if np.abs(system.poles()).max() >= 1:
         return UNSTABLE
     return None if (np.linalg.solve(system.leak, system.push).diagonal() > 0).all() else WRONG_SIGN
-
-
-def _grown(stem: Network, structure: Structure, judge: _Judge) -> Iterator[Candidate]:
-    for units in (3, 6):
-        yield judge(with_hidden_layer(stem, structure, units * stem.layout.zones), 60)
 
 
 def _resized(layout: Layout, lags: int, delay: int, ambient: bool = True) -> Layout:

@@ -4,9 +4,11 @@ Each law gets the least error after a load step that it can have while its loop 
 also with gain or lag 30 % off, and while sensor noise moves the drive little.
 """
 
+import functools
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from scipy import optimize
@@ -28,15 +30,17 @@ from edge.learn.sketch import Sketch
 from edge.model.manifest import PidGains, Tuning
 from edge.model.state_space import StateSpace
 
-MISMATCH = 0.3
+MISMATCH, MISMATCHED_PEAK = 0.3, 4.8
+USUAL_LOAD, LAGS_BETWEEN_LOADS = 0.1, 200
+"""What weighs the error after loads against the error that sensor noise causes."""
 PID_PEAK = 1.6
 """The highest sensitivity allowed. PID is what a poor model hands over to, so it keeps a reserve."""
-MPC_PEAK_BY_DOUBT = (0.1, 0.4), (2.6, PID_PEAK)
-LEAD = 0.6
+MPC_PEAK_BY_DOUBT = (0.1, 0.4), (2.8, PID_PEAK)
+LEAD = 0.72
 """The share of the rig's second lag that is taken to be the probe's."""
-MOVE_PRICE = 0.25
+MOVE_PRICE = 0.12
 """Of loops that reject a load equally, prefer the one that follows a setpoint sooner."""
-JITTER = 0.04
+JITTER = 0.025
 """The RMS change of effort from one period to the next that noise may cause."""
 
 
@@ -44,6 +48,7 @@ class _Judge:
     def __init__(self, plant: Plant, lag: float, noise_c: float, peak: float) -> None:
         """`lag` is in periods."""
         self._plant, self._noise_c, self._peak = plant, noise_c, peak
+        self._load = USUAL_LOAD / math.sqrt(LAGS_BETWEEN_LOADS * (lag + 1))
         late = np.exp(-1j * ANGLES * MISMATCH * lag)[:, None, None]
         self._mismatches = 1 + MISMATCH, 1 - MISMATCH, late, 1 / late
 
@@ -53,12 +58,13 @@ class _Judge:
         passed = sensitivity(loop)
         excesses = (
             peak_sensitivity(loop) / self._peak,
-            max(peak_sensitivity(loop * change) for change in self._mismatches) / self._peak**2,
+            max(peak_sensitivity(loop * change) for change in self._mismatches) / MISMATCHED_PEAK,
             (self._noise_c * rms(controller @ passed * (1 - 1 / Z)) / JITTER) ** 0.3,
         )
-        # Halfway between the squared and the absolute error, so that a slow tail counts.
+        # The summed error counts a little too, so that a slow tail does.
         load = passed @ self._plant.to_load / (1 - 1 / Z)
-        error = math.log(rms(load)) + math.log(np.abs(load).max()) / 2
+        wander_c = math.hypot(self._load * rms(load), self._noise_c * rms(passed @ loop))
+        error = math.log(wander_c) + math.log(np.abs(load).max()) / 4
         return error + 20 * sum(math.log(min(max(excess, 1), 1e3)) for excess in excesses)
 
 
@@ -74,27 +80,29 @@ def tune_mpc(
     plant = Plant.of(system)
     judge = _Judge(plant, lag, noise_c, float(np.interp(doubt, *MPC_PEAK_BY_DOUBT)))
 
-    def tuning(move: float, speed: float, calm: float) -> Tuning:
-        """The estimator's `speed` is in radians per period, and `calm` slows its disturbance."""
-        impulse = plant.to_effort[np.searchsorted(ANGLES, speed)]
-        jolt = float(np.abs(system.push).max() / np.abs(impulse).max())
+    def tuning(logs: Floats) -> Tuning:
+        move, drift, jolt = np.exp(logs).tolist()
         return Tuning(
-            horizon=horizon,
-            move_c=move * answer_c,
-            lead=LEAD * lead,
-            drift=jolt * speed * calm,
-            jolt=jolt * (calm < 1),
+            horizon=horizon, move_c=move * answer_c, lead=LEAD * lead, drift=drift, jolt=jolt
         )
 
-    moves = (0.15, 0.3, 0.6, 1.2, 2.4, 5, 10)
-    feedbacks = {move: mpc_feedback(Horizon(system, tuning(move, 1, 1))) for move in moves}
-    scores = {}
-    for speed, calm in itertools.product(np.geomspace(0.15, 6, 11) / (lag + 2), (1, 0.4)):
-        observer = Estimator(system, tuning(1, speed, calm), np.zeros(0)).gain
-        for move, feedback in feedbacks.items():
-            response = mpc_controller(system, feedback, observer).response()
-            scores[move, float(speed), calm] = judge(response) + MOVE_PRICE * math.log(move)
-    return tuning(*min(scores, key=scores.__getitem__))
+    @functools.cache
+    def feedback(log_move: float) -> Floats:
+        return mpc_feedback(Horizon(system, tuning(np.array([log_move, 0, 0]))))
+
+    def cost(logs: Floats) -> float:
+        observer = Estimator(system, tuning(logs), np.zeros(0)).gain
+        controller = mpc_controller(system, feedback(round(logs[0], 1)), observer)
+        return judge(controller.response()) + MOVE_PRICE * logs[0]
+
+    starts = []
+    for speed in np.geomspace(0.15, 6, 6) / (lag + 2):  # the estimator's, in radians per period
+        impulse = plant.to_effort[np.searchsorted(ANGLES, speed)]
+        jolt = np.abs(system.push).max() / np.abs(impulse).max()
+        for move, (drift, share) in itertools.product((0.2, 0.7, 2.5, 8), ((1, 0.1), (0.3, 1))):
+            starts.append(np.log([move, drift * speed * jolt, share * jolt]))
+    found = _descend(cost, starts, [np.log([0.1, 20]), (-25, 5), (-25, 5)])
+    return tuning(np.array([round(found[0], 1), *found[1:]]))
 
 
 def tune_pid(
@@ -114,19 +122,16 @@ def tune_pid(
         return judge(pid_response(gains(x), period_s))
 
     kp = sketch.slow_s / (abs(sketch.gain_c) * slope * lag_s)
-    start = min(
-        (
-            np.log([kp * share, min(sketch.slow_s, 8 * lag_s), lag_s / 4])
-            for share in (0.5, 0.1, 0.01)
-        ),
-        key=cost,
-    )
-    simplex = start + np.vstack([np.zeros(3), 0.5 * np.eye(3)])
-    options = {"initial_simplex": simplex, "maxfev": 250}
-    bounds = [(x - 4, x + 3) for x in start]
-    return gains(
-        optimize.minimize(cost, start, method="Nelder-Mead", bounds=bounds, options=options).x
-    )
+    starts = [
+        np.log([kp * share, min(sketch.slow_s, 8 * lag_s), lag_s / 4]) for share in (0.5, 0.1, 0.01)
+    ]
+    return gains(_descend(cost, starts, [(x - 7, x + 3) for x in starts[0]]))
+
+
+def _descend(cost: Callable[[Floats], float], starts: list[Floats], bounds: list[Any]) -> Floats:
+    start = min(starts, key=cost)
+    options = {"initial_simplex": start + np.vstack([np.zeros(3), 0.6 * np.eye(3)]), "maxfev": 120}
+    return optimize.minimize(cost, start, method="Nelder-Mead", bounds=bounds, options=options).x
 
 
 def pid_response(gains: PidGains, period_s: float) -> np.ndarray:

@@ -10,6 +10,7 @@ from scipy import stats
 
 from edge.control.law import Law
 from edge.control.mpc import Mpc
+from edge.errors import InputError
 from edge.laws import build_law
 from edge.model.bundle import Bundle
 from edge.model.model import Model
@@ -46,15 +47,18 @@ def entrants(case: Case, bundle: Bundle) -> tuple[dict[str, Callable[[], Law]], 
     relay, relay_s = relay_test(case)
     linear = Model.from_bundle(bundle, linear=True)
     blind_to_offset = structs.replace(linear.dynamics.tuning, drift=1e-12, jolt=1.0)
-    return {
-        OURS: partial(build_law, "mpc", case.zones(), bundle),
-        "linear-mpc": partial(build_law, "linear-mpc", case.zones(), bundle),
-        PLAIN: partial(Mpc, case.zones(), linear, blind_to_offset),
-        "anarx": partial(build_law, "anarx", case.zones(), bundle),
-        "pid": partial(build_law, "pid", case.zones(), bundle),
-        RELAY: partial(pid_for, case, relay),
-        BEST: partial(pid_for, case, best_pid(case, relay)),
-    }, relay_s
+    makers: dict[str, Callable[[], Law]] = {
+        name: partial(build_law, name, case.zones(), bundle)
+        for name in (OURS, "anarx", "pid", "linear-mpc")
+    }
+    try:
+        makers["anarx"]()
+    except InputError:  # not every model can be inverted
+        del makers["anarx"]
+    makers[PLAIN] = partial(Mpc, case.zones(), linear, blind_to_offset)
+    makers[RELAY] = partial(pid_for, case, relay)
+    makers[BEST] = partial(pid_for, case, best_pid(case, relay))
+    return makers, relay_s
 
 
 def hold_contest(case: Case, seeds: int, every_law: bool = True) -> Contest:
