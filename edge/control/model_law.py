@@ -21,6 +21,7 @@ from edge.control.law import (
     Zone,
     usable,
 )
+from edge.errors import InputError
 from edge.model.manifest import Curve, Tuning
 from edge.model.model import Model
 from edge.model.state_space import StateSpace
@@ -37,6 +38,8 @@ class ModelLaw(Law):
         self.model = model
         self.zones = zones
         self.system = StateSpace(model.dynamics.layout, model.jacobian)
+        if not (np.abs(model.jacobian).max() < 1e5 and np.abs(self.system.poles()).max() < 1):
+            raise InputError("The bundle's model is unstable or damaged. Fit it again.")
         self.horizon = Horizon(self.system, tuning)
         self.knowns = np.zeros(self.horizon.size)
         self.knowns[self.horizon.ambient] = model.dynamics.ambient_c

@@ -19,7 +19,7 @@ class Mpc(ModelLaw):
     def __init__(self, zones: Sequence[Zone], model: Model, tuning: Tuning | None = None) -> None:
         super().__init__(zones, model, tuning)
         horizon = self.horizon
-        efforts = self._efforts([(zone.min_drive, zone.max_drive) for zone in zones])
+        self._limits = efforts = self._efforts([(zone.min_drive, zone.max_drive) for zone in zones])
         slews = [
             zone.slew_per_s * self.period_s * (high - low) / (zone.max_drive - zone.min_drive)
             for zone, (low, high) in zip(zones, efforts, strict=True)
@@ -65,7 +65,18 @@ class Mpc(ModelLaw):
                 targets_c += (undriven_c - targets_c).clip(-band_c, band_c)
             targets_c.clip(max(zone.min_c, COLDEST_C), min(zone.max_c, HOTTEST_C), out=targets_c)
         changing = any(reference.ahead or reference.band_c for reference in references)
-        self._standing = () if changing else list(references)
+        self._standing = () if changing or len(references) > 1 else list(references)
+        if len(references) > 1:
+            self._keep_within_reach()
+
+    def _keep_within_reach(self) -> None:
+        """A zone that cannot keep up would otherwise have its neighbours pulled off to help it."""
+        horizon = self.horizon
+        for index, limits in enumerate(self._limits):
+            trials = np.tile(self.knowns[:, None], 2)
+            trials[horizon.moves][index :: len(self._limits)] = limits
+            reach_c = horizon.steered[1:, index] @ trials
+            self._targets_c[:, index].clip(*reach_c.T, out=self._targets_c[:, index])
 
     def _efforts(self, drives: Bounds) -> Bounds:
         pairs = zip(self.curves, drives, strict=True)

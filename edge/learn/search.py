@@ -21,6 +21,7 @@ PRICE_OF_A_WEIGHT = 0.002
 """The share by which each further weight must cut the error to be kept."""
 PRICE_OF_A_LAG = 0.015
 """Long models forecast with poles and zeros that nearly cancel, and control worse for it."""
+PLAINLY_UNSTABLE = 1.002
 STAGES = 12
 
 WRONG_SIGN = (
@@ -110,9 +111,12 @@ def find_flaw(network: Network, windows: Windows) -> str | None:
     system = StateSpace(network.layout, np.array(network.dynamics(windows).jacobian))
     steps = system.step_response(network.layout.delay + len(windows.targets_c))
     own = steps.diagonal(axis1=1, axis2=2)
+    slowest = np.abs(system.poles()).max()
+    if slowest > PLAINLY_UNSTABLE:
+        return UNSTABLE
     if (own[-1] <= 0).any() or (own.min(axis=0) < -0.2 * own.max(axis=0)).any():
         return WRONG_SIGN
-    if np.abs(system.poles()).max() >= 1:
+    if slowest >= 1:
         return UNSTABLE
     return None if (np.linalg.solve(system.leak, system.push).diagonal() > 0).all() else WRONG_SIGN
 

@@ -13,6 +13,7 @@ from edge.learn.windows import Windows
 from edge.model.manifest import Layout, Structure
 
 WALL_SLOWNESS = 4
+STILL_AMBIENT_C = 0.1
 FILTERED_LAGS = 4
 """A longer model smooths its own readings, and needs no observer to do it."""
 
@@ -30,6 +31,7 @@ def linear_start(
         _differences(layout.drive_lags, zones, drive_spread, drive_spread),
         np.eye(int(layout.ambient)) / max(readings_c.std(), windows.ambients_c.std(), 1e-6),
     )
+    features[:zones, layout.efforts.stop :] = -features[0, 0]  # heat leaks by the rise over ambient
     centre = np.concatenate(
         [
             np.tile(readings_c.mean(axis=(0, 1)), layout.lags),
@@ -52,8 +54,10 @@ def linear_start(
     )
     fading = np.concatenate([[3.0], 0.7 * 0.8 ** np.arange(15)])
     by_lag = np.concatenate([fading[: layout.lags], fading[: layout.drive_lags]]).repeat(zones)
+    # The ambient's own weight can only be learned from an ambient that moved.
+    apart = np.abs(weights.linear[:, :zones]).max() * (windows.ambients_c.std() > STILL_AMBIENT_C)
     spreads = weights._replace(
-        linear=np.tile(np.append(by_lag, [1.0] * layout.ambient), (zones, 1)),
+        linear=np.tile(np.append(by_lag, [2 * apart] * layout.ambient), (zones, 1)),
         bias=np.full(zones, 3.0),
         observer=observer_spreads,
     )
@@ -67,7 +71,9 @@ def one_step_start(network: Network, windows: Windows) -> Network:
     trusting = network.with_weights(observer=np.eye(*network.weights.observer.shape))
     changes_c = np.diff(windows.readings_c[layout.lags - 1 :], axis=0)
     inputs = trusting.roll_out(windows).inputs[: len(changes_c)].reshape(-1, layout.width)
-    features = (inputs - network.centre) @ network.linear_features.T
+    features = (
+        (inputs - network.centre) @ network.linear_features.T * (network.spreads.linear[0] > 0)
+    )
     wanted = changes_c.reshape(-1, layout.zones) / network.scale_c
     solved = linalg.lstsq(np.column_stack([features, np.ones(len(features))]), wanted, 1e-4)[0]
     return trusting.with_weights(linear=solved[:-1].T, bias=solved[-1])
@@ -123,8 +129,8 @@ def _wiring(network: Network, structure: Structure, units: int) -> tuple[Floats,
         scales = np.full(layout.width, level[0])
         scales[layout.efforts] = level[1]
         owners = np.arange(structure == "sanarx", layout.lags).repeat(max(units // layout.lags, 2))
-        return np.diag(scales), (owners[:, None] == lags).astype(float)
-    features = network.linear_features[lags < 2]
+        return np.diag(scales), (owners[:, None] == lags) * np.sign(network.spreads.linear[0])
+    features = network.linear_features[(lags < 2) & (network.spreads.linear[0] > 0)]
     return features, np.ones((units, len(features)))
 
 
@@ -147,7 +153,7 @@ def _sampled(layout: Layout, zone: int, sketch: Sketch, period_s: float, walls: 
     row[zone :: layout.zones][: len(carried)] = carried
     row[zone] -= 1
     row[layout.efforts][zone :: layout.zones] = pushes
-    row[layout.efforts.stop :] = leak * np.sum(shared) / 2
+    row[layout.efforts.stop :] = leak * np.sum(shared)
     return row
 
 

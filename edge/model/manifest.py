@@ -11,6 +11,7 @@ MAX_SYMBOLS, MAX_ORDER = 32, 10
 
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e12)]
+Modest = Annotated[float, Meta(ge=0, le=1e3)]
 Lags = Annotated[int, Meta(ge=2, le=16)]
 Matrix = list[list[float]]
 Structure = Literal["narx", "hammerstein", "anarx", "sanarx", "paper"]
@@ -33,7 +34,8 @@ class Curve(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         rising = all(list(axis) == sorted(set(axis)) for axis in (self.drives, self.efforts))
-        if not rising or not len(self.drives) == len(self.efforts) > 1:
+        sized = max(map(abs, [*self.drives, *self.efforts, 0])) < 1e4
+        if not (rising and sized and len(self.drives) == len(self.efforts) > 1):
             raise ValueError("an actuator curve must rise, with one effort for each drive")
 
 
@@ -94,13 +96,13 @@ class Layout(Struct, frozen=True, kw_only=True):
 class Tuning(Struct, frozen=True, kw_only=True):
     horizon: Annotated[int, Meta(ge=2, le=240)] = 30
     """Periods, counted from the end of the dead time."""
-    move_c: Positive = 1.0
+    move_c: Annotated[float, Meta(ge=1e-9, le=1e5)] = 1.0
     """The error that costs as much as a unit change of effort."""
-    lead: NonNegative = 0.0
+    lead: Modest = 0.0
     """The MPC steers the reading plus this many periods of its slope, since a probe lags."""
-    drift: Positive = 0.01
+    drift: Modest = 0.01
     """With `jolt`: how far the disturbance and the temperature wander in a period, in noises."""
-    jolt: NonNegative = 0.0
+    jolt: Modest = 0.0
 
 
 class Dynamics(Struct, frozen=True, kw_only=True):

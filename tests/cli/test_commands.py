@@ -1,0 +1,122 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from edge.cli import SUMMARIES
+from edge.model.bundle import load_bundle, shipped
+from tests.processes import thermedge
+from tests.rigs import write_rig
+
+
+def test_history_exports_to_a_log_that_fits_and_a_bad_log_leaves_the_bundle(tmp_path):
+    steps = [{"to_c": to_c, "soak_s": 30} for to_c in (50, 40, 70, 55, 80)]
+    rig = write_rig(tmp_path, programs=[{"name": "tour", "steps": steps}])
+    thermedge("run", rig, "--sim", "--program", "tour", "--speed", "inf", "--duration", 700)
+    thermedge("export", rig, "--sim", "--out", log := tmp_path / "log.csv")
+    report = json.loads(thermedge("fit", log, "--out", out := tmp_path / "oven", "--json"))
+    assert report["manifest"]["zones"][0]["response"]["lag_s"] == pytest.approx(9, abs=2)
+    assert (out / "fit.png").stat().st_size > 10_000
+
+    before = load_bundle(out)
+    assert "colder" in thermedge("fit", log, "--out", out, "--cooling", code=2)
+    assert load_bundle(out) == before
+
+
+def test_without_a_flag_nothing_is_simulated_and_a_simulated_bundle_is_refused(tmp_path):
+    rig = write_rig(tmp_path, control={"bundle": str(shipped("heater"))})
+    assert "--sim" in thermedge("run", rig, "--setpoint", 40, code=2)
+    assert '"law"' in (
+        found := subprocess.run(
+            [sys.executable, "-m", "edge", "check", rig, "--json"], capture_output=True, text=True
+        ).stdout
+    )
+    assert "learned from a simulated board" in found
+
+
+def test_init_never_overwrites(tmp_path):
+    thermedge("init", "tec", rig := tmp_path / "rig.toml")
+    assert "exists" in thermedge("init", "room", rig, code=2)
+    assert "TEC" in rig.read_text()
+
+
+def test_check_names_each_mend(tmp_path):
+    findings = json.loads(thermedge("check", write_rig(tmp_path, "tec"), "--sim", "--json"))
+    assert [f["subject"] for f in findings if f["level"] != "ok"] == ["main"]
+    assert "dew point" in next(f["what"] for f in findings if f["subject"] == "main")
+    rig = write_rig(tmp_path, faults=[{"kind": "ghost"}])
+    done = subprocess.run(
+        [sys.executable, "-m", "edge", "check", rig, "--sim"], capture_output=True, text=True
+    )
+    assert done.returncode == 2
+    assert "00-4000" in done.stdout
+    assert "pull-up" in done.stdout
+
+
+def test_reset_clears_a_fault_while_the_service_is_stopped(tmp_path):
+    rig = write_rig(tmp_path, faults=[{"kind": "unplug"}])
+    thermedge("run", rig, "--sim", "--setpoint", 50, "--speed", "inf", "--duration", 20)
+    assert "sensor-lost" in thermedge("status", rig, "--sim")
+    assert "reset" in thermedge("run", rig, "--sim", "--setpoint", 50, code=2)
+    thermedge("reset", rig, "--sim")
+    assert json.loads(thermedge("status", rig, "--sim", "--json"))["fault"] is None
+
+
+def test_a_users_own_plant_runs(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from firmware_sim.plants import Plant\n"
+        "class Kettle(Plant):\n"
+        "    def evolve(self, dt_s, drives):\n"
+        "        self.temperatures_c[0] += dt_s * (100 * drives[0] + 22 - self.temperatures_c[0]) / 150\n"
+    )
+    rig = write_rig(tmp_path, sim={"plant": "mine.py:Kettle"})
+    outcome = json.loads(
+        thermedge("simulate", rig, "--law", "pid", "--json", "--plot", tmp_path / "p.png")
+    )
+    assert outcome["final_error_c"] < 0.1
+
+
+def test_the_demo_runs_without_fcntl():
+    script = "import sys; sys.modules['fcntl'] = None; from edge.cli import main; main()"
+    command = [sys.executable, "-c", script, "demo", "--headless", "--json"]
+    outcome = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert outcome["law"] == "mpc"
+    assert outcome["messages"] > 0
+    assert outcome["overshoot_c"] < 0.2
+
+
+def test_profile_times_every_stage_of_every_law():
+    laws = json.loads(thermedge("profile", "--periods", 80, "--json"))["laws"]
+    assert laws.keys() == {"mpc", "linear-mpc", "pid", "anarx"}
+    assert {"read", "estimate", "TFLite", "QP", "guard", "write", "publish"} <= laws["mpc"][
+        "stages"
+    ].keys()
+
+
+def test_compare_beats_the_relay_pid_with_dead_time(tmp_path):
+    result = json.loads(
+        thermedge("compare", "dead-time", "--seeds", 2, "--out", tmp_path, "--json")
+    )["dead-time"]
+    assert all(result["verdicts"][target] for target in ("overshoot", "offset", "travel", "safe"))
+    assert (
+        result["limit_s"]
+        <= result["laws"]["mpc"]["mean"]["settling_s"]
+        < result["laws"]["best fixed PID"]["mean"]["settling_s"]
+    )
+    assert (tmp_path / "dead-time.png").exists()
+
+
+@pytest.mark.parametrize("name", ["off", "status", "set", "reset"])
+def test_quick_commands_load_no_numpy(name):
+    assert name in SUMMARIES
+    script = (
+        f"import sys, edge.cli.{name}, edge.hardware.keeper_process; print('numpy' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
+
+
+def test_the_service_loads_no_learning_and_no_simulator():
+    script = "import sys, edge.cli.run, edge.control.mpc; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"edge.learn", "firmware_sim", "sklearn", "pandas", "matplotlib"} & {*loaded}

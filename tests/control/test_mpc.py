@@ -1,0 +1,179 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import linalg, optimize, signal
+
+from edge import load_controller
+from edge.api import Controller
+from edge.control import qp
+from edge.control.inversion import Inversion
+from edge.control.law import Reading, Reference, ReferenceModel, Status, Zone
+from edge.control.mpc import Mpc
+from edge.errors import InputError
+from edge.model.bundle import shipped
+from edge.model.manifest import Curve, Dynamics, Layout, Tuning
+from edge.model.model import Model
+from firmware_sim.bench import Bench
+from firmware_sim.compare.suite import SUITE
+from firmware_sim.plants import Heater, Tec
+
+LAWS = "mpc", "linear-mpc", "pid", "anarx"
+A = [1, -1.5, 0.54]
+
+
+def exact_model(b=(0.6, 0.2), delay=0):
+    """y(k+1) = 1.5 y(k) - 0.54 y(k-1) + b·u, which is also the plant."""
+    dynamics = Dynamics(
+        layout=Layout(lags=2, drive_lags=2, delay=delay, ambient=False),
+        curves=(Curve(),),
+        jacobian=[[0.5, -0.54, *b]],
+        bias=[0.0],
+        observer=[[1.0], [0.0], [0.0]],
+        tuning=Tuning(horizon=12, move_c=1.0, drift=0.1),
+    )
+    return Model(1.0, dynamics)
+
+
+def answer(drives, b=(0.6, 0.2), delay=0):
+    return signal.lfilter([0] * (delay + 1) + list(b), A, [*drives, 0])
+
+
+def hold(controller, plant, setpoint_c, steps):
+    true_c, drives = [], []
+    for _ in range(steps):
+        drives.append(controller.step(round(16 * plant.probes_c[0]) / 16, setpoint_c))
+        plant.advance(controller.period_s, drives[-1:])
+        true_c.append(plant.temperatures_c[0])
+    return np.array(true_c), np.array(drives)
+
+
+@given(st.floats(-30, 30), st.integers(0, 3))
+def test_the_first_move_is_that_of_bounded_least_squares(setpoint_c, delay):
+    mpc = Mpc([Zone(min_drive=-1)], exact_model(delay=delay))
+    starts, count = mpc.horizon.starts, 12 + delay
+    held = np.eye(len(starts))[np.searchsorted(starts, np.arange(count), side="right") - 1]
+    effects = np.array([answer(column, delay=delay)[delay + 1 :] for column in held.T]).T
+    rows = np.vstack([effects, np.eye(len(starts)) - np.eye(len(starts), k=-1)])
+    wanted = np.append(np.full(12, setpoint_c), np.zeros(len(starts)))
+    best = optimize.lsq_linear(rows, wanted, (-1, 1), method="bvls").x[0]
+    assert Controller(mpc, ["main"]).step(0, setpoint_c) == pytest.approx(best, abs=2e-3)
+
+
+def test_the_estimators_gain_is_scipys():
+    estimator = Mpc([Zone()], exact_model()).estimator
+    a = np.array([[1.5, -0.54, 1], [1, 0, 0], [0, 0, 1]])
+    variance = linalg.solve_discrete_are(a.T, np.eye(3, 1), np.diag([0, 0, 0.01]), 1)
+    assert estimator.gain[:3, 0] == pytest.approx(variance[:, 0] / (variance[0, 0] + 1))
+
+
+@pytest.mark.parametrize("law", LAWS)
+@pytest.mark.parametrize(
+    ("name", "plant", "setpoint_c"),
+    [
+        ("heater", lambda: Heater(power_w=48, ambient_c=10, load_w=3), 60),
+        ("tec", lambda: Tec(load_w=2), 16),
+    ],
+)
+def test_no_offset_on_a_plant_that_differs(law, name, plant, setpoint_c):
+    true_c = hold(load_controller(shipped(name), law), plant(), setpoint_c, 700)[0]
+    assert true_c[-150:].mean() == pytest.approx(setpoint_c, abs=1 / 16)
+
+
+@pytest.mark.parametrize("law", LAWS)
+def test_the_slew_limit_holds(law):
+    drives = hold(load_controller(shipped("heater"), law, slew_per_s=0.02), Heater(), 60, 300)[1]
+    assert np.abs(np.diff(drives, prepend=0)).max() == pytest.approx(0.02)
+
+
+def test_the_barrier_holds_a_limit_that_the_setpoint_would_overshoot():
+    def peak_c(**limits):
+        tuning = Tuning(horizon=12, move_c=30.0)
+        controller, drives = Controller(Mpc([Zone(**limits)], exact_model(), tuning), ["main"]), []
+        for _ in range(80):
+            drives.append(controller.step(answer(drives)[-1], 10))
+        return answer(drives).max()
+
+    assert peak_c() > 10.3
+    assert peak_c(max_c=10) < 10.05
+
+
+def test_a_start_outside_the_limits_solves():
+    controller = load_controller(shipped("heater"), max_c=60)
+    true_c, drives = hold(controller, Heater(start_c=95), 55, 300)
+    assert not drives[true_c > 65].any()
+    assert (controller.status, true_c[-1]) == (Status.OK, pytest.approx(55, abs=0.1))
+
+
+def test_a_failed_solve_gives_zero_and_later_ones_are_clean(mocker):
+    mocker.patch.object(qp, "MAX_ITERATIONS", 2)
+    controller, plant = load_controller(shipped("heater")), Heater()
+    assert (controller.step(22, 80), controller.status) == (0, Status.SOLVE_FAILED)
+    controller.law.primary.qp._solver.update_settings(max_iter=4000)
+    assert hold(controller, plant, 80, 300)[0][-1] == pytest.approx(80, abs=0.1)
+
+
+WILD = st.none() | st.floats() | st.floats(0, 120)
+
+
+@pytest.mark.parametrize("law", LAWS)
+@given(st.lists(st.tuples(WILD, WILD, WILD), max_size=8))
+def test_any_input_gives_a_drive_in_range_and_then_recovers(law, calls):
+    controller = load_controller(shipped("heater"), law)
+    assert all(0 <= controller.step(*call) <= 1 for call in calls)
+    assert [controller.step(None, 50) for _ in range(8)][-1] == 0
+    assert [controller.step(22, 70) for _ in range(40)][-1] > 0.5
+
+
+def test_one_lost_reading_changes_almost_nothing():
+    controller, plant = load_controller(shipped("heater")), Heater()
+    steady = hold(controller, plant, 60, 300)[1][-20:].mean()
+    assert controller.step(math.nan, 60) == pytest.approx(steady, abs=0.05)
+
+
+def test_the_mpc_acts_on_a_step_known_ahead():
+    law = Mpc([Zone()], exact_model(delay=3))
+    readings, soon = [Reading("main", 0, 0)], Reference(0, ahead=[(5, 0), (5.001, 10)])
+    assert law.update(0, readings, [0], [soon]).drives[0] > 0.2
+
+
+def test_the_mpc_feeds_the_ambient_forward():
+    def settled(ambient_c):
+        controller = load_controller(shipped("room"))
+        return controller.step(18, 18, ambient_c)
+
+    assert settled(0) > settled(10) > settled(17)
+
+
+def test_a_comfort_band_saves_energy():
+    def mean_c(band_c):
+        law, bench = load_controller(shipped("heater")).law, Bench(SUITE["noisy-sensor"])
+        update = law.update
+        law.update = lambda *call: update(*call[:3], [Reference(60, band_c)])
+        return bench.run(law, [60], 400).true_c[-100:].mean()
+
+    assert (mean_c(0), mean_c(3)) == pytest.approx((60, 57), abs=0.2)
+
+
+@pytest.mark.parametrize("delay", [0, 2])
+@pytest.mark.parametrize(("poles", "zeros"), [([0, 0], []), ([-0.9, 0.8], [-0.5])])
+def test_inversion_of_an_exact_model_follows_its_reference_to_rounding(delay, poles, zeros):
+    law = Inversion([Zone(min_drive=-1)], exact_model(delay=delay), ReferenceModel(poles, zeros))
+    controller, drives = Controller(law, ["main"]), []
+    setpoints_c = 0.1 * np.sin(np.arange(50) / 3)
+    for setpoint_c in setpoints_c:
+        drives.append(controller.step(answer(drives, delay=delay)[-1], setpoint_c))
+    numerator = np.atleast_1d(np.poly(zeros))
+    late = np.zeros(delay + len(poles) - len(zeros))
+    wanted_c = signal.lfilter(
+        [*late, *numerator * np.poly(poles).sum() / numerator.sum()], np.poly(poles), setpoints_c
+    )
+    assert answer(drives, delay=delay)[:50] == pytest.approx(wanted_c, abs=1e-5)
+
+
+def test_a_zero_near_minus_one_is_mended_and_a_hopeless_model_refused():
+    assert Inversion([Zone()], exact_model(b=(0.4, 0.39)), ReferenceModel([0.5])).stride > 1
+    with pytest.raises(InputError, match="cannot invert"):
+        Inversion([Zone()], exact_model(b=(0.5, -0.55)), ReferenceModel([0.5]))
