@@ -53,9 +53,7 @@ def kills(count: int = 200) -> None:
             seconds = [row.unix_s for row in read_history(folder / "history")]
             assert seconds == list(range(1, len(seconds) + 1))
             lost_s.append(reached.value - (last := len(seconds)))
-    print(
-        f"{count} kills: all whole. History lacked {np.median(lost_s):.0f} s, at most {max(lost_s)};"
-    )
+    print(f"{count} kills, all whole. Lost: {np.median(lost_s):.0f} s, at most {max(lost_s)};")
     print(f"it is flushed every {FLUSH_S:g} s, and here a write's milliseconds count as seconds.")
 
 

@@ -183,7 +183,7 @@ def against_scipy(known) -> None:
     ]
     ratio = (time.perf_counter() - began_s) / count / ours_s
     print(
-        f"SciPy takes {ratio:.0f} times as long, for {np.mean(theirs) / ours[:count].mean():.4f} times the cost."
+        f"SciPy: {ratio:.0f} times as long, {np.mean(theirs) / ours[:count].mean():.4f} the cost."
     )
 
 
@@ -263,7 +263,7 @@ def main(out: Path) -> None:
     theirs_s, ours_s = (min(timeit.repeat(call, number=20)) for call in calls)
     size = sum(map(len, tuned.ensemble.to_files().values())) / 1e6
     print(
-        f"The lookup is within {gap:.0e} of scikit-learn, {theirs_s / ours_s:.0f} times faster, in {size:.1f} MB."
+        f"Lookup: within {gap:.0e} of scikit-learn, {theirs_s / ours_s:.0f} times faster, {size:.1f} MB."
     )
 
     known = solve(PROBLEM, PROBLEM.scenarios(250, 0), METHODS["improved-pso"], 0, None)

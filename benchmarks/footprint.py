@@ -1,4 +1,4 @@
-"""The service's memory and start-up beside do-mpc's, and the time that commands and the page take."""
+"""The service's memory and start-up beside do-mpc's, and how long commands and the page take."""
 
 import json
 import os
@@ -45,15 +45,19 @@ def timed(*arguments: object) -> float:
 def service() -> None:
     script = (
         "from benchmarks.step import *; b = with_horizon(30); "
-        "rival_of(DoMpc, load_controller(shipped('heater'), **LIMITS_C), b); print(flush=True); input()"
+        "rival_of(DoMpc, load_controller(shipped('heater'), **LIMITS_C), b)"
     )
-    bare = "import warnings; warnings.simplefilter('ignore'); import do_mpc; print(flush=True); input()"
+    bare = "import do_mpc"
     for name, code in (
         ("do-mpc imported", bare),
         ("do-mpc set up, with our model loaded too", script),
     ):
         began_s = time.perf_counter()
-        with subprocess.Popen([sys.executable, "-c", code], stdin=-1, stdout=-1) as rival:
+        with subprocess.Popen(
+            [sys.executable, "-Wignore", "-c", f"{code}; print(flush=True); input()"],
+            stdin=-1,
+            stdout=-1,
+        ) as rival:
             rival.stdout.readline()
             print(f"{name}: {time.perf_counter() - began_s:.2f} s, {memory_mib(rival.pid):.0f} MiB")
             rival.kill()
@@ -153,9 +157,7 @@ def fleet(rigs: int = 100, seconds: int = 15) -> None:
                     connection.publish(f"thermedge/v1/rig{rig}/telemetry", payload)
                 time.sleep(1)
             listed = json.load(urllib.request.urlopen(f"{url}api/rigs"))["rigs"]
-            print(
-                f"{sum(not rig['stale'] for rig in listed)} rigs live, at {process.cpu_percent():.0f} % of a core."
-            )
+            print(f"{sum(not rig['stale'] for rig in listed)} live, {process.cpu_percent()} % CPU")
             tab.goto(url)
             began_s = time.perf_counter()
             tab.click("text=Week")

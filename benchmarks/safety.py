@@ -1,4 +1,4 @@
-"""Seeded campaigns through the whole service: random faults, and healthy runs that must not trip."""
+"""Seeded campaigns through the service: random faults, and healthy runs that must not trip."""
 
 import random
 import tempfile

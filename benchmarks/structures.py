@@ -93,9 +93,7 @@ def slides() -> None:
         "anarx", TANK.zones(), adapt(bundle, [bench.record(traces)]), ReferenceModel(*reference)
     )
     after_c = follow(bench, law, tour[::-1], *reference)[0]
-    print(
-        f"With 30 % less gain it tracks to {before_c.std():.3f} °C RMS, and adapted to {after_c.std():.3f}."
-    )
+    print(f"With 30 % less gain: {before_c.std():.3f} °C RMS; adapted, {after_c.std():.3f}.")
 
 
 def two_zones() -> None:
@@ -134,9 +132,7 @@ def two_inputs(data: Path) -> None:
             ZoneEntry(name=f"z{z}", min_drive=0, max_drive=1) for z in range(record.drives.shape[1])
         ]
         model = Model.from_bundle(fit([record[:450]], zones, Origin("log"), period_s=3).bundle)
-        print(
-            f"{name}: {error_c(model_forecaster(model), record[390:].thinned(3), 24):.3f} °C on the last 150 s."
-        )
+        print(f"{name}: {error_c(model_forecaster(model), record[390:].thinned(3), 24):.3f} °C")
 
 
 @click.command(help=__doc__)

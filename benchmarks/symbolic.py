@@ -57,9 +57,7 @@ def main(out: Path) -> None:
     run, origin = Cells().excite(20_000, 0), Origin("simulation")
     bundle = fit_symbolic([run], 1, origin)
     symbols = bundle.manifest.symbols
-    print(
-        f"Chosen orders {symbols.past} and {symbols.ahead}: {accuracy(bundle):.2%}. Edges: {symbols.edges}"
-    )
+    print(f"Orders {symbols.past}, {symbols.ahead}: {accuracy(bundle):.2%}. Edges: {symbols.edges}")
     print(
         f"The best possible: {np.mean([best_possible(reference) for reference in REFERENCES]):.2%}"
     )

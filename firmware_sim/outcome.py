@@ -58,7 +58,7 @@ def describe(outcome: Outcome) -> str:
         "not settled" if outcome.settling_s is None else f"settled in {outcome.settling_s:.1f} s"
     )
     return (
-        f"{outcome.law}, {outcome.duration_s:.0f} simulated seconds. To {outcome.setpoint_c:.1f} °C: "
+        f"{outcome.law}, {outcome.duration_s:.0f} s simulated. To {outcome.setpoint_c:.1f} °C: "
         f"{settling}, overshoot {outcome.overshoot_c:.2f} °C. "
         f"RMS error in the last fifth: {outcome.final_error_c:.3f} °C."
     )

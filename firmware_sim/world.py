@@ -1,4 +1,4 @@
-"""What lies beyond the pins: the loads they switch, the plant, what each probe feels, and faults."""
+"""What lies beyond the pins: their loads, the plant, what each probe feels, and faults."""
 
 import math
 import random

@@ -23,7 +23,7 @@ SUMMARIES = {
     "export": "Write the history as CSV.",
     "fit": "Learn a bundle from logs.",
     "tune": "Build the gain ensemble for a TEC or a bundle.",
-    "simulate": "Run a scenario on a virtual clock.",
+    "simulate": "Run a rig on a virtual clock.",
     "compare": "Set control laws side by side.",
     "board": "Run a simulated board as its own process.",
     "profile": "Time each stage of a tick on this machine.",

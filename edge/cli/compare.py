@@ -65,7 +65,7 @@ def command(
         _plot(PAPER, traces, out / "paper.png")
         if not as_json:
             click.echo(
-                "paper: after drift, forecasts err by {frozen:.3f} °C, and {adapted:.3f} °C adapted.".format(
+                "paper: forecast after drift {frozen:.3f} °C, adapted {adapted:.3f}.".format(
                     **errors_c
                 )
             )

@@ -81,3 +81,5 @@ if __name__ == "__main__":
     except InputError as error:
         sys.stdout.buffer.write(str(error).encode())
         sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -83,9 +83,9 @@ def command(
         echo_json({"bundles": list(map(str, bundles)), "figures": figures})
         return
     click.echo(
-        f"Tuned for {figures.reach_c[0]:.1f} to {figures.reach_c[1]:.1f} °C, all that can be held.\n"
-        f"Mean cost on {figures.held_out} held-out scenarios: {figures.ensemble_cost:.4f} by lookup, "
-        f"{figures.searched_cost:.4f} searched afresh, {figures.fixed_cost:.4f} with one fixed PID.\n"
+        f"Tuned for {figures.reach_c[0]:.1f} to {figures.reach_c[1]:.1f} °C.\n"
+        f"Mean cost on {figures.held_out} held-out scenarios: {figures.ensemble_cost:.4f} by "
+        f"lookup, {figures.searched_cost:.4f} searched afresh, {figures.fixed_cost:.4f} fixed.\n"
         f"Loops that still swing at a corner of the tolerances: {figures.ringing_at_corners}.\n"
         f'Added to {" and ".join(map(str, bundles))}. Set law = "ensemble-pid" to use it.'
     )

@@ -15,7 +15,7 @@ def drive_for(curve: Curve, effort: float) -> float:
 
 
 def _along(xs: Sequence[float], ys: Sequence[float], x: float) -> float:
-    """On one number this is five times faster than numpy.interp, and it carries on past the ends."""
+    """Unlike numpy.interp, this is quick on one number, and carries on past the ends."""
     right = bisect(xs, x, 1, len(xs) - 1)
     left = right - 1
     return ys[left] + (x - xs[left]) * (ys[right] - ys[left]) / (xs[right] - xs[left])

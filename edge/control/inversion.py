@@ -29,7 +29,7 @@ NUDGE, CLOSE_ENOUGH, NEWTON_STEPS = 0.01, 1e-5, 12
 
 
 class Inversion(ModelLaw):
-    """It aims `stride` periods past the dead time: the fewest at which the model can be inverted."""
+    """It aims `stride` periods past the dead time: the fewest at which the model inverts well."""
 
     def __init__(self, zones: Sequence[Zone], model: Model, reference: ReferenceModel) -> None:
         super().__init__(zones, model)

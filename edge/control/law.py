@@ -68,7 +68,7 @@ class Reference(NamedTuple):
 
 
 class ReferenceModel(NamedTuple):
-    """The poles and zeros, in z, that the law "anarx" gives the closed loop. None is a safe choice."""
+    """The poles and zeros, in z, that the law "anarx" gives the loop. None picks safe ones."""
 
     poles: Sequence[float] | None = None
     zeros: Sequence[float] = ()

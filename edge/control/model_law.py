@@ -1,4 +1,4 @@
-"""What the laws that carry a model share: readings become a state, then the state becomes drives."""
+"""What the laws that carry a model share: readings become a state, and the state drives."""
 
 import math
 from abc import abstractmethod

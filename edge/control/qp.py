@@ -79,7 +79,6 @@ class Qp:
         """The moves, or None if there is no answer to trust."""
         self._solver.update(q=self._linear.dot(knowns))
         result = self._solver.solve(raise_error=False)
-        self.iterations = result.info.iter
         if result.info.status_val in _USABLE:
             return self._to_moves.dot(result.x)
         self._solver.warm_start(np.zeros_like(result.x), np.zeros_like(result.y))

@@ -1,4 +1,4 @@
-"""A linear control loop in the frequency domain: how well it does, and how far it is from ringing."""
+"""A linear control loop in the frequency domain: how well it does, and its margins."""
 
 from typing import NamedTuple
 

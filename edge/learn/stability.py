@@ -60,7 +60,7 @@ def _closed_loop(system: StateSpace, controller: Linear) -> Floats:
 
 
 def _shared_energy(loops: list[Floats]) -> Floats:
-    """Seek one positive quadratic form that every loop lessens, by mending it where one does not."""
+    """Seek one positive quadratic form that every loop lessens, mending it where one does not."""
     stable = [loop for loop in loops if np.abs(np.linalg.eigvals(loop)).max() < 1]
     energy = np.eye(len(loops[0]))
     for loop in stable * LYAPUNOV_ROUNDS:

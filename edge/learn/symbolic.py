@@ -26,7 +26,7 @@ WORTHWHILE = 0.02
 """The share of the inputs' information that a longer past must add to be kept."""
 LONG_STAY = 4
 RARE = 0.25
-"""Of the moves out of a symbol. A jump over a neighbour is rarer than this, one way or the other."""
+"""Of the moves out of one symbol and into the other. A jump over a neighbour is rarer."""
 
 
 class Labels(NamedTuple):

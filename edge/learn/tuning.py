@@ -34,7 +34,7 @@ MISMATCH, MISMATCHED_PEAK = 0.3, 4.8
 USUAL_LOAD, LAGS_BETWEEN_LOADS = 0.1, 200
 """What weighs the error after loads against the error that sensor noise causes."""
 PID_PEAK = 1.6
-"""The highest sensitivity allowed. PID is what a poor model hands over to, so it keeps a reserve."""
+"""The highest sensitivity allowed. A poor model hands over to PID, so PID keeps a reserve."""
 MPC_PEAK_BY_DOUBT = (0.1, 0.4), (2.8, PID_PEAK)
 LEAD = 0.72
 """The share of the rig's second lag that is taken to be the probe's."""

@@ -37,7 +37,7 @@ class Windows:
     samples: int
 
     def aimed_at(self, *labels: int, evenly: bool = False) -> Self:
-        """The windows that have targets with these labels. Unless `evenly`, near ones count more."""
+        """The windows with targets of these labels. Unless `evenly`, near ones count more."""
         chosen = np.isin(self.labels, labels)
         kept = chosen.any(axis=0)
         nearness = np.ones(len(chosen)) if evenly else 1 / np.sqrt(np.arange(len(chosen)) + 4)

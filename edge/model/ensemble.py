@@ -84,7 +84,7 @@ class Ensemble(NamedTuple):
 
 
 def tree_inputs(physics: Physics, scenarios: Floats) -> Floats:
-    """Trees split along one axis at a time, so they also get the step and the heat that it needs."""
+    """Trees split along one axis at a time, so they also get the step and the heat it needs."""
     setpoint_c, start_c, ambient_c, load = scenarios.T
     needs = [physics.leak * (value_c - ambient_c) - load for value_c in (setpoint_c, start_c)]
     return np.array([setpoint_c, start_c, ambient_c, load, setpoint_c - start_c, *needs]).T

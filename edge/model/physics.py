@@ -46,7 +46,7 @@ class TecPhysics(Struct, frozen=True, kw_only=True, tag="tec"):
         return block_w - loss_w, (sink_w - shed_w) / self.sink_j_per_k
 
     def steady_sink_c(self, drive: Values, block_c: Values, ambient_c: Values) -> Values:
-        """The sink's rate of warming is nearly straight in its temperature, so secants find zero."""
+        """The sink's warming is nearly straight in its temperature, so secants find zero."""
         sink_c = ambient_c
         for _ in range(3):
             here, there = (

@@ -28,7 +28,7 @@ def summarise(manifest: Manifest) -> Iterator[str]:
     for zone in manifest.zones:
         if zone.response and zone.trained_c:
             yield (
-                f"Zone {zone.name}: trained from {zone.trained_c[0]:.1f} to {zone.trained_c[1]:.1f} "
+                f"Zone {zone.name}: trained on {zone.trained_c[0]:.1f} to {zone.trained_c[1]:.1f} "
                 f"°C; lag {zone.response.lag_s:.3g} s, time constant "
                 f"{zone.response.time_constant_s:.4g} s, noise {zone.response.noise_c:.2g} °C."
             )

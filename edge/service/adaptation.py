@@ -8,7 +8,7 @@ from edge.model.bundle import Bundle
 
 WINDOW_PERIODS = 1500
 LEAST_TRAVEL = 0.15
-"""Of the trained range. At one setpoint the drive only answers disturbances, and teaches nothing."""
+"""Of the trained range. At one setpoint the drive only answers loads, and teaches nothing."""
 
 
 class Adaptation:

@@ -1,5 +1,6 @@
 """What the rig knows and which law it uses: the bundle, and the two ways in which it is learned."""
 
+import importlib
 import logging
 import shutil
 from collections.abc import Callable
@@ -93,6 +94,8 @@ class Brain:
     def _use(self, bundle: Bundle | None) -> None:
         self.bundle = bundle
         self._adaptation = None
+        if bundle and bundle.manifest.model:  # loading the solver would hold up a tick for seconds
+            self._writer.submit(importlib.import_module, "edge.control.mpc")
         if bundle and bundle.manifest.model and self._rig.control.adapt:
             self._adaptation = Adaptation(bundle, self._start_adapting)
 

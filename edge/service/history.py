@@ -19,7 +19,8 @@ DAY_S = 86_400
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS samples (
-    unix_s REAL, zone TEXT, temperature_c REAL, setpoint_c REAL, drive REAL, ambient_c REAL, mode TEXT
+    unix_s REAL, zone TEXT, temperature_c REAL, setpoint_c REAL, drive REAL,
+    ambient_c REAL, mode TEXT
 );
 PRAGMA user_version = {FORMAT};
 """

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from edge.errors import InputError
-from edge.hardware.board import Board
+from edge.hardware.board import Board, VirtualBoard
 from edge.hardware.outputs import Enable
 from edge.hardware.pin_map import lines_of, make_safe
 from edge.hardware.sampler import InlineSampler, Sample, Sampler
@@ -99,7 +99,7 @@ def _law(rig: Rig, home: Home) -> Iterator[Finding]:
 
 def _broker(rig: Rig, board: Board, listen_s: float) -> Iterator[Finding]:
     assert rig.mqtt
-    nodes = [sensor for sensor in rig.sensors if isinstance(sensor, Node)]
+    nodes = [s for s in rig.sensors if isinstance(s, Node) and not isinstance(board, VirtualBoard)]
     sampler = Sampler(nodes, board)
     with closing(Connection(rig.mqtt)) as connection:
         for where, handler in node_handlers(nodes, sampler):
@@ -151,7 +151,7 @@ def _judge_node(
         longest_s = min(longest_s, rig.zones[rig.zone_names.index(node.zone)].respond_s)
     if interval_s > longest_s:
         mend = (
-            f"That is too slow to guard this rig. Set {node.interval_setting} to {longest_s:g} s or "
+            f"That is too slow for this rig. Set {node.interval_setting} to {longest_s:g} s or "
             "less; it must be under half of stale_s, and under the zone's respond_s."
         )
         return Finding("error", node.name, what, mend)

@@ -1,4 +1,4 @@
-"""Have a child process learn from the history, so that no tick waits and no SciPy is loaded here."""
+"""Learn from the history in a child process, so that no tick waits and the service stays small."""
 
 import subprocess
 import sys

@@ -100,7 +100,7 @@ class Run:
                     place.step = 0
 
     def ahead(self, time_s: float) -> list[tuple[float, float]]:
-        """Corners to come. They stop at a soak that counts in band: leaving early would stall it."""
+        """Corners to come, up to a soak that counts in band: leaving early would stall it."""
         corners, setpoint_c, soaked_s = [], self.place.setpoint_c, self.place.soaked_s
         for step in itertools.islice(self._coming(), PREVIEW_STEPS):
             rate_c_per_s = (step.rate_c_per_min or math.inf) / 60

@@ -34,7 +34,7 @@ class Recorder:
         setpoints_c: Sequence[float | None],
         mode: str,
     ) -> None:
-        """`ticks_s` has the tick and the law's period, of which a row's interval is a whole part."""
+        """`ticks_s` has the tick and the law's period, which a row's interval divides."""
         self._ticks += 1
         self._given = [given + drive for given, drive in zip(self._given, applied, strict=True)]
         self._heard = [was or now for was, now in zip(self._heard, view.fresh, strict=True)]

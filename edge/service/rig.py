@@ -131,7 +131,7 @@ class Rig(Table, frozen=True, kw_only=True):
         return usual_c if sensor.max_c is None else sensor.max_c
 
     def law_zones(self) -> list[Zone]:
-        """A law is never left blind for long: the service stops calling it when a sensor is lost."""
+        """A law needs no patience of its own: it is not called while a sensor is lost."""
         return [
             Zone(zone.name, *drive_limits(self.outputs, zone.name), *zone.setpoints_c, blind_s=1e9)
             for zone in self.zones

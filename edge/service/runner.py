@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 
 from edge.channel import Server
+from edge.hardware.board import VirtualBoard
 from edge.service.assembly import Running
 from edge.service.nodes import node_handlers
 from edge.service.snapshot import take_snapshot
@@ -44,7 +45,8 @@ class Runner:
                 stack.callback(signal.signal, number, signal.signal(number, lambda *_: self.stop()))
             stack.enter_context(closing(Server(home.address, self._answer)))
             if rig.mqtt and math.isfinite(self._speed):
-                nodes = node_handlers(rig.sensors, self._running.sampler)
+                virtual = isinstance(self._service.board, VirtualBoard)  # which has its own nodes
+                nodes = node_handlers([] if virtual else rig.sensors, self._running.sampler)
                 self._link = Link(rig.mqtt, rig.name, simulated=home.simulated, nodes=nodes)
                 stack.enter_context(closing(self._link))
             stack.callback(self._service.supervisor.stop)

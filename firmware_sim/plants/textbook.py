@@ -1,4 +1,4 @@
-"""The plants of the structured-network and symbolic examples. None of their sources gives constants."""
+"""The plants of the structured-network and symbolic examples. The constants are our own."""
 
 import math
 import random

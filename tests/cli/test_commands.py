@@ -68,7 +68,7 @@ def test_a_users_own_plant_runs(tmp_path):
         "from firmware_sim.plants import Plant\n"
         "class Kettle(Plant):\n"
         "    def evolve(self, dt_s, drives):\n"
-        "        self.temperatures_c[0] += dt_s * (100 * drives[0] + 22 - self.temperatures_c[0]) / 150\n"
+        "        self.temperatures_c[0] += dt_s * (drives[0] + 0.22 - self.probes_c[0] / 100)\n"
     )
     rig = write_rig(tmp_path, sim={"plant": "mine.py:Kettle"})
     outcome = json.loads(

@@ -17,7 +17,7 @@ BATCH = 8192
 
 NOMINAL = np.ones(4)
 LIVELY = 1 + TOLERANCES * [[1, -1, 1, 0], [1, -1, -1, 0]]
-"""A strong module on a light block, with a slow probe and a quick one: the plants that ring first."""
+"""A strong module on a light block, with a slow probe and a quick one: these ring first."""
 CORNERS = 1 + TOLERANCES * np.array(list(itertools.product((-1, 1), repeat=4)))
 
 Control = Callable[[Floats, Floats], Floats]

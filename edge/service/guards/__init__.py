@@ -52,7 +52,7 @@ class Guards:
                 guard.check(elapsed_s, fresh_c, applied[index], setpoints_c[index] if on else None)
 
     def cap(self, view: View, drives: Sequence[float]) -> list[float]:
-        """Nothing drives a zone further past a limit or towards dew, or while its probe is tested."""
+        """No drive further past a limit or towards dew, and none while a probe is tested."""
         capped = []
         for zone, drive, value_c in zip(self._zones, drives, view.temperatures_c, strict=True):
             below_c, above_c = zone.shadow.room_c()

@@ -15,7 +15,7 @@ IDLE_DRIVE = 0.02
 class NoAnswer:
     """Hard drive for `respond_s` must move a reading that still sits near the room's temperature.
 
-    Further out, a stall is an open door or a setpoint out of reach: the drive plainly has an effect.
+    Further out, a stall is an open door or a setpoint out of reach: the drive plainly works.
     """
 
     def __init__(self, table: ZoneTable, sign: int, full: float) -> None:

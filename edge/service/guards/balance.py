@@ -1,4 +1,4 @@
-"""Once a zone is commissioned: catch heat or cold that its drive and stated loads cannot explain."""
+"""For a commissioned zone: catch heat or cold that its drive and stated loads cannot explain."""
 
 import math
 

@@ -22,6 +22,7 @@ CREATE TABLE IF NOT EXISTS minutes (
 ) WITHOUT ROWID;
 PRAGMA user_version = {FORMAT};
 """
+_SELECT = "SELECT * FROM minutes WHERE rig = ? AND zone = ? AND unix_s >= ? AND unix_s < ?"
 
 Key = tuple[str, str]
 """A rig's level in the topic tree, and a zone's name."""
@@ -84,8 +85,9 @@ class Series:
         if start_s < before_s:
             self.flush()
             with self._disk_lock:
-                query = "SELECT * FROM minutes WHERE rig = ? AND zone = ? AND unix_s >= ? AND unix_s < ?"
-                rows = self._database.execute(f"{query} ORDER BY unix_s", (*key, start_s, before_s))
+                rows = self._database.execute(
+                    f"{_SELECT} ORDER BY unix_s", (*key, start_s, before_s)
+                )
                 points = [Point(*row[2:]) for row in rows]
         points += [point for point in recent if start_s <= point.unix_s <= end_s]
         if most is None or len(points) <= most:
