@@ -263,7 +263,7 @@ def main(out: Path) -> None:
     theirs_s, ours_s = (min(timeit.repeat(call, number=20)) for call in calls)
     size = sum(map(len, tuned.ensemble.to_files().values())) / 1e6
     print(
-        f"Lookup: within {gap:.0e} of scikit-learn, {theirs_s / ours_s:.0f} times faster, {size:.1f} MB."
+        f"Lookup: {gap:.0e} off scikit-learn, {theirs_s / ours_s:.0f} times faster, {size:.1f} MB."
     )
 
     known = solve(PROBLEM, PROBLEM.scenarios(250, 0), METHODS["improved-pso"], 0, None)

@@ -1,6 +1,7 @@
 """Read a rig file. An error names the key and the mend."""
 
 import difflib
+import functools
 import re
 import tomllib
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from edge.errors import InputError
 from edge.service.rig import Rig
 
 MAX_BYTES = 2**20
+MAX_DEPTH = 4
 _WORDS = {
     "Object missing required field": "Add the key",
     "`float`": "a number",
@@ -22,7 +24,6 @@ _WORDS = {
     "`bool`": "true or false",
     "`array`": "a list, or tables headed [[like this]]",
     "`object`": "a table headed [like this]",
-    " | null": "",
 }
 
 
@@ -48,7 +49,7 @@ def parse_rig(tables: dict[str, Any]) -> Rig:
     if isinstance(tables.get("format"), int) and tables["format"] > 1:
         raise InputError(f"Its format is {tables['format']} and this release reads 1. Upgrade.")
     try:
-        rig = msgspec.convert(tables, Rig)
+        rig = msgspec.convert(_any_case("", tables), Rig)
     except (msgspec.ValidationError, RecursionError) as error:
         raise InputError(_explain(str(error))) from None
     rig.check()
@@ -70,42 +71,55 @@ def _beside(rig: Rig, folder: Path) -> Rig:
     )
 
 
+def _any_case(place: str, value: Any) -> Any:
+    """Take "PWM" for "pwm", wherever a key has a list of choices."""
+    if isinstance(value, dict):
+        return {key: _any_case(f"{place}.{key}", inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_any_case(place, inner) for inner in value]
+    spelled = (
+        c
+        for c in _choices().get(place, ())
+        if isinstance(value, str) and c.lower() == value.lower()
+    )
+    return next(spelled, value)
+
+
 def _explain(message: str) -> str:
-    what, _, place = message.partition(" - at `$.")
-    place = re.sub(r"\[(\d+)\]", lambda found: f" #{int(found[1]) + 1}", place.rstrip("`"))
+    what, _, place = message.partition(" - at `$")
+    table = re.sub(r"\[\d+\]|`", "", place)
     if found := re.match(r"Object contains unknown field `(.*)`", what):
-        near = difflib.get_close_matches(found[1].lower(), _vocabulary()[0], n=1)
-        hint = f"Did you mean `{near[0]}`" if near != [found[1]] else "It belongs in another table"
-        what = f"There is no key `{found[1]}` here. {hint if near else 'Remove it'}"
+        keys = [
+            known.rpartition(".")[2] for known in _choices() if known.rpartition(".")[0] == table
+        ]
+        near = difflib.get_close_matches(found[1].lower(), {*keys} - {found[1]}, n=1)
+        hint = f"Did you mean `{near[0]}`" if near else "Remove it, or move it to its own table"
+        what = f"There is no key `{found[1]}` here. {hint}"
     elif found := re.match(r"Invalid (?:enum )?value '?(.*?)'?$", what):
-        choices = _vocabulary()[1].get(place.rpartition(".")[2], set())
-        what = f"{found[1]!r} is not a choice. Use one of: {', '.join(sorted(choices))}"
+        what = f"{found[1]!r} is not a choice. Use one of: {', '.join(sorted(_choices().get(table, ())))}"
     elif "matching regex" in what:
-        what = "Use only letters, digits, - and _ (a topic takes no + or #)"
-    what = what.replace(" | null`", "`")
+        what = "A name has 1 to 40 letters, digits, spaces, - and _, and a topic has no + or #"
     for term, plain in _WORDS.items():
-        what = what.replace(term, plain)
+        what = what.replace(" | null`", "`").replace(term, plain)
+    place = re.sub(r"\[(\d+)\]", lambda found: f" #{int(found[1]) + 1}", place.strip(".`"))
     ending = "?" if "Did you mean" in what else "."
     return (f"In {place}: " if place else "") + what.rstrip(".") + ending
 
 
-def _vocabulary() -> tuple[set[str], dict[str, set[str]]]:
-    """Every key, and the choices that each has."""
-    keys: dict[str, set[str]] = {}
-    for key, kind in _walk("", inspect.type_info(Rig), set()):
-        choices = keys.setdefault(key, set())
-        if isinstance(kind, inspect.LiteralType):
-            choices.update(map(str, kind.values))
-        elif isinstance(kind, inspect.StructType) and kind.tag:
-            keys.setdefault("kind", set()).add(str(kind.tag))
-    return set(keys), keys
+@functools.cache
+def _choices() -> dict[str, set[str]]:
+    """For the place of every key, such as ".outputs.active", the choices that it has, if any."""
+    choices: dict[str, set[str]] = {}
+    for place, kind in _walk("", inspect.type_info(Rig)):
+        choices.setdefault(place, set()).update(map(str, getattr(kind, "values", ())))
+        if tag := getattr(kind, "tag", None):
+            choices.setdefault(f"{place}.kind", set()).add(tag)
+    return choices
 
 
-def _walk(key: str, kind: Any, seen: set[type]) -> Iterator[tuple[str, Any]]:
-    yield key, kind
-    if isinstance(kind, inspect.StructType) and kind.cls not in seen:
-        seen.add(kind.cls)
-        for field in kind.fields:
-            yield from _walk(field.name, field.type, seen)
+def _walk(place: str, kind: Any) -> Iterator[tuple[str, Any]]:
+    yield place, kind
+    for field in getattr(kind, "fields", ()) if place.count(".") < MAX_DEPTH else ():
+        yield from _walk(f"{place}.{field.name}", field.type)
     for inner in [*getattr(kind, "types", ()), *filter(None, [getattr(kind, "item_type", None)])]:
-        yield from _walk(key, inner, seen)
+        yield from _walk(place, inner)

@@ -41,6 +41,7 @@ SAVED = {
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "tabs, capitals and a mark": "\ufeff" + CLEAN.replace(",", "\t").upper().replace("\n", "\r\n"),
     "title and empty rows": "Oven run 3\n\n" + CLEAN.replace("\n100,", "\n\n,,\n100,"),
+    "totals": f"{CLEAN}\nTotal,1700,2800",
     "duplicate row": CLEAN.replace(ROWS[9], f"{ROWS[9]}\n{ROWS[9]}"),
     "newest first": "\n".join(["time_s,temperature_c,drive %", *ROWS[::-1]]),
     "day first": stamped("%d.%m.%Y %H:%M:%S", datetime(2026, 3, 1, 23, 55)),

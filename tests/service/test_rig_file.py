@@ -24,7 +24,7 @@ def test_every_example_loads_and_has_a_plant(path):
         ("max_c = 110", "max_c = nan", "max_c"),
         ("max_c = 110", "max_c = 110,5", "decimals with a point"),
         ("max_c = 110", 'max_c = "110 °C"', "max_c: Expected a number"),
-        ('"ds18b20"', '"ds1820"', "Use one of: .*ds18b20"),
+        ('"ds18b20"', '"ds1820"', "Use one of: bme280, contacts, ds18b20"),
         ('active = "high"', 'active = "on"', "Use one of: high, low"),
         ("pin = 22", "pin = 17", "GPIO17 is used twice"),
         ("to_c = 90", "to_c = 190", "In the program bake"),
@@ -38,11 +38,12 @@ def test_an_error_names_the_key_and_the_mend(tmp_path, old, new, message):
         load_rig(tmp_path / "rig.toml")
 
 
-def test_notepads_mark_and_line_ends_change_nothing(tmp_path):
+def test_notepads_mark_line_ends_and_capitals_change_nothing(tmp_path):
     path = tmp_path / "rig.toml"
     path.write_text(HEATER)
     clean = load_rig(path)
-    path.write_bytes(HEATER.replace("\n", "\r\n").encode("utf-8-sig"))
+    typed = HEATER.replace('"pwm"', '"PWM"').replace('"high"', '"High"')
+    path.write_bytes(typed.replace("\n", "\r\n").encode("utf-8-sig"))
     assert load_rig(path) == clean
 
 

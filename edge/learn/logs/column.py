@@ -15,7 +15,9 @@ SWITCH_STATES = {
 _QUANTITY = re.compile(
     r"([-+]?[.,]?\d[\d.,]*(?:e[-+]?\d+)?)(%|[°º\ufffd]?[cfk]|deg[cf]|[mk]?[swva]|min|h)?"
 )
-_PADDING = str.maketrans({"\N{MINUS SIGN}": "-"} | dict.fromkeys(" \t'’\"=\xa0\u202f"))
+_PADDING = str.maketrans(
+    {"\N{MINUS SIGN}": "-", "\N{FULLWIDTH FULL STOP}": "."} | dict.fromkeys(" \t'’\"=\xa0\u202f")
+)
 _WORD = re.compile(r"kW|m[AVW]|[A-Z]+(?![a-z])|[A-Z]?[a-zß-ÿ]+|\d+|%")
 _LARGEST = 1e20
 

@@ -1,6 +1,7 @@
 """One log file, from its text to its records."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -35,6 +36,8 @@ class Log:
             columns = home_assistant.split_entities(columns)
         self.roles = assign_roles(columns, options)
         self._times_s = self._read_times(columns, options)
+        heater, cooler = map(self._timed, (self.roles.heater, self.roles.cooler))
+        self.roles = replace(self.roles, heater=heater, cooler=cooler)
         self._temperatures_c = self._read_celsius("Temperature", self.roles.temperature, options)
         ambient = self.roles.ambient
         self._ambients_c = ambient and self._read_celsius("Ambient", ambient, options)
@@ -69,6 +72,15 @@ class Log:
         cuts = f", in {len(records)} stretches with gaps between" if len(records) > 1 else ""
         self.notes.append(f"{sum(map(len, records)):,} samples, {period_s:g} s apart{cuts}.")
         return records
+
+    def _timed(self, column: Column | None) -> Column | None:
+        """A row with no time, such as a spreadsheet's totals, says nothing of the drive's range."""
+        if column is None:
+            return None
+        timed = replace(column, cells=column.cells[column.cells.index.isin(self._times_s.index)])
+        if not timed.has_numbers:
+            raise InputError(f"No row has both a time and a number in {column}.")
+        return timed
 
     def _signal(self, values: pd.Series, silence_s: float = math.inf, gap_s: float = 0) -> Signal:
         gap_s = gap_s or GAP_PERIODS * self.period_s
