@@ -10,7 +10,7 @@ from edge.control.zoned import Independent
 from edge.errors import InputError
 from edge.model.bundle import ENSEMBLE_FILES, Bundle
 from edge.model.manifest import PidGains
-from edge.plugins import load_plugin
+from edge.plugins import build_plugin
 
 FALLBACK_CAUTION = 0.4
 """A fallback's share of the PID's gain, since the model that the PID was tuned on is in doubt."""
@@ -94,7 +94,7 @@ def build_law(
 ) -> Law:
     """`name` is one of `LAWS`, or `file.py:Name`, which is called as Name(zones, bundle)."""
     if ":" in name:
-        return load_plugin(name)(zones, bundle)
+        return build_plugin(name, zones, bundle)
     if name not in LAWS:
         raise InputError(f"There is no law {name!r}. Use {', '.join(LAWS)} or file.py:Name.")
     if bundle is None:

@@ -62,6 +62,7 @@ def fit(
         windows = _windows(records, zones, sketches, factor)
         advance()
         ambient = records[0].ambients_c is not None
+        windows = search.weigh_steps(windows, sketches, ambient)
         network, linear = search.search(windows, sketches, ambient, structure, advance)
         training = windows.aimed_at(*range(FOLDS))
         network = train(network, training, POLISH_ITERATIONS)

@@ -36,9 +36,7 @@ def plot_fit(fitted: Fitted, records: Sequence[Record]) -> Figure:
         ("linear", fitted.linear_forecast_c, "C1"),
     ):
         axes["F"].plot(ahead_s, forecast_c[:, whole, 0], colour, lw=1)
-        squares = (held_out.weights * (forecast_c - held_out.targets_c)) ** 2
-        shares = np.maximum((held_out.weights**2).sum(axis=(1, 2)), 1e-12)
-        axes["E"].plot(ahead_s, np.sqrt(squares.sum(axis=(1, 2)) / shares), colour, label=label)
+        axes["E"].plot(ahead_s, held_out.errors_by_step_c(forecast_c), colour, label=label)
     axes["F"].set(title="Forecasts of held-out samples", xlabel="seconds ahead", ylabel="°C")
     axes["E"].set(title="Their RMS error", xlabel="seconds ahead", ylabel="°C", ylim=0)
     axes["E"].legend()

@@ -21,6 +21,8 @@ PRICE_OF_A_WEIGHT = 0.002
 """The share by which each further weight must cut the error to be kept."""
 PRICE_OF_A_LAG = 0.015
 """Long models forecast with poles and zeros that nearly cancel, and control worse for it."""
+DISTURBED = 0.2
+"""A simple model's error, as a share of the error of expecting no change."""
 PLAINLY_UNSTABLE = 1.002
 STAGES = 12
 
@@ -44,6 +46,16 @@ def delay_of(sketches: Sequence[Sketch], period_s: float) -> int:
     return int(min(sketch.delay_s for sketch in sketches) / period_s)
 
 
+def weigh_steps(windows: Windows, sketches: Sequence[Sketch], ambient: bool) -> Windows:
+    """Where unlogged causes swamp the far forecasts, as in a building, those count for less."""
+    training = windows.aimed_at(*range(FOLDS))
+    pilot = _best_delay(_base_layout(windows, sketches, ambient), 3, sketches, training)
+    if not DISTURBED < pilot.error_c(training) / training.error_c(training.readings_c[-1]) < np.inf:
+        return windows
+    errors_c = training.errors_by_step_c(pilot.roll_out(training).forecast_c)
+    return replace(windows, nearness=windows.nearness / np.maximum.accumulate(errors_c + 1e-9))
+
+
 def search(
     windows: Windows,
     sketches: Sequence[Sketch],
@@ -53,8 +65,7 @@ def search(
 ) -> tuple[Network, Network]:
     """The best model of this structure, and the best linear one."""
     judge = _Judge(windows, advance)
-    delay = delay_of(sketches, windows.period_s)
-    base = Layout(zones=windows.zones, lags=2, drive_lags=2, delay=delay, ambient=ambient)
+    base = _base_layout(windows, sketches, ambient)
     short = [_best_delay(base, lags, sketches, judge.training) for lags in (2, 3, 4)]
     advance()
     layouts = [network.layout for network in short]
@@ -119,6 +130,11 @@ def find_flaw(network: Network, windows: Windows) -> str | None:
     if slowest >= 1:
         return UNSTABLE
     return None if (np.linalg.solve(system.leak, system.push).diagonal() > 0).all() else WRONG_SIGN
+
+
+def _base_layout(windows: Windows, sketches: Sequence[Sketch], ambient: bool) -> Layout:
+    delay = delay_of(sketches, windows.period_s)
+    return Layout(zones=windows.zones, lags=2, drive_lags=2, delay=delay, ambient=ambient)
 
 
 def _resized(layout: Layout, lags: int, delay: int, ambient: bool = True) -> Layout:

@@ -34,13 +34,15 @@ class Windows:
     labels: np.ndarray
     weights: Floats
     """Of each target's error. Their squares sum to one, so weighted errors give an RMS."""
+    nearness: Floats
+    """How much each step ahead counts in training."""
     samples: int
 
     def aimed_at(self, *labels: int, evenly: bool = False) -> Self:
         """The windows with targets of these labels. Unless `evenly`, near ones count more."""
         chosen = np.isin(self.labels, labels)
         kept = chosen.any(axis=0)
-        nearness = np.ones(len(chosen)) if evenly else 1 / np.sqrt(np.arange(len(chosen)) + 4)
+        nearness = np.ones(len(chosen)) if evenly else self.nearness
         weights = (chosen[:, kept] * nearness[:, None])[..., None] * np.ones(self.zones)
         arrays = "readings_c", "targets_c", "filled", "ambients_c", "labels"
         return replace(
@@ -53,6 +55,10 @@ class Windows:
     def error_c(self, forecast_c: Floats) -> float:
         error_c = float(np.linalg.norm(self.weights * (forecast_c - self.targets_c)))
         return error_c if np.isfinite(error_c) else np.inf
+
+    def errors_by_step_c(self, forecast_c: Floats) -> Floats:
+        squares = (self.weights * (forecast_c - self.targets_c)) ** 2
+        return np.sqrt(squares.sum(axis=(1, 2)) / (self.weights**2).sum(axis=(1, 2)).clip(1e-12))
 
     @property
     def zones(self) -> int:
@@ -93,6 +99,7 @@ def cut_windows(
         ambients_c=np.concatenate(ambients)[rows[early:-1], None],
         labels=np.where(wanted[targets] <= last, labels, _OUTSIDE),
         weights=np.zeros(0),
+        nearness=1 / np.sqrt(np.arange(horizon) + 4),
         samples=int(lengths.sum()) // factor,
     )
 

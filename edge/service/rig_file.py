@@ -96,7 +96,8 @@ def _explain(message: str) -> str:
         hint = f"Did you mean `{near[0]}`" if near else "Remove it, or move it to its own table"
         what = f"There is no key `{found[1]}` here. {hint}"
     elif found := re.match(r"Invalid (?:enum )?value '?(.*?)'?$", what):
-        what = f"{found[1]!r} is not a choice. Use one of: {', '.join(sorted(_choices().get(table, ())))}"
+        known = sorted(_choices().get(table, ()))
+        what = f"{found[1]!r} is not a choice. Use one of: {', '.join(known)}"
     elif "matching regex" in what:
         what = "A name has 1 to 40 letters, digits, spaces, - and _, and a topic has no + or #"
     for term, plain in _WORDS.items():

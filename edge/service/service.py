@@ -65,7 +65,8 @@ class Service:
         """How the last restart or commissioning turned out."""
         self.applied: Sequence[float] = [0.0] * len(rig.zones)
         self.view: View | None = None
-        self._tick_s, self._saved_s = rig.tick_s, board.now()
+        self.started_s = self._saved_s = board.now()
+        self._tick_s = rig.tick_s
         self._resume()
 
     @property

@@ -9,6 +9,7 @@ from edge.service.guards.limits import describe_loss
 from edge.service.service import Service
 from edge.telemetry.messages import SensorReport, Snapshot, ZoneReport
 
+FIRST_SAMPLE_S = 3.0
 _LAW_WARNINGS = {
     Status.FALLBACK: "PID is in charge: the model predicts badly, or the setpoint is far from "
     "what it was trained on. Commission again.",
@@ -82,7 +83,8 @@ def _warnings(service: Service) -> Iterator[str | None]:
     if service.pilot:
         yield _LAW_WARNINGS.get(service.pilot.status)
     if view := service.view:
-        channels = service.senses.channels.values()
+        early = view.time_s - service.started_s < FIRST_SAMPLE_S
+        channels = [c for c in service.senses.channels.values() if c.problem or not early]
         yield from (describe_loss(channel) for channel in channels if channel.stale(view.time_s))
         floor_c = view.dew_point_c + DEW_MARGIN_C
         for table, zone, aim_c in zip(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from edge.errors import InputError
-from edge.plugins import load_plugin
+from edge.plugins import build_plugin
 from firmware_sim.plants.heater import Heater
 from firmware_sim.plants.plant import Plant
 from firmware_sim.plants.room import Room
@@ -13,6 +13,7 @@ from firmware_sim.plants.tec import Tec
 
 __all__ = ["PLANTS", "Heater", "Plant", "Room", "Tclab", "Tec", "TwoHeaters", "build_plant"]
 
+SHORTEST_STEP_S, TRIAL_STEPS = 1e-3, 30
 PLANTS: dict[str, type[Plant]] = {
     "heater": Heater,
     "room": Room,
@@ -24,10 +25,17 @@ PLANTS: dict[str, type[Plant]] = {
 
 def build_plant(name: str, parameters: Mapping[str, Any]) -> Plant:
     """`name` is one of `PLANTS`, or `file.py:Name` for a user's own subclass of `Plant`."""
-    if ":" not in name and name not in PLANTS:
+    if ":" in name:
+        return build_plugin(name, **parameters)
+    if name not in PLANTS:
         raise InputError(f"There is no plant {name!r}. Use {', '.join(PLANTS)} or file.py:Name.")
-    factory = PLANTS.get(name) or load_plugin(name)
     try:
-        return factory(**parameters)
-    except TypeError as error:
+        trial = PLANTS[name](**parameters)
+        if not trial.max_step_s >= SHORTEST_STEP_S:
+            raise ValueError(f"max_step_s is under {SHORTEST_STEP_S}")
+        trial.advance(TRIAL_STEPS * trial.max_step_s, [1.0] * trial.zones)
+        if not abs(sum(trial.probes_c)) < 1e4:
+            raise ValueError("its temperature runs away; lower max_step_s for so small a mass")
+    except (TypeError, ValueError, ArithmeticError) as error:
         raise InputError(f"The plant {name!r} cannot take these parameters: {error}.") from error
+    return PLANTS[name](**parameters)

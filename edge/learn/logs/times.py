@@ -121,7 +121,7 @@ def _undo_clock_changes(seconds: pd.Series, notes: list[str]) -> pd.Series:
     excess_s = steps - usual_s
     suspects = excess_s[(excess_s.abs() - HOUR_S).abs() <= min(usual_s / 2, 60)]
     when = pd.to_datetime(seconds[suspects.index], unit="s").dt
-    in_season = when.month.isin([3, 4, 9, 10, 11]) & (when.dayofweek == 6) & (when.hour <= 4)
+    in_season = when.month.isin([3, 4, 9, 10, 11]) & (when.day_of_week == 6) & (when.hour <= 4)
     changes = np.sign(suspects[in_season]) * HOUR_S
     if len(changes):
         notes.append(f"The clock changes by an hour at data row {changes.index[0]}; undone.")
