@@ -41,7 +41,7 @@ def test_a_stuck_heater_is_caught_while_cooling_fights_it(start):
     moments = list(rig.play(120))
     assert hottest(moments) < 35
     assert moments[-1].drive == 0
-    assert "stuck on" in rig.service.state.fault.check
+    assert fault_of(rig) == "runaway-heating"
 
 
 def test_runaway_cooling_latches(start):

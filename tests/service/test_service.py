@@ -89,7 +89,7 @@ def test_an_hour_off_leaves_no_jump(start):
 
 
 def test_a_model_that_predicts_badly_hands_over_to_pid_and_says_so(start):
-    rig = start("heater", 60, plant={"delay_s": 14}, zone={"pid": {"kp": 0.03, "ki": 0.0003}})
+    rig = start("heater", 60, plant={"delay_s": 14}, zone={"pid": {"kp": 0.06, "ki": 0.0015}})
     moments = list(rig.play(1800))
     assert "PID is in charge" in take_snapshot(rig.service).warnings[0]
     assert all(abs(moment.true_c - 60) < 0.3 for moment in moments[-200:])

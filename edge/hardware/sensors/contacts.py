@@ -18,6 +18,7 @@ class Contacts(WiredSensor, frozen=True, kw_only=True, tag="contacts"):
     """The temperature that stands for each pattern, written with a 1 for each closed contact."""
     max_jump_c: Positive = 1e9
 
+    may_return = False  # with one contact broken, the other patterns are wrong too
     wiring_advice = "Check each contact's two wires, and that `bands` lists every pattern."
 
     def __post_init__(self) -> None:

@@ -37,6 +37,8 @@ class Sensor(Table, frozen=True, kw_only=True, tag_field="kind"):
     """What the chip can measure. A reading outside it is a failed sample."""
     step_c: ClassVar[float] = 0.1
     has_humidity: ClassVar[bool] = False
+    may_return: ClassVar[bool] = True
+    """Whether good samples after a loss show that it works again."""
 
     def calibrated(self, reading_c: float) -> float:
         return self.gain * reading_c + self.offset_c

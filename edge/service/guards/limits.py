@@ -67,7 +67,7 @@ class Loss:
             self._until_s = view.time_s + STEADY_S
         self.waiting = bool(view.lost) or view.time_s < self._until_s
         for channel in view.lost:
-            patience_s = max(RETURN_S, channel.sensor.stale_s)
+            patience_s = max(RETURN_S, channel.sensor.stale_s) * channel.sensor.may_return
             if view.time_s - self._since_s > (
                 patience_s if channel.last else channel.sensor.stale_s
             ):
