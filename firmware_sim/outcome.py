@@ -18,14 +18,15 @@ MAX_POINTS = 5000
 
 
 class Outcome(Struct, frozen=True):
+    """Overshoot and settling refer to the first setpoint, and are None for a ramp."""
+
     law: str | None
     duration_s: float
     setpoint_c: float
-    """The first, to which overshoot and settling refer."""
-    overshoot_c: float
+    overshoot_c: float | None
     settling_s: float | None
     final_error_c: float
-    """RMS over the last fifth of the run."""
+    """RMS over the last fifth of the time that it was on."""
     hottest_c: float
     fault: FaultReport | None
 
@@ -34,34 +35,35 @@ def judge(moments: Sequence[Moment], service: Service) -> Outcome:
     zone = moments[0].zone
     rows = [(m.time_s, m.true_c, m.setpoint_c) for m in moments if m.zone == zone]
     times_s, true_c, setpoints_c = np.array(rows).T
-    errors_c = np.nan_to_num(true_c - setpoints_c)
-    first_c = errors_c[np.logical_and.accumulate(setpoints_c == setpoints_c[0])]
-    step_c = -errors_c[0]
-    outside = np.abs(first_c) > max(BAND * abs(step_c), service.rig.step_c(zone))
-    settled = len(outside) and not outside[-1]
+    errors_c = (true_c - setpoints_c)[~np.isnan(setpoints_c)]
+    first_c = (true_c - setpoints_c)[np.logical_and.accumulate(setpoints_c == setpoints_c[0])]
+    overshoot_c = settling_s = None
+    if len(first_c) > 1:
+        overshoot_c = float((-np.sign(first_c[0]) * first_c).max(initial=0))
+        outside = np.abs(first_c) > max(BAND * abs(first_c[0]), service.rig.step_c(zone))
+        if not outside[-1]:
+            settling_s = float(times_s[np.flatnonzero(outside).max(initial=-1) + 1] - times_s[0])
+    last_c = errors_c[-(len(errors_c) // 5 + 1) :]
     return Outcome(
         law=service.law_name,
         duration_s=float(service.board.now() - times_s[0]),
         setpoint_c=float(setpoints_c[0]),
-        overshoot_c=float((np.sign(step_c) * first_c).max(initial=0)),
-        settling_s=float(times_s[np.flatnonzero(outside).max(initial=-1) + 1] - times_s[0])
-        if settled
-        else None,
-        final_error_c=float(np.sqrt(np.mean(errors_c[-max(len(rows) // 5, 1) :] ** 2))),
+        overshoot_c=overshoot_c,
+        settling_s=settling_s,
+        final_error_c=float(np.linalg.norm(last_c) / max(len(last_c), 1) ** 0.5),
         hottest_c=float(true_c.max()),
         fault=service.state.fault,
     )
 
 
 def describe(outcome: Outcome) -> str:
-    settling = (
-        "not settled" if outcome.settling_s is None else f"settled in {outcome.settling_s:.1f} s"
-    )
-    return (
-        f"{outcome.law}, {outcome.duration_s:.0f} s simulated. To {outcome.setpoint_c:.1f} °C: "
-        f"{settling}, overshoot {outcome.overshoot_c:.2f} °C. "
-        f"RMS error in the last fifth: {outcome.final_error_c:.3f} °C."
-    )
+    sentences = [f"{outcome.law}, {outcome.duration_s:.0f} s simulated."]
+    if outcome.overshoot_c is not None:
+        settling_s = outcome.settling_s
+        settling = "not settled" if settling_s is None else f"settled in {settling_s:.1f} s"
+        overshoot = f"overshoot {outcome.overshoot_c:.2f} °C"
+        sentences.append(f"To {outcome.setpoint_c:.1f} °C: {settling}, {overshoot}.")
+    return " ".join([*sentences, f"RMS error at the end: {outcome.final_error_c:.3f} °C."])
 
 
 def plot_moments(moments: Sequence[Moment]) -> "Figure":

@@ -63,7 +63,8 @@ class Scenario:
     def moments(self) -> list[Moment]:
         service, world = self.service, self.world
         assert service.view
-        aims_c = [math.nan if c is None else c for c in service.goal.setpoints_c]
+        on = service.state.mode == "on"
+        aims_c = [c if on and c is not None else math.nan for c in service.goal.setpoints_c]
         zones = world.plant.temperatures_c, service.view.temperatures_c, aims_c, world.drives()
         return [
             Moment(world.time_s, *zone) for zone in zip(world.rig.zone_names, *zones, strict=True)
