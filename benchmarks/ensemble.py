@@ -21,7 +21,7 @@ from edge.laws import build_law
 from edge.learn.gains.objective import Objective
 from edge.learn.gains.problem import TOLERANCES
 from edge.learn.gains.repository import solve
-from edge.learn.gains.searches import METHODS, start_search
+from edge.learn.gains.searches import DEFAULT, METHODS, start_search
 from edge.learn.gains.simulation import CORNERS, LIVELY, NOMINAL, simulate, with_start
 from edge.learn.gains.tune import RINGING, SCENARIOS, tune
 from edge.model.ensemble import gains_from_logs, tree_inputs
@@ -162,10 +162,14 @@ def plain_python_cost(place, row) -> float:
     return total / len(PLANTS)
 
 
+def within(goal: float):
+    return lambda intermediate_result: intermediate_result.fun <= 1.001 * goal
+
+
 def against_scipy(known) -> None:
     """Differential evolution is stopped as soon as it is within 0.1 % of our cost."""
     began_s = time.perf_counter()
-    ours = solve(PROBLEM, HELD_OUT, METHODS["improved-pso"], 0, known).costs
+    ours = solve(PROBLEM, HELD_OUT, METHODS[DEFAULT], 0, known).costs
     ours_s, count = (time.perf_counter() - began_s) / len(HELD_OUT), 6
     began_s = time.perf_counter()
     theirs = [
@@ -177,7 +181,7 @@ def against_scipy(known) -> None:
             tol=0.001,
             polish=False,
             seed=0,
-            callback=lambda intermediate_result, goal=goal: intermediate_result.fun <= 1.001 * goal,
+            callback=within(goal),
         ).fun
         for row, goal in zip(with_start(PROBLEM, HELD_OUT)[:count].tolist(), ours, strict=False)
     ]
@@ -194,8 +198,7 @@ def min_max(known) -> None:
     for _ in range(30):
         nominal.advance()
     found = {
-        name: solve(PROBLEM, scenarios, METHODS[name], 0, known)
-        for name in ("improved-pso", "min-max")
+        name: solve(PROBLEM, scenarios, METHODS[name], 0, known) for name in (DEFAULT, "min-max")
     }
     for name, solved in ({"nominal": nominal.best} | found).items():
         costs = Objective(PROBLEM, scenarios).costs(PROBLEM.to_logs(solved.places)[:, None], fresh)
@@ -254,7 +257,7 @@ def main(out: Path) -> None:
     out.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         began_s = time.perf_counter()
-        tuned = tune(PROBLEM, METHODS["improved-pso"], Path(scratch))
+        tuned = tune(PROBLEM, METHODS[DEFAULT], Path(scratch))
         print(f"The whole job took {time.perf_counter() - began_s:.0f} s.", tuned.figures)
     threadpool_limits(1)
     inputs, trees = tree_inputs(PROBLEM.physics, HELD_OUT), tuned.ensemble.trees
@@ -266,7 +269,7 @@ def main(out: Path) -> None:
         f"Lookup: {gap:.0e} off scikit-learn, {theirs_s / ours_s:.0f} times faster, {size:.1f} MB."
     )
 
-    known = solve(PROBLEM, PROBLEM.scenarios(250, 0), METHODS["improved-pso"], 0, None)
+    known = solve(PROBLEM, PROBLEM.scenarios(250, 0), METHODS[DEFAULT], 0, None)
     echo_table(table := searches(known))
     against_scipy(known)
     min_max(known)

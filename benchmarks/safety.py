@@ -55,6 +55,7 @@ def run(name: str, bundle: Path, seed: int, faulty: bool) -> tuple[str, str, flo
     tables["sim"] |= {"seed": seed, "faults": events, "bundle": None}
     tables["control"] = {"adapt": False}
     rig = parse_rig(tables)
+    cools = rig.law_zones()[0].min_drive < 0  # otherwise no output can make a zone too cold
     with scenario_of(rig, bundle if learned else None) as scenario:
         law = chance.choice(["mpc", "pid"]) if learned else "pid"
         past_c = -1e9
@@ -65,7 +66,8 @@ def run(name: str, bundle: Path, seed: int, faulty: bool) -> tuple[str, str, flo
                 )
             for moment in scenario.play(share * span_s):
                 table = rig.zones[rig.zone_names.index(moment.zone)]
-                past_c = max(past_c, moment.true_c - table.max_c, table.min_c - moment.true_c)
+                below_c = table.min_c - moment.true_c if cools else -1e9
+                past_c = max(past_c, moment.true_c - table.max_c, below_c)
         fault = scenario.service.state.fault
     return name + " (uncommissioned)" * (not learned), kind, past_c, fault and fault.code
 
@@ -75,14 +77,20 @@ def run(name: str, bundle: Path, seed: int, faulty: bool) -> tuple[str, str, flo
 @click.option(
     "--bundles", type=click.Path(path_type=Path), help="Keep the commissioned bundles here."
 )
-def main(runs: int, bundles: Path | None) -> None:
+@click.option("--rig", "only", multiple=True, help="Only this rig's share of the runs.")
+def main(runs: int, bundles: Path | None, only: tuple[str, ...]) -> None:
     with tempfile.TemporaryDirectory() as scratch, Parallel(-1) as parallel:
         found = parallel(delayed(commission)(name, bundles or Path(scratch)) for name in RIGS)
         rigs = list(zip(RIGS, found, strict=True))
         jobs = [(*rigs[seed % len(rigs)], seed) for seed in range(runs)]
+        jobs = [job for job in jobs if not only or job[0] in only]
         healthy = parallel(delayed(run)(*job, faulty=False) for job in jobs)
-        trips = [(seed, name, code) for seed, (name, _, _, code) in enumerate(healthy) if code]
-        print(f"Healthy: {len(trips)} trips in {runs} runs", *trips, sep="\n  ")
+        trips = [
+            (job[2], name, code)
+            for job, (name, _, _, code) in zip(jobs, healthy, strict=True)
+            if code
+        ]
+        print(f"Healthy: {len(trips)} trips in {len(jobs)} runs", *trips, sep="\n  ")
         worst, codes = defaultdict(lambda: (-1e9, "")), defaultdict(Counter)
         for name, kind, past_c, code in parallel(delayed(run)(*job, faulty=True) for job in jobs):
             worst[name] = max(worst[name], (past_c, kind))

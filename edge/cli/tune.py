@@ -13,7 +13,7 @@ from edge.cli.report import echo_json, json_option
 from edge.cli.target import Target
 from edge.errors import InputError
 from edge.learn.gains.problem import Problem
-from edge.learn.gains.searches import METHODS
+from edge.learn.gains.searches import DEFAULT, METHODS
 from edge.learn.gains.tune import SCENARIOS, Tuned, tune
 from edge.model.bundle import Bundle, load_bundle
 from edge.model.manifest import FORMAT, Manifest, Origin
@@ -33,7 +33,7 @@ _PATH = click.Path(path_type=Path)
 @click.option("--bundle", type=_PATH, help="Tune from this learned bundle, and add to it.")
 @click.option("--sim", is_flag=True, help="Tune the bundle of the rig's simulated runs only.")
 @click.option("--board", type=_PATH, hidden=True)
-@click.option("--search", type=click.Choice(METHODS), default="improved-pso", show_default=True)
+@click.option("--search", type=click.Choice(METHODS), default=DEFAULT, show_default=True)
 @click.option(
     "--setpoints", type=(CELSIUS, CELSIUS), metavar="LOW HIGH", help="By default, all in reach."
 )

@@ -5,6 +5,7 @@ linearisation. So forecasts are the full nonlinear model's, while the QP's matri
 """
 
 import itertools
+import math
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from edge.arrays import Floats
 from edge.model.manifest import Tuning
 from edge.model.state_space import StateSpace
 
-MOVES = 9
+MOVES, SPACING = 9, 1.3
 
 
 class Horizon:
@@ -85,6 +86,7 @@ class Horizon:
 
 def _move_starts(horizon: int) -> list[int]:
     """Every step at first, then ever further apart."""
-    spread = np.geomspace(3, 0.7 * horizon + 3, MOVES) - 3
-    starts = np.maximum(spread.round(), np.arange(MOVES)).astype(int)
+    last = 0.7 * horizon + 3
+    count = max(MOVES, round(1 + math.log(last / 3, SPACING)))
+    starts = np.maximum((np.geomspace(3, last, count) - 3).round(), np.arange(count)).astype(int)
     return [int(start) for start in starts if start < horizon]

@@ -29,8 +29,11 @@ METHODS = {
     "pso": Method(swarm=True),
     "improved-ga": Method(False, True, True, True, generations=10),
     "improved-pso": Method(True, True, True, True, generations=10),
+    "seeded-pso": Method(swarm=True, neighbours=True, generations=16),
     "min-max": Method(True, True, True, True, generations=10, worst_case=True),
 }
+DEFAULT = "seeded-pso"
+"""Here a simulation is so cheap that the networks cost more time than they save."""
 
 
 class Solved(NamedTuple):
