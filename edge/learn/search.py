@@ -84,15 +84,11 @@ def search(
         return _best(curved), best_linear
     filtered = [candidate for candidate in curved if candidate.network.layout.lags < LONGEST_LAGS]
     stem = min(filtered, key=lambda candidate: candidate.score).network
-    # What the network will explain still clouds the choice of lags, so three lags always get one.
-    growths = {
-        (id(stem), 3): stem,
-        (id(stem), 6): stem,
-        (id(curved[1].network), 6): curved[1].network,
-    }
+    growths = [(stem, 3), (stem, 6)]
+    if stem is not curved[1].network:  # what a network will explain still clouds the choice of lags
+        growths.append((curved[1].network, 6))
     grown = [
-        judge(with_hidden_layer(network, structure, units * windows.zones), 70)
-        for (_, units), network in growths.items()
+        judge(with_hidden_layer(n, structure, units * windows.zones), 70) for n, units in growths
     ]
     return _best(grown + (linear + curved if structure == "narx" else [])), best_linear
 

@@ -85,10 +85,12 @@ class Brain:
         self._use(self._base)
 
     def stop_learning(self) -> None:
+        """Adaptation starts afresh, so that it never learns from what led up to a fault."""
         self._learner.cancel()
+        self._use(self.bundle)
 
     def close(self) -> None:
-        self.stop_learning()
+        self._learner.cancel()
         self._writer.shutdown()
 
     def _use(self, bundle: Bundle | None) -> None:

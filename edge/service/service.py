@@ -1,8 +1,10 @@
 """One tick reads one way: readings, guards, law, supervisor, record. Commands come in between."""
 
+import copy
 import logging
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from msgspec import structs
 
@@ -102,12 +104,12 @@ class Service:
             law = self._vet(command)
         except InputError as error:
             return Answer(False, str(error))
-        state = self.state
+        state, before = self.state, copy.deepcopy(self.state)
         if command.reset and state.fault:
             state.fault, self.guards = None, Guards(self.rig, self.brain.responses)
         if command.law:
             state.law = self.law_name = command.law
-        if command.mode == "off":
+        if command.mode == "off" and state.mode != "off":
             self._switch_off(
                 "Commissioning was stopped by a command." if self.commissioning else None
             )
@@ -118,7 +120,8 @@ class Service:
         if law:
             state.mode, self.note = "on", None
             self.pilot = Pilot(law, self.rig.zone_names, self.pilot)
-        self._save()
+        if state != before:  # a command sent again and again must not wear the card
+            self._save()
         return Answer(True)
 
     def force_off(self) -> Answer:
@@ -133,20 +136,14 @@ class Service:
             return Answer(False, "The rig file names a bundle. Remove that line under [control].")
         if self.commissioning is None:
             self._switch_off(None)
-            if (
-                not state.attempt
-                or not 0 <= self.wall() - state.attempt.since_unix_s < RESUME_ATTEMPT_S
-            ):
-                state.attempt = Attempt(self.wall())
-            since_unix_s = state.attempt.since_unix_s
-            self.commissioning = Commissioning(
-                self.rig, state.attempt, lambda: self.brain.fit(since_unix_s)
-            )
+            attempt = state.attempt
+            if not attempt or not 0 <= self.wall() - attempt.since_unix_s < RESUME_ATTEMPT_S:
+                attempt = Attempt(self.wall())
+            fit = partial(self.brain.fit, attempt.since_unix_s)
+            self.commissioning = Commissioning(self.rig, attempt, fit)
             self.guards = Guards(self.rig, [None] * len(self.rig.zones))  # the rig may have changed
-            state.mode, self.pilot = (
-                "commissioning",
-                Pilot(self.commissioning.law, self.rig.zone_names),
-            )
+            self.pilot = Pilot(self.commissioning.law, self.rig.zone_names)
+            state.mode, state.attempt = "commissioning", attempt
             self._save()
         return Answer(True)
 
@@ -188,7 +185,10 @@ class Service:
             self._switch_off("The program has finished.")
             return False
         if self.brain.adapt(elapsed_s, [c for c in self.goal.setpoints_c if c is not None]):
-            self.pilot = Pilot(self.brain.build(self.law_name), self.rig.zone_names, self.pilot)
+            try:
+                self.pilot = Pilot(self.brain.build(self.law_name), self.rig.zone_names, self.pilot)
+            except InputError:  # this law cannot use the adapted model
+                self.brain.roll_back()
         return True
 
     def _vet(self, command: Command) -> Law | None:
@@ -227,6 +227,7 @@ class Service:
             reason = reason or self.obey(Command(mode="on")).reason
             self.note = f"It was on before a restart, and stays off: {reason}." if reason else None
         if state.mode == "off":
+            state.law, self.law_name = None, self.brain.choose(None)
             self.goal.end_program()
             self._save()
         if told_off:
@@ -235,6 +236,7 @@ class Service:
     def _latch(self, trip: Trip) -> None:
         self.supervisor.stop()
         log.error("%s %s", trip.what, trip.check)
+        self.state.attempt = None  # what led up to the fault must not be learned from
         self.state.fault = FaultReport(
             code=trip.code, what=trip.what, check=trip.check, unix_s=self.wall()
         )

@@ -29,7 +29,7 @@ class State(msgspec.Struct, kw_only=True):
     mode: Mode = "off"
     setpoints_c: dict[str, float] = {}
     law: str | None = None
-    """The user's choice since the rig file's; None follows the file."""
+    """The user's choice, which lasts until a restart that does not resume. None is the file's."""
     place: Place | None = None
     fault: FaultReport | None = None
     attempt: Attempt | None = None

@@ -40,6 +40,13 @@ def test_the_first_small_pulse_finds_swapped_leads(start):
     assert moments[-1].drive == 0
 
 
+def test_a_fault_drops_what_was_logged_before_it(start):
+    rig = start("heater", faults=[{"kind": "detach", "at_s": 300}])
+    rig.commission()
+    assert rig.service.state.fault
+    assert rig.service.state.attempt is None
+
+
 def test_a_dead_heater_ends_with_a_reason_and_the_output_off(start):
     rig = start("heater", faults=[{"kind": "dead"}])
     rig.commission()
