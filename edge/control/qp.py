@@ -66,7 +66,7 @@ class Qp:
             eps_rel=0,
             check_dualgap=False,
             check_termination=2,
-            adaptive_rho_interval=4,
+            adaptive_rho_interval=8,  # at 4, rho now and then cycles and the solve never ends
             adaptive_rho_tolerance=2,
             max_iter=MAX_ITERATIONS,
         )
