@@ -54,6 +54,3 @@ class Mosquitto:
 
     def freeze(self) -> None:
         self._process.send_signal(signal.SIGSTOP)
-
-    def thaw(self) -> None:
-        self._process.send_signal(signal.SIGCONT)

@@ -1,22 +1,20 @@
 """Rigs for tests: the templates and examples, with no broker, and with changes."""
 
-import tomllib
 from pathlib import Path
 
 import msgspec
 
-from edge.cli.init import KINDS, template
+from benchmarks import rigs
 from edge.service.rig_file import parse_rig
 
 ROOT = Path(__file__).parent.parent
-EXAMPLES = ROOT / "deploy" / "examples"
+EXAMPLES = rigs.EXAMPLES
 HEATER_PID = {"kp": 0.1, "ki": 0.004, "kd": 0.4, "filter_s": 2.0}
 ROOM_PID = {"kp": 0.5, "ki": 0.0003}
 
 
 def tables_of(kind):
-    text = template(kind).decode() if kind in KINDS else (EXAMPLES / f"{kind}.toml").read_text()
-    tables = {"name": "rig"} | tomllib.loads(text)
+    tables = rigs.tables_of(kind) | {"name": "rig"}
     if not any(sensor["kind"] == "mqtt" for sensor in tables["sensors"]):
         tables.pop("mqtt", None)
     return tables

@@ -16,10 +16,8 @@ from edge.learn.gains.problem import Problem
 from edge.learn.gains.searches import DEFAULT, METHODS
 from edge.learn.gains.tune import SCENARIOS, Tuned, tune
 from edge.model.bundle import Bundle, load_bundle
-from edge.model.manifest import FORMAT, Manifest, Origin
-from edge.model.peltier import Module
 from edge.model.physics import LagPhysics, TecPhysics
-from edge.service.bundles import stored_bundle, zone_entries
+from edge.service.bundles import blank_bundle, stored_bundle
 from edge.service.home import Home
 from edge.service.rig import Rig
 
@@ -97,13 +95,8 @@ def _from_rig(target: Target) -> tuple[Problem, dict[Path, Bundle]]:
     problem = datasheet_problem(rig)
     if problem and not target.home.simulated:
         homes.append(Home(target.path, simulated=True))
-    period_s = problem.period_s if problem else rig.tick_s
-    blank = Manifest(
-        format=FORMAT, origin=Origin("datasheet"), period_s=period_s, zones=zone_entries(rig)
-    )
-    bundles = {
-        Path(rig.control.bundle or h.bundle): stored_bundle(rig, h) or Bundle(blank) for h in homes
-    }
+    blank = blank_bundle(rig, problem.period_s if problem else rig.tick_s)
+    bundles = {Path(rig.control.bundle or h.bundle): stored_bundle(rig, h) or blank for h in homes}
     return problem or _from_bundle(next(iter(bundles.values()))), bundles
 
 
@@ -113,7 +106,7 @@ def datasheet_problem(rig: Rig) -> Problem | None:
         return None
     (zone,), mount = rig.law_zones(), tec.mount
     physics = TecPhysics(
-        module=Module.from_datasheet(tec.imax_a, tec.vmax_v, tec.dtmax_k),
+        module=tec.module,
         supply_v=tec.supply_v,
         filtered=tec.filtered,
         capacity=mount.block_j_per_k,

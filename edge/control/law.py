@@ -13,6 +13,7 @@ AMBIENT = "ambient"
 """The channel of the ambient temperature. Every other channel is named after its zone."""
 
 BLIND_PERIODS = 5
+COLDEST_C, HOTTEST_C = -273.15, 3000.0
 
 
 @dataclass(frozen=True)
@@ -132,4 +133,4 @@ class Law(ABC):
 
 def usable(reading: Reading) -> bool:
     """Whether a value could be a temperature at all. NaN is not."""
-    return -273.15 <= reading.value <= 3000.0
+    return COLDEST_C <= reading.value <= HOTTEST_C

@@ -6,13 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from edge.control.actuator import effort_at
-from edge.control.law import Reference, Zone
+from edge.control.law import COLDEST_C, HOTTEST_C, Reference, Zone
 from edge.control.model_law import ModelLaw
 from edge.control.qp import Bounds, Qp
 from edge.model.manifest import Tuning
 from edge.model.model import Model
-
-COLDEST_C, HOTTEST_C = -273.15, 3000.0
 
 
 class Mpc(ModelLaw):

@@ -19,17 +19,18 @@ def zone_entries(rig: Rig) -> tuple[ZoneEntry, ...]:
     )
 
 
+def blank_bundle(rig: Rig, period_s: float) -> Bundle:
+    """For gains that come from the rig file, and not from data."""
+    origin, zones = Origin("datasheet"), zone_entries(rig)
+    return Bundle(Manifest(format=FORMAT, origin=origin, period_s=period_s, zones=zones))
+
+
 def base_bundle(rig: Rig, home: Home) -> Bundle | None:
     """As commissioned or named in the rig file, with the file's own PID gains, if any."""
     bundle = stored_bundle(rig, home)
     if bundle is None and not all(zone.pid for zone in rig.zones):
         return None
-    if bundle is None:
-        period_s = rig.control.pid_period_s or rig.tick_s
-        origin = Origin("datasheet")
-        bundle = Bundle(
-            Manifest(format=FORMAT, origin=origin, period_s=period_s, zones=zone_entries(rig))
-        )
+    bundle = bundle or blank_bundle(rig, rig.control.pid_period_s or rig.tick_s)
     return with_own_gains(bundle, rig)
 
 

@@ -42,17 +42,18 @@ class Peltier(Table, frozen=True, kw_only=True):
             raise InputError(
                 f"Raw PWM from {self.supply_v:g} V peaks at {self.peak_a:.1f} A whatever the duty, "
                 f"above the module's Imax of {self.imax_a:g} A. Fit an LC filter and set "
-                f"filtered = true, or use a supply below {self.imax_a * self.resistance_ohm:.2f} V"
+                "filtered = true, or use a supply below "
+                f"{self.imax_a * self.module.resistance_ohm:.2f} V"
             )
 
     @property
-    def resistance_ohm(self) -> float:
-        return Module.from_datasheet(self.imax_a, self.vmax_v, self.dtmax_k).resistance_ohm
+    def module(self) -> Module:
+        return Module.from_datasheet(self.imax_a, self.vmax_v, self.dtmax_k)
 
     @property
     def peak_a(self) -> float:
         """The current at full drive, with both faces at one temperature."""
-        return self.supply_v / self.resistance_ohm
+        return self.supply_v / self.module.resistance_ohm
 
     @property
     def max_drive(self) -> float:
