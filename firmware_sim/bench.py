@@ -9,7 +9,7 @@ import numpy as np
 
 from edge.arrays import Floats
 from edge.control.law import Law, Reading, Reference, Zone
-from edge.hardware.outputs import Actuator, drive_limits
+from edge.hardware.outputs import Actuator, drive_limits, switches_of
 from edge.hardware.outputs.lines import Wire
 from edge.hardware.outputs.output import Stage
 from edge.hardware.zone_drive import ZoneDrive
@@ -45,7 +45,14 @@ class Case:
         count = build_plant(self.plant, self.parameters).zones
         names = ["main"] if count == 1 else [f"zone{number + 1}" for number in range(count)]
         return [
-            Zone(name, self.min_drive, self.max_drive, min_c=self.min_c, max_c=self.max_c)
+            Zone(
+                name,
+                self.min_drive,
+                self.max_drive,
+                min_c=self.min_c,
+                max_c=self.max_c,
+                switches=switches_of(self.switches, name),
+            )
             for name in names
         ]
 

@@ -5,10 +5,11 @@ from typing import Any, Literal, get_args
 import click
 import numpy as np
 from matplotlib.figure import Figure
+from msgspec import structs
 from tqdm import tqdm
 
 from edge.cli.log_options import log_options
-from edge.cli.numbers import SECONDS
+from edge.cli.numbers import SECONDS, Between
 from edge.cli.report import echo_json, json_option
 from edge.errors import InputError
 from edge.learn.fit import STAGES, fit
@@ -31,12 +32,19 @@ from edge.model.summary import summarise
     help='"paper" is the plain 4-10-1 ReLU network; "symbolic" reads labels.',
 )
 @click.option("--period", type=SECONDS, metavar="SECONDS", help="The model's period.")
+@click.option(
+    "--probe-lag",
+    type=Between(0, 1e6),
+    metavar="SECONDS",
+    help="How far the probe trails what it measures. By default it is guessed.",
+)
 @json_option
 def command(
     logs: tuple[Path, ...],
     out: Path,
     structure: Structure | Literal["symbolic"],
     period: float | None,
+    probe_lag: float | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -51,6 +59,7 @@ def command(
         bundle, figure = _fit_labels(logs, origin, **options)
     else:
         records, zones, notes = _read_zones(logs, **options)
+        zones = [structs.replace(zone, probe_lag_s=probe_lag) for zone in zones]
         click.echo("\n".join(notes), err=as_json)
         with tqdm(
             desc="Fitting", total=STAGES, bar_format="{l_bar}{bar}| {elapsed}", leave=False

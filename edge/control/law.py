@@ -16,6 +16,16 @@ BLIND_PERIODS = 5
 COLDEST_C, HOTTEST_C = -273.15, 3000.0
 
 
+class Switch(NamedTuple):
+    """An output that is either on or off."""
+
+    sign: float
+    """1 if it heats, -1 if it cools."""
+    window_s: float
+    min_on_s: float
+    min_off_s: float
+
+
 @dataclass(frozen=True)
 class Zone:
     """One controlled temperature, and what its actuator is allowed to do."""
@@ -29,6 +39,7 @@ class Zone:
     max_c: float = math.inf
     blind_s: float | None = None
     """How long a law goes on without a reading before it gives zero. None is five periods."""
+    switches: tuple[Switch, ...] = ()
 
     def __post_init__(self) -> None:
         if not -1 <= self.min_drive <= 0 <= self.max_drive <= 1:

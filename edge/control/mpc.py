@@ -9,6 +9,7 @@ from edge.control.actuator import effort_at
 from edge.control.law import COLDEST_C, HOTTEST_C, Reference, Zone
 from edge.control.model_law import ModelLaw
 from edge.control.qp import Bounds, Qp
+from edge.control.switching import Cycler, Window
 from edge.model.manifest import Tuning
 from edge.model.model import Model
 
@@ -29,6 +30,15 @@ class Mpc(ModelLaw):
         self._ahead_s = self.period_s * (np.arange(len(self._targets_c)) + 1.0)
         self._ahead_s += self.period_s * self.system.layout.delay
         self._standing: Sequence[Reference] = ()
+        self._windows: list[Window] = []
+        self._cyclers: list[Cycler] = []
+        for index, zone in enumerate(zones):
+            for switch in zone.switches:
+                place = switch, index, horizon, self.period_s
+                if max(switch.min_on_s, switch.min_off_s) > self.period_s:
+                    self._cyclers.append(Cycler(*place, full=efforts[index][switch.sign > 0]))
+                else:
+                    self._windows.append(Window(*place))
 
     def decide(
         self, time_s: float, last: Sequence[float], references: Sequence[Reference]
@@ -40,11 +50,17 @@ class Mpc(ModelLaw):
         if self._slewed:
             pairs = zip(self.zones, last, strict=True)
             self.qp.bound_first_move(self._efforts([z.reach(d, self.period_s) for z, d in pairs]))
-        moves = self.qp.solve(knowns)
+        paid = knowns
+        for window in self._windows:
+            paid = window.paid(paid)
+        moves = self.qp.solve(paid)
         if moves is None:
             return None
         knowns[horizon.moves] = moves
-        return moves[: len(last)].tolist()
+        efforts = moves[: len(last)].tolist()
+        for cycler in self._cyclers:
+            efforts[cycler.zone] = cycler.effort(knowns)
+        return efforts
 
     def forecast(self) -> Sequence[Sequence[float]]:
         return (self.horizon.temperatures @ self.knowns).T.tolist()

@@ -59,7 +59,7 @@ def adapt(bundle: Bundle, records: Sequence[Record]) -> Bundle:
         raise InputError("The present model forecasts about as well.")
 
     noise_c = max(zone.response.noise_c for zone in manifest.zones if zone.response)
-    tuned = Designer(windows, noise_c).tuned(network)
+    tuned = Designer(windows, manifest.zones, noise_c).tuned(network)
     changes = {
         "model": tuned,
         "validation": None,

@@ -11,6 +11,7 @@ from edge.model.state_space import StateSpace
 ANGLES = np.unique(np.concatenate([np.geomspace(1e-5, 0.1, 90), np.linspace(0.1, np.pi, 70)]))
 """Radians per period."""
 Z = np.exp(1j * ANGLES)[:, None, None]
+CHANGE = 1 - 1 / Z
 
 
 class Linear(NamedTuple):
@@ -25,17 +26,9 @@ class Linear(NamedTuple):
         return self.c @ np.linalg.solve(Z * np.eye(len(self.a)) - self.a, self.b) + self.d
 
 
-class Plant(NamedTuple):
-    """Responses of the readings at each of `ANGLES`."""
-
-    to_effort: np.ndarray
-    to_load: np.ndarray
-    """A load of one effort that enters with no dead time."""
-
-    @classmethod
-    def of(cls, system: StateSpace) -> "Plant":
-        to_effort = Linear(system.a, system.b, system.c).response()
-        return cls(to_effort, to_effort * Z**system.layout.delay)
+def plant_response(system: StateSpace) -> np.ndarray:
+    """From the efforts to the readings, at each of `ANGLES`."""
+    return Linear(system.a, system.b, system.c).response()
 
 
 def mpc_feedback(horizon: Horizon) -> Floats:
@@ -58,7 +51,7 @@ def peak_sensitivity(loop: np.ndarray) -> float:
     """Infinite if the loop is unstable, by Nyquist's test with one integrator for each zone."""
     zones = loop.shape[-1]
     distance = np.eye(zones) + loop
-    turns = np.unwrap(np.angle(_determinant(distance * (1 - 1 / Z))))
+    turns = np.unwrap(np.angle(_determinant(distance * CHANGE)))
     if abs(turns[0]) > np.pi / 2 or abs(turns[-1]) > np.pi / 2:
         return np.inf
     nearest = np.abs(distance) if zones == 1 else np.linalg.svd(distance, compute_uv=False)

@@ -76,17 +76,17 @@ class Network:
         w, x = self.weights, inputs - self.centre
         change = x @ (w.linear @ self.linear_features).T + w.bias
         if w.hidden.size:
-            change += self._units(x)[0] @ w.output.T
+            change += self._units(x) @ w.output.T
         return self.scale_c * change
 
     def jacobian(self, inputs: Floats) -> Floats:
         w = self.weights
-        passed = w.output * self._units(inputs - self.centre)[1][..., None, :]
+        passed = w.output * self._slopes(self._units(inputs - self.centre))[..., None, :]
         bent = np.tensordot(passed, w.hidden @ self.hidden_features, axes=1)
         return self.scale_c * (w.linear @ self.linear_features + bent)
 
     def efforts(self, windows: Windows) -> Floats:
-        return self._effort_parts(windows).sum(axis=-1)
+        return np.einsum("swzk,zk->swz", self._filled(windows), np.exp(self.weights.log_slopes))
 
     def roll_out(self, windows: Windows, predict: Predict | None = None) -> Rollout:
         """`predict` stands in for the float network, as its TFLite file does in validation."""
@@ -133,33 +133,32 @@ class Network:
             hidden_units=len(self.weights.hidden),
         )
 
-    def _units(self, x: Floats) -> tuple[Floats, Floats]:
-        """The hidden units' values and slopes."""
+    def _units(self, x: Floats) -> Floats:
         total = x @ (self.weights.hidden @ self.hidden_features).T + self.weights.hidden_bias
-        if self.structure == "paper":
-            return total.clip(0), (total > 0).astype(float)
-        values = np.tanh(total)
-        return values, 1 - values**2
+        return total.clip(0) if self.structure == "paper" else np.tanh(total)
 
-    def _effort_parts(self, windows: Windows) -> Floats:
-        filled = windows.filled[windows.early - self.layout.past_drives :]
-        return filled * np.exp(self.weights.log_slopes)
+    def _slopes(self, units: Floats) -> Floats:
+        return np.sign(units) if self.structure == "paper" else 1 - units**2
+
+    def _filled(self, windows: Windows) -> Floats:
+        return windows.filled[windows.early - self.layout.past_drives :]
 
     def _direct_effects(self, windows: Windows, inputs: Floats, jacobians: Floats) -> Floats:
         """How each step's change moves with each weight, with its temperatures held."""
         layout, x = self.layout, inputs - self.centre
         flat = np.zeros((*jacobians.shape[:-1], self.weights.flat().size))
         effects = self.weights.split(flat)
-        values, slopes = self._units(x)
+        values = self._units(x)
         for zone in range(layout.zones):
             effects.linear[:, :, zone, zone] = self.scale_c * x @ self.linear_features.T
             effects.bias[:, :, zone, zone] = self.scale_c
             effects.output[:, :, zone, zone] = self.scale_c * values
-        passed = self.scale_c * self.weights.output * slopes[..., None, :]
+        passed = self.scale_c * self.weights.output * self._slopes(values)[..., None, :]
         effects.hidden_bias[:] = passed
         effects.hidden[:] = passed[..., None] * (x @ self.hidden_features.T)[:, :, None, None]
         if self.spreads.log_slopes.any():
-            parts = lagged(layout, self._effort_parts(windows))[layout.lags - 1 :]
+            effort_parts = self._filled(windows) * np.exp(self.weights.log_slopes)
+            parts = lagged(layout, effort_parts)[layout.lags - 1 :]
             for zone in range(layout.zones):
                 own = slice(zone, None, layout.zones)
                 by_effort = jacobians[..., layout.efforts][..., own]

@@ -10,7 +10,14 @@ from scipy import linalg
 from edge.arrays import Floats
 from edge.control.estimator import Estimator
 from edge.control.horizon import Horizon
-from edge.learn.loop import Linear, Plant, Z, mpc_controller, mpc_feedback, peak_sensitivity
+from edge.learn.loop import (
+    Linear,
+    Z,
+    mpc_controller,
+    mpc_feedback,
+    peak_sensitivity,
+    plant_response,
+)
 from edge.learn.network import Network
 from edge.learn.windows import Windows
 from edge.model.manifest import Dynamics, Margins
@@ -34,7 +41,7 @@ def assess(network: Network, dynamics: Dynamics, windows: Windows) -> tuple[Marg
     energy = _shared_energy(loops)
     report = []
     for rows, system, closed in zip(groups, systems, loops, strict=True):
-        loop = Plant.of(system).to_effort @ controller.response()
+        loop = plant_response(system) @ controller.response()
         poles = sorted(np.linalg.eigvals(closed), key=abs, reverse=True)[:POLES_SHOWN]
         gains, delays = np.geomspace(1, 20, 60), np.append(0, np.geomspace(0.1, 100, 60))
         report.append(

@@ -8,6 +8,7 @@ from scipy import linalg
 from edge.arrays import Floats
 from edge.learn.network import Network
 from edge.learn.windows import Windows
+from edge.model.rollout import Rollout
 
 SAMPLES_PER_FACT = 4
 """Forecast errors are correlated, so this many samples weigh as one against the prior."""
@@ -24,14 +25,13 @@ def train(network: Network, windows: Windows, iterations: int) -> Network:
     facts = windows.samples * windows.zones / SAMPLES_PER_FACT
     prior = network.prior.flat()[free]
 
-    def cost(trial: Network) -> float:
-        away = trial.weights.flat()[free] - prior
-        error_c = np.hypot(trial.error_c(windows), SMALLEST_ERROR_C)
-        return float(2 * facts * np.log(error_c) + away @ precision @ away)
+    def judge(trial: Network) -> tuple[float, Rollout]:
+        away, rollout = trial.weights.flat()[free] - prior, trial.roll_out(windows)
+        error_c = np.hypot(windows.error_c(rollout.forecast_c), SMALLEST_ERROR_C)
+        return float(2 * facts * np.log(error_c) + away @ precision @ away), rollout
 
-    best, damping = cost(network), 1e-4
+    (best, rollout), damping = judge(network), 1e-4
     for _ in range(iterations if np.isfinite(best) else 0):
-        rollout = network.roll_out(windows)
         misses = (windows.weights * (rollout.forecast_c - windows.targets_c)).ravel()
         slopes = windows.weights[..., None] * network.sensitivities(windows, rollout)
         slopes = slopes.reshape(len(misses), -1)
@@ -47,12 +47,13 @@ def train(network: Network, windows: Windows, iterations: int) -> Network:
             moved = flat.copy()
             moved[free] -= vectors @ ((gradient / scale) @ vectors / (values + damping)) / scale
             trial = replace(network, weights=network.weights.split(moved))
-            if (gained := best - cost(trial)) > 0:
+            cost, rollout = judge(trial)
+            if (gained := best - cost) > 0:
                 break
             damping *= 5
         else:
             break
-        network, best, damping = trial, best - gained, max(damping / 8, 1e-12)
+        network, best, damping = trial, cost, max(damping / 8, 1e-12)
         if gained < 5e-4 * facts and damping < 1e-6:
             break
     return network

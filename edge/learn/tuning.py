@@ -4,13 +4,12 @@ Each law gets the least error after a load step that it can have while its loop 
 also with gain or lag 30 % off, and while sensor noise moves the drive little.
 """
 
-import functools
-import itertools
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import structs
 from scipy import optimize
 
 from edge.arrays import Floats
@@ -18,11 +17,12 @@ from edge.control.estimator import Estimator
 from edge.control.horizon import Horizon
 from edge.learn.loop import (
     ANGLES,
-    Plant,
+    CHANGE,
     Z,
     mpc_controller,
     mpc_feedback,
     peak_sensitivity,
+    plant_response,
     rms,
     sensitivity,
 )
@@ -31,87 +31,114 @@ from edge.model.manifest import PidGains, Tuning
 from edge.model.state_space import StateSpace
 
 MISMATCH, MISMATCHED_PEAK = 0.3, 4.8
+LAG_AS_DELAY = 0.7
+"""A wrong lag does less harm than a dead time that is as wrong."""
 USUAL_LOAD, LAGS_BETWEEN_LOADS = 0.1, 200
 """What weighs the error after loads against the error that sensor noise causes."""
 PID_PEAK = 1.6
 """The highest sensitivity allowed. A poor model hands over to PID, so PID keeps a reserve."""
 MPC_PEAK_BY_DOUBT = (0.1, 0.4), (2.8, PID_PEAK)
-LEAD = 0.72
-"""The share of the rig's second lag that is taken to be the probe's."""
-MOVE_PRICE = 0.12
-"""Of loops that reject a load equally, prefer the one that follows a setpoint sooner."""
-JITTER = 0.025
+PID_JITTER, MPC_JITTER = 0.025, 0.04
 """The RMS change of effort from one period to the next that noise may cause."""
+NOISE_WHILE_ALERT = 0.5
+"""The estimator is mostly calm, so its alert gain answers for only this share of the noise."""
+HASTE_PRICE = 0.03
+"""Past some speed an estimator gains nothing, and a fifth of that speed would not be calm."""
+FALSE_ALARM = 5.0
+"""How many of its own standard deviations the mean surprise must lean to alert the estimator."""
+LEAST_MOVE, MOVE_BY_DOUBT = 0.1, 3.0
+"""The weight on a change of effort, as a share of the error that the change would soon mend."""
+SLOW_PROBE_S, SLOW_PROBE_SHARE = 7.0, 0.04
+"""For a probe in contact, or as a share of the time constant of what it measures."""
+
+
+class Subject(NamedTuple):
+    """What is known of a zone beside its model."""
+
+    sketch: Sketch
+    period_s: float
+    noise_c: float
+    stated_probe_lag_s: float | None
+
+    @property
+    def lead(self) -> float:
+        """The probe's lag in periods. Unless stated, it is all of a short second lag.
+
+        Of a long one it is the lesser part, since people choose probes that are quick.
+        """
+        fast_s = self.sketch.fast_s
+        if self.stated_probe_lag_s is not None:
+            return min(self.stated_probe_lag_s, self.sketch.lag_s) / self.period_s
+        slow_probe_s = max(SLOW_PROBE_S, SLOW_PROBE_SHARE * self.sketch.slow_s)
+        return fast_s * slow_probe_s / math.hypot(fast_s, slow_probe_s) / self.period_s
 
 
 class _Judge:
-    def __init__(self, plant: Plant, lag: float, noise_c: float, peak: float) -> None:
-        """`lag` is in periods."""
-        self._plant, self._noise_c, self._peak = plant, noise_c, peak
-        self._load = USUAL_LOAD / math.sqrt(LAGS_BETWEEN_LOADS * (lag + 1))
-        late = np.exp(-1j * ANGLES * MISMATCH * lag)[:, None, None]
+    def __init__(self, plant: np.ndarray, subject: Subject, peak: float, jitter: float) -> None:
+        sketch, period_s, self._noise_c, _ = subject
+        self._plant, self._peak, self._jitter = plant, peak, jitter
+        size = USUAL_LOAD / math.sqrt(LAGS_BETWEEN_LOADS * (sketch.lag_s / period_s + 1))
+        # A load falls on the zone itself, and so skips the lags of the actuator and the probe.
+        self._load = size * plant * (1 / CHANGE + sketch.fast_s / period_s)
+        self._behind_probe = 1 + subject.lead * CHANGE
+        late = Z ** -(MISMATCH * (sketch.delay_s + LAG_AS_DELAY * sketch.fast_s) / period_s)
         self._mismatches = 1 + MISMATCH, 1 - MISMATCH, late, 1 / late
 
     def __call__(self, controller: np.ndarray) -> float:
         """The log of the load error, plus a steep price on each limit that is passed."""
-        loop = self._plant.to_effort @ controller
+        loop = self._plant @ controller
         passed = sensitivity(loop)
         excesses = (
             peak_sensitivity(loop) / self._peak,
             max(peak_sensitivity(loop * change) for change in self._mismatches) / MISMATCHED_PEAK,
-            (self._noise_c * rms(controller @ passed * (1 - 1 / Z)) / JITTER) ** 0.3,
+            (self._noise_c * rms(controller @ passed * CHANGE) / self._jitter) ** 0.3,
         )
+        load = passed @ self._load
+        wander_c = math.hypot(rms(load), self._noise_c * rms(passed @ loop * self._behind_probe))
         # The summed error counts a little too, so that a slow tail does.
-        load = passed @ self._plant.to_load / (1 - 1 / Z)
-        wander_c = math.hypot(self._load * rms(load), self._noise_c * rms(passed @ loop))
         error = math.log(wander_c) + math.log(np.abs(load).max()) / 4
         return error + 20 * sum(math.log(min(max(excess, 1), 1e3)) for excess in excesses)
 
 
-def tune_mpc(
-    system: StateSpace, sketches: Sequence[Sketch], period_s: float, noise_c: float, doubt: float
-) -> Tuning:
+def tune_mpc(system: StateSpace, subject: Subject, doubt: float) -> Tuning:
     """`doubt` is the share of the temperature's movement that the model fails to forecast."""
-    lag = max(sketch.lag_s for sketch in sketches) / period_s
-    lead = max(sketch.fast_s for sketch in sketches) / period_s
-    horizon = int(np.clip(5 * lead, 30, 120))
-    steps = system.step_response(system.layout.delay + math.ceil(lead) + 3)
+    fast, lag = subject.sketch.fast_s / subject.period_s, subject.sketch.lag_s / subject.period_s
+    steps = system.step_response(system.layout.delay + math.ceil(fast) + 3)
     answer_c = float(np.abs(steps.diagonal(axis1=1, axis2=2)).max())
-    plant = Plant.of(system)
-    judge = _Judge(plant, lag, noise_c, float(np.interp(doubt, *MPC_PEAK_BY_DOUBT)))
+    memory = 1 + lag / 2
+    base = Tuning(
+        horizon=int(np.clip(5 * fast, 30, 120)),
+        move_c=answer_c * max(LEAST_MOVE, MOVE_BY_DOUBT * doubt),
+        lead=subject.lead,
+        lean_c=FALSE_ALARM * subject.noise_c / math.sqrt(2 * memory - 1),
+        memory=memory,
+    )
+    plant, feedback = plant_response(system), mpc_feedback(Horizon(system, base))
+    quieter = subject._replace(noise_c=NOISE_WHILE_ALERT * subject.noise_c)
+    judge = _Judge(plant, quieter, float(np.interp(doubt, *MPC_PEAK_BY_DOUBT)), MPC_JITTER)
 
     def tuning(logs: Floats) -> Tuning:
-        move, drift, jolt = np.exp(logs).tolist()
-        return Tuning(
-            horizon=horizon, move_c=move * answer_c, lead=LEAD * lead, drift=drift, jolt=jolt
-        )
-
-    @functools.cache
-    def feedback(log_move: float) -> Floats:
-        return mpc_feedback(Horizon(system, tuning(np.array([log_move, 0, 0]))))
+        return structs.replace(base, drift=math.exp(logs[0]), jolt=math.exp(logs[1]))
 
     def cost(logs: Floats) -> float:
         observer = Estimator(system, tuning(logs), np.zeros(0)).gain
-        controller = mpc_controller(system, feedback(round(logs[0], 1)), observer)
-        return judge(controller.response()) + MOVE_PRICE * logs[0]
+        haste = np.logaddexp(logs[0] + math.log(lag + 1), logs[1])
+        return judge(mpc_controller(system, feedback, observer).response()) + HASTE_PRICE * haste
 
     starts = []
-    for speed in np.geomspace(0.15, 6, 6) / (lag + 2):  # the estimator's, in radians per period
-        impulse = plant.to_effort[np.searchsorted(ANGLES, speed)]
-        jolt = np.abs(system.push).max() / np.abs(impulse).max()
-        for move, (drift, share) in itertools.product((0.2, 0.7, 2.5, 8), ((1, 0.1), (0.3, 1))):
-            starts.append(np.log([move, drift * speed * jolt, share * jolt]))
-    found = _descend(cost, starts, [np.log([0.1, 20]), (-25, 5), (-25, 5)])
-    return tuning(np.array([round(found[0], 1), *found[1:]]))
+    for speed in np.geomspace(0.05, 6, 9) / (lag + 2):  # the estimator's, in radians per period
+        jolt = 1 / np.abs(plant[np.searchsorted(ANGLES, speed)]).max()
+        starts += [
+            np.log([share * speed * jolt, jolt]).clip(-25, 6) for share in (0.03, 0.15, 0.6, 3)
+        ]
+    return tuning(_descend(cost, starts, [(-25, most) for most in np.max(starts, axis=0)]))
 
 
-def tune_pid(
-    system: StateSpace, zone: int, sketch: Sketch, period_s: float, noise_c: float, slope: float
-) -> PidGains:
+def tune_pid(system: StateSpace, zone: int, subject: Subject, slope: float) -> PidGains:
     """`slope` is the actuator curve's, where it is steep."""
-    own = (slice(None), slice(zone, zone + 1), slice(zone, zone + 1))
-    plant = Plant(*(slope * response[own] for response in Plant.of(system)))
-    judge = _Judge(plant, sketch.lag_s / period_s, noise_c, PID_PEAK)
+    sketch, period_s = subject.sketch, subject.period_s
+    plant = slope * plant_response(system)[:, zone : zone + 1, zone : zone + 1]
+    judge = _Judge(plant, subject, PID_PEAK, PID_JITTER)
     lag_s = sketch.lag_s + period_s
 
     def gains(x: Floats) -> PidGains:
@@ -130,11 +157,11 @@ def tune_pid(
 
 def _descend(cost: Callable[[Floats], float], starts: list[Floats], bounds: list[Any]) -> Floats:
     start = min(starts, key=cost)
-    options = {"initial_simplex": start + np.vstack([np.zeros(3), 0.6 * np.eye(3)]), "maxfev": 120}
+    simplex = start + 0.6 * np.eye(len(start) + 1, len(start), -1)
+    options = {"initial_simplex": simplex, "maxfev": 120}
     return optimize.minimize(cost, start, method="Nelder-Mead", bounds=bounds, options=options).x
 
 
 def pid_response(gains: PidGains, period_s: float) -> np.ndarray:
-    change = 1 - 1 / Z
-    derivative = gains.kd * change / (period_s + gains.filter_s * change)
-    return gains.kp + gains.ki * period_s / change + derivative
+    derivative = gains.kd * CHANGE / (period_s + gains.filter_s * CHANGE)
+    return gains.kp + gains.ki * period_s / CHANGE + derivative

@@ -58,6 +58,8 @@ class ZoneEntry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: str
     min_drive: Annotated[float, Meta(ge=-1, le=0)]
     max_drive: Annotated[float, Meta(ge=0, le=1)]
+    probe_lag_s: NonNegative | None = None
+    """As the user stated it. No log can tell it from the actuator's lag."""
     trained_c: tuple[float, float] | None = None
     response: Response | None = None
     pid: PidGains | None = None
@@ -101,8 +103,11 @@ class Tuning(Struct, frozen=True, kw_only=True):
     lead: Modest = 0.0
     """The MPC steers the reading plus this many periods of its slope, since a probe lags."""
     drift: Modest = 0.01
-    """With `jolt`: how far the disturbance and the temperature wander in a period, in noises."""
+    """With `jolt`: the steps and the pulses of load in a period, in efforts per °C of noise."""
     jolt: Modest = 0.0
+    lean_c: NonNegative = 0.0
+    """The estimator is alert once its mean surprise, over `memory` periods, is this large."""
+    memory: Annotated[float, Meta(ge=1, le=1e3)] = 1.0
 
 
 class Dynamics(Struct, frozen=True, kw_only=True):

@@ -39,6 +39,14 @@ class StateSpace:
         """What a steady unit of effort adds in each period."""
         return self._summed(self.layout.efforts)
 
+    def loaded(self) -> Floats:
+        """For each zone, the state just after a load has begun that is worth one unit of effort."""
+        state = np.zeros_like(self.b)
+        for _ in range(self.layout.past_drives):
+            state = self.a @ state + self.b
+        state[self.disturbance], state[self.past] = self.push, 0
+        return state
+
     def poles(self) -> np.ndarray:
         return np.linalg.eigvals(self.a[self.layout.temperatures, self.layout.temperatures])
 

@@ -14,8 +14,13 @@ from edge.service.rig import Rig
 
 def zone_entries(rig: Rig) -> tuple[ZoneEntry, ...]:
     return tuple(
-        ZoneEntry(name=zone.name, min_drive=zone.min_drive, max_drive=zone.max_drive)
-        for zone in rig.law_zones()
+        ZoneEntry(
+            name=zone.name,
+            min_drive=zone.min_drive,
+            max_drive=zone.max_drive,
+            probe_lag_s=table.probe_lag_s,
+        )
+        for zone, table in zip(rig.law_zones(), rig.zones, strict=True)
     )
 
 

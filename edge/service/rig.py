@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from edge.control.law import AMBIENT, ReferenceModel, Zone
 from edge.errors import InputError
-from edge.hardware.outputs import AnyOutput, Stages, drive_limits
+from edge.hardware.outputs import AnyOutput, Stages, drive_limits, switches_of
 from edge.hardware.sensors import AnySensor, Contacts, Node, Sensor, WiredSensor
 from edge.hardware.simulation import Simulation
 from edge.hardware.table import Celsius, Name, Positive, Seconds, Table
@@ -27,6 +27,8 @@ class ZoneTable(Table, frozen=True, kw_only=True):
     max_c: Celsius
     respond_s: Annotated[float, Meta(ge=1, le=86_400)] = 300.0
     """The longest that full drive can take to move the reading by half a degree."""
+    probe_lag_s: Seconds | None = None
+    """How far the probe trails the zone. None lets commissioning guess."""
     outside_load: Annotated[float, Meta(ge=0, le=100)] = 0.3
     """The most heat that comes or goes unbidden, as a share of the weaker output's."""
     open_door: Annotated[float, Meta(ge=1, le=1000)] = 3.0
@@ -133,7 +135,13 @@ class Rig(Table, frozen=True, kw_only=True):
     def law_zones(self) -> list[Zone]:
         """A law needs no patience of its own: it is not called while a sensor is lost."""
         return [
-            Zone(zone.name, *drive_limits(self.outputs, zone.name), *zone.setpoints_c, blind_s=1e9)
+            Zone(
+                zone.name,
+                *drive_limits(self.outputs, zone.name),
+                *zone.setpoints_c,
+                blind_s=1e9,
+                switches=switches_of(self.outputs, zone.name),
+            )
             for zone in self.zones
         ]
 

@@ -1,22 +1,22 @@
 """Commission one case, and run every law and rival on it."""
 
+import contextlib
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import Struct
 from scipy import stats
 
 from edge.control.law import Law
-from edge.control.mpc import Mpc
 from edge.errors import InputError
 from edge.laws import build_law
 from edge.model.bundle import Bundle
 from edge.model.model import Model
 from firmware_sim.bench import Case, Trace, join
 from firmware_sim.compare.learn import excite, learn
-from firmware_sim.compare.rivals import best_pid, pid_for, relay_test
+from firmware_sim.compare.rivals import best_pid, best_plain_mpc, pid_for, relay_test
 from firmware_sim.compare.score import Score, limit_s, run_case, score
 from firmware_sim.compare.verdict import verdicts
 
@@ -42,20 +42,18 @@ class Contest(NamedTuple):
     traces: dict[str, Trace]
 
 
-def entrants(case: Case, bundle: Bundle) -> tuple[dict[str, Callable[[], Law]], float]:
-    """A maker of each law, and the time that the relay test took."""
+def entrants(
+    case: Case, bundle: Bundle, every_law: bool = True
+) -> tuple[dict[str, Callable[[], Law]], float]:
+    """A maker of each law, and the time that the relay test took. The verdicts need three."""
+    makers: dict[str, Callable[[], Law]] = {OURS: partial(build_law, OURS, case.zones(), bundle)}
+    if every_law:
+        for name in "anarx", "pid", "linear-mpc":
+            with contextlib.suppress(InputError):  # not every model can be inverted
+                build_law(name, case.zones(), bundle)
+                makers[name] = partial(build_law, name, case.zones(), bundle)
+        makers[PLAIN] = best_plain_mpc(case, Model.from_bundle(bundle, linear=True))
     relay, relay_s = relay_test(case)
-    linear = Model.from_bundle(bundle, linear=True)
-    blind_to_offset = structs.replace(linear.dynamics.tuning, drift=1e-12, jolt=1.0)
-    makers: dict[str, Callable[[], Law]] = {
-        name: partial(build_law, name, case.zones(), bundle)
-        for name in (OURS, "anarx", "pid", "linear-mpc")
-    }
-    try:
-        makers["anarx"]()
-    except InputError:  # not every model can be inverted
-        del makers["anarx"]
-    makers[PLAIN] = partial(Mpc, case.zones(), linear, blind_to_offset)
     makers[RELAY] = partial(pid_for, case, relay)
     makers[BEST] = partial(pid_for, case, best_pid(case, relay))
     return makers, relay_s
@@ -64,9 +62,9 @@ def entrants(case: Case, bundle: Bundle) -> tuple[dict[str, Callable[[], Law]], 
 def hold_contest(case: Case, seeds: int, every_law: bool = True) -> Contest:
     """The rig is commissioned once. The seeds change the sensor's noise."""
     excited = excite(case)
-    makers, relay_s = entrants(case, learn(case, excited.record))
+    makers, relay_s = entrants(case, learn(case, excited.record), every_law)
     scores, traces = {}, {}
-    for name in makers if every_law else (OURS, RELAY, BEST):
+    for name in makers:
         runs = [run_case(case, makers[name](), seed) for seed in range(1, seeds + 1)]
         scores[name], traces[name] = [score(case, run) for run in runs], join(runs[0])
     laws = {name: summarised([each._asdict() for each in runs]) for name, runs in scores.items()}

@@ -1,15 +1,23 @@
-"""What people use today: PID tuned by a relay test, and the best fixed PID there is to find."""
+"""What people use today: PID from a relay test, the best fixed PID, and plain linear MPC."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
-from scipy import optimize
+from msgspec import structs
+from scipy import linalg, optimize
 
+from edge.arrays import Floats
+from edge.control.estimator import Estimator
 from edge.control.law import Decision, Law, Reading, Reference, Status
+from edge.control.mpc import Mpc
 from edge.control.pid import Pid
 from edge.errors import InputError
-from edge.model.manifest import PidGains
+from edge.model.manifest import PidGains, Tuning
+from edge.model.model import Model
+from edge.model.state_space import StateSpace
 from firmware_sim.bench import Bench, Case, Trace, join
 from firmware_sim.compare.score import run_case, score
 
@@ -62,14 +70,8 @@ def relay_test(case: Case, zone: int = 0) -> tuple[PidGains, float]:
 
 
 def best_pid(case: Case, start: PidGains) -> PidGains:
-    """Search on the true plant for the least settling time plus time-equivalent error."""
-
     def cost(x: Sequence[float]) -> float:
-        traces = run_case(case, pid_for(case, _gains(*map(math.exp, x))), seed=99)
-        aims_c = [*case.setpoints_c, case.setpoints_c[-1]]
-        error_c = sum(np.abs(t.true_c - aim).sum() for t, aim in zip(traces, aims_c, strict=True))
-        step_c = abs(case.setpoints_c[0] - traces[0].true_c[0, 0])
-        return score(case, traces).settling_s + case.sample_s * error_c / step_c
+        return _lost_s(case, pid_for(case, _gains(*map(math.exp, x))))
 
     centre = np.log([start.kp, start.kp / start.ki, start.kd / start.kp])
     found = optimize.differential_evolution(
@@ -82,6 +84,43 @@ def best_pid(case: Case, start: PidGains) -> PidGains:
         seed=0,
     )
     return _gains(*map(math.exp, found.x))
+
+
+def best_plain_mpc(case: Case, model: Model) -> Callable[[], Law]:
+    """A maker of the MPC with no estimate of the disturbance, and so with an offset."""
+
+    def make(move: float, jolt: float) -> Law:
+        own = model.dynamics.tuning
+        law = Mpc(case.zones(), model, structs.replace(own, move_c=move * own.move_c))
+        law.estimator = _OffsetBlind(law.system, jolt, law.estimator.state)
+        return law
+
+    pairs = itertools.product((0.03, 0.1, 0.3, 1, 3), (0.1, 1, 10))
+    return min((partial(make, *pair) for pair in pairs), key=lambda make: _lost_s(case, make()))
+
+
+class _OffsetBlind(Estimator):
+    """A Kalman filter on the temperatures alone, which wander by `jolt` noises in a period."""
+
+    def __init__(self, system: StateSpace, jolt: float, state: Floats) -> None:
+        super().__init__(system, Tuning(), state)
+        own = system.layout.temperatures
+        a, c, noise = system.a[own, own], system.c[:, own], np.eye(system.layout.zones)
+        variance = linalg.solve_discrete_are(a.T, c.T, jolt**2 * c.T @ c, noise)
+        self.gain = np.zeros_like(self.gain)
+        self.gain[own] = variance @ c.T @ np.linalg.inv(c @ variance @ c.T + noise)
+
+    def correct(self, surprises_c: list[float], heard: list[bool]) -> None:
+        self.state += self.gain.dot(surprises_c)
+
+
+def _lost_s(case: Case, law: Law) -> float:
+    """What a rival is tuned for on the true plant: settling time plus time-equivalent error."""
+    traces = run_case(case, law, seed=99)
+    aims_c = [*case.setpoints_c, case.setpoints_c[-1]]
+    error_c = sum(np.abs(t.true_c - aim).sum() for t, aim in zip(traces, aims_c, strict=True))
+    step_c = abs(case.setpoints_c[0] - traces[0].true_c[0, 0])
+    return score(case, traces).settling_s + case.sample_s * error_c / step_c
 
 
 def pid_for(case: Case, gains: PidGains, zone: int = 0) -> Pid:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import linalg, optimize, signal
+from scipy import optimize, signal
 
 from edge import load_controller
 from edge.api import Controller
@@ -14,31 +14,13 @@ from edge.control.law import Reading, Reference, ReferenceModel, Status, Zone
 from edge.control.mpc import Mpc
 from edge.errors import InputError
 from edge.model.bundle import shipped
-from edge.model.manifest import Curve, Dynamics, Layout, Tuning
-from edge.model.model import Model
+from edge.model.manifest import Tuning
 from firmware_sim.bench import Bench
 from firmware_sim.compare.suite import SUITE
 from firmware_sim.plants import Heater, Tec
+from tests.control.exact import answer, exact_model
 
 LAWS = "mpc", "linear-mpc", "pid", "anarx"
-A = [1, -1.5, 0.54]
-
-
-def exact_model(b=(0.6, 0.2), delay=0):
-    """y(k+1) = 1.5 y(k) - 0.54 y(k-1) + b·u, which is also the plant."""
-    dynamics = Dynamics(
-        layout=Layout(lags=2, drive_lags=2, delay=delay, ambient=False),
-        curves=(Curve(),),
-        jacobian=[[0.5, -0.54, *b]],
-        bias=[0.0],
-        observer=[[1.0], [0.0], [0.0]],
-        tuning=Tuning(horizon=12, move_c=1.0, drift=0.1),
-    )
-    return Model(1.0, dynamics)
-
-
-def answer(drives, b=(0.6, 0.2), delay=0):
-    return signal.lfilter([0] * (delay + 1) + list(b), A, [*drives, 0])
 
 
 def hold(controller, plant, setpoint_c, steps):
@@ -60,13 +42,6 @@ def test_the_first_move_is_that_of_bounded_least_squares(setpoint_c, delay):
     wanted = np.append(np.full(12, setpoint_c), np.zeros(len(starts)))
     best = optimize.lsq_linear(rows, wanted, (-1, 1), method="bvls").x[0]
     assert Controller(mpc, ["main"]).step(0, setpoint_c) == pytest.approx(best, abs=2e-3)
-
-
-def test_the_estimators_gain_is_scipys():
-    estimator = Mpc([Zone()], exact_model()).estimator
-    a = np.array([[1.5, -0.54, 1], [1, 0, 0], [0, 0, 1]])
-    variance = linalg.solve_discrete_are(a.T, np.eye(3, 1), np.diag([0, 0, 0.01]), 1)
-    assert estimator.gain[:3, 0] == pytest.approx(variance[:, 0] / (variance[0, 0] + 1))
 
 
 @pytest.mark.parametrize("law", LAWS)

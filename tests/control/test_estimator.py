@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from msgspec import structs
+from scipy import linalg
+
+from edge import load_controller
+from edge.control.law import Zone
+from edge.control.mpc import Mpc
+from edge.model.bundle import shipped
+from edge.model.state_space import StateSpace
+from firmware_sim.bench import Bench
+from firmware_sim.compare.suite import SUITE
+from tests.control.exact import answer, exact_model
+
+
+def test_the_gain_is_scipys():
+    estimator = Mpc([Zone()], exact_model()).estimator
+    a, load = np.array([[1.5, -0.54, 1], [1, 0, 0], [0, 0, 1]]), np.array([[0.6], [0], [0.8]])
+    variance = linalg.solve_discrete_are(a.T, np.eye(3, 1), 0.01 * load @ load.T, 1)
+    assert estimator.gain[:3, 0] == pytest.approx(variance[:, 0] / (variance[0, 0] + 1))
+
+
+@pytest.mark.parametrize("delay", [0, 3])
+def test_a_load_goes_on_as_a_step_of_the_drive_would(delay):
+    model = exact_model(delay=delay)
+    system = StateSpace(model.dynamics.layout, model.jacobian)
+    free_c = [system.c @ np.linalg.matrix_power(system.a, k) @ system.loaded() for k in range(20)]
+    assert np.ravel(free_c) == pytest.approx(answer([1] * 20)[1:])
+
+
+def test_a_calm_estimator_moves_the_drive_less_and_meets_a_load_about_as_well():
+    shipped_model = load_controller(shipped("heater")).law.primary.model
+
+    def run(**changes):
+        case, tuning = (
+            SUITE["square-law"],
+            structs.replace(shipped_model.dynamics.tuning, **changes),
+        )
+        law, bench = Mpc(case.zones(), shipped_model, tuning), Bench(case)
+        bench.plant.exponent = 1
+        quiet = bench.run(law, [60], 900).asked[300:, 0]
+        bench.plant.load_w = -5
+        return np.abs(np.diff(quiet)).sum(), 60 - bench.run(law, [60], 100).true_c.min()
+
+    (travel, dip_c), (alert_travel, alert_dip_c) = run(), run(lean_c=0)
+    assert travel < 0.6 * alert_travel
+    assert dip_c < 1.2 * alert_dip_c
