@@ -9,7 +9,7 @@ from collections.abc import Callable
 from edge.hardware.sensors import Max31865, Ntc
 from edge.hardware.sensors.crc import maxim_crc, sensirion_crc
 from edge.hardware.sensors.max31865 import resistance_ratio
-from edge.model.peltier import KELVIN
+from edge.units import KELVIN
 
 Sense = Callable[[], float]
 

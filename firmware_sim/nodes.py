@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from edge.hardware.sensors import Node
-from edge.model.peltier import KELVIN
 from edge.telemetry.connection import Connection, Message
 from edge.telemetry.topics import rig_key, topic
+from edge.units import from_celsius
 from firmware_sim.world import World
 
 
 def payload(node: Node, value_c: float, time_s: float) -> bytes:
     """As the node's firmware would word it."""
-    value = round({"C": value_c, "F": 1.8 * value_c + 32, "K": value_c + KELVIN}[node.unit], 2)
+    value = round(from_celsius(value_c, node.unit), 2)
     nested: Any = value
     for key in reversed((node.path or "").split(".")):
         nested = {key: nested}

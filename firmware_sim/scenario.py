@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from edge.errors import InputError
+from edge.service import commands
 from edge.service.assembly import Running, open_service
 from edge.service.home import Home
 from edge.service.nodes import node_handlers
@@ -41,7 +42,7 @@ class Scenario:
         self.running = running._replace(pass_time=pass_time)
 
     def command(self, command: Command) -> None:
-        answer = self.service.obey(command)
+        answer = commands.obey(self.service, command)
         if not answer.accepted:
             raise InputError(answer.reason)
 
@@ -53,7 +54,7 @@ class Scenario:
             self.running.pass_time(self.service.periods_s[0])
 
     def commission(self) -> list[Moment]:
-        self.service.commission()
+        commands.commission(self.service)
         moments: list[Moment] = []
         while self.service.commissioning:
             moments += self.play(10 * self.service.periods_s[0])

@@ -76,7 +76,7 @@ def time_law(scenario: Scenario, law: str, periods: int, late_s: float) -> Timin
     publish = timed("publish", lambda: msgspec.json.encode(take_snapshot(service)))
     tick_s, period_s = service.periods_s
     for change in range(SETPOINT_CHANGES):
-        service.obey(Command(setpoint_c=setpoints_c[change % 2]))
+        scenario.command(Command(setpoint_c=setpoints_c[change % 2]))
         for _ in scenario.play(periods * period_s / SETPOINT_CHANGES):
             publish()
     ticks_us = 1e6 * np.array(times_s["tick"])

@@ -10,6 +10,7 @@ from edge.cli.target import Stopped, Target, on_a_rig
 from edge.errors import InputError
 from edge.model.bundle import load_bundle
 from edge.model.summary import summarise
+from edge.service.commands import commission
 from edge.service.runner import Runner
 from edge.service.service import COMMISSIONED
 from edge.telemetry.messages import Snapshot
@@ -53,7 +54,7 @@ def command(target: Target, as_json: bool) -> None:
 def _run_here(target: Target, bar: tqdm) -> Snapshot:
     with target.service() as running:
         runner = Runner(running, math.inf if target.sim else 1.0)
-        answer = running.service.commission()
+        answer = commission(running.service)
         if not answer.accepted:
             raise InputError(answer.reason)
 

@@ -41,7 +41,12 @@ def command(
         f"random-{number}": random_case(number) for number in range(first, first + (count or 0))
     }
     jobs = [joblib.delayed(hold_contest)(case, seeds, not count) for case in cases.values()]
-    finished = tqdm(joblib.Parallel(-1, return_as="generator")(jobs), total=len(jobs), leave=False)
+    finished = tqdm(
+        joblib.Parallel(-1, return_as="generator")(jobs),
+        total=len(jobs),
+        leave=False,
+        disable=not jobs,
+    )
     report: dict[str, Any] = {}
     for (name, case), (result, traces) in zip(cases.items(), list(finished), strict=True):
         report[name] = result

@@ -78,14 +78,12 @@ def _score(scenario: Scenario, settings: MqttSettings, speed: float, as_json: bo
     def pass_time(duration_s: float) -> None:
         moments.extend(scenario.moments())
         scenario.running.pass_time(duration_s)
-        if scenario.world.time_s >= HEADLESS_S:
-            runner.stop()
 
     runner = Runner(scenario.running._replace(pass_time=pass_time), speed)
     with closing(Connection(settings)) as listener:
         listener.subscribe(topic(settings.prefix, EVERY_RIG, "telemetry"), heard.append)
         listener.start()
-        runner.run()
+        runner.run(duration_s=HEADLESS_S)
     outcome = judge(moments, scenario.service)
     if as_json:
         echo_json(structs.asdict(outcome) | {"messages": len(heard)})

@@ -7,6 +7,7 @@ from edge.cli.numbers import CELSIUS, SECONDS, SPEED
 from edge.cli.status import headline
 from edge.cli.target import Target, on_a_rig
 from edge.errors import InputError
+from edge.service.commands import obey
 from edge.service.runner import Runner
 from edge.telemetry.messages import Command, Snapshot
 
@@ -38,20 +39,12 @@ def command(
     with target.service() as running:
         service, runner = running.service, Runner(running, speed or 1.0)
         if setpoint is not None or program:
-            answer = service.obey(Command(mode="on", setpoint_c=setpoint, program=program))
+            answer = obey(service, Command(mode="on", setpoint_c=setpoint, program=program))
             if not answer.accepted:
                 raise InputError(answer.reason)
         elif not allow_uncommissioned:
             service.brain.build(service.law_name)
-        end_s = service.board.now() + (duration or math.inf)
-        journal = Journal()
-
-        def watch(snapshot: Snapshot) -> None:
-            journal.note(snapshot)
-            if service.board.now() >= end_s:
-                runner.stop()
-
-        runner.run(watch)
+        runner.run(Journal().note, duration or math.inf)
 
 
 class Journal:

@@ -1,6 +1,5 @@
 import shutil
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -9,6 +8,7 @@ from msgspec import structs
 from tqdm import tqdm
 
 from edge.cli.numbers import CELSIUS
+from edge.cli.problems import datasheet_problem, learned_problem, narrowed
 from edge.cli.report import echo_json, json_option
 from edge.cli.target import Target
 from edge.errors import InputError
@@ -16,13 +16,9 @@ from edge.learn.gains.problem import Problem
 from edge.learn.gains.searches import DEFAULT, METHODS
 from edge.learn.gains.tune import SCENARIOS, Tuned, tune
 from edge.model.bundle import Bundle, load_bundle
-from edge.model.physics import LagPhysics, TecPhysics
 from edge.service.bundles import blank_bundle, stored_bundle
 from edge.service.home import Home
-from edge.service.rig import Rig
 
-ROOM_C = 25.0
-LEAST_NOISE_C = 0.003
 _PATH = click.Path(path_type=Path)
 
 
@@ -62,10 +58,10 @@ def command(
         problem, bundles = _from_rig(Target(rig, sim, board))
     elif bundle and not rig:
         bundles = {bundle: load_bundle(bundle)}
-        problem = _from_bundle(bundles[bundle])
+        problem = learned_problem(bundles[bundle])
     else:
         raise InputError("Give either RIG or --bundle BUNDLE.")
-    problem = _narrowed(problem, setpoints) if setpoints else problem
+    problem = narrowed(problem, setpoints) if setpoints else problem
     first = next(iter(bundles)).resolve()
     progress = first.with_name(f".{first.name}.tuning")
     with (
@@ -97,52 +93,7 @@ def _from_rig(target: Target) -> tuple[Problem, dict[Path, Bundle]]:
         homes.append(Home(target.path, simulated=True))
     blank = blank_bundle(rig, problem.period_s if problem else rig.tick_s)
     bundles = {Path(rig.control.bundle or h.bundle): stored_bundle(rig, h) or blank for h in homes}
-    return problem or _from_bundle(next(iter(bundles.values()))), bundles
-
-
-def datasheet_problem(rig: Rig) -> Problem | None:
-    tec = next(filter(None, (getattr(output, "tec", None) for output in rig.outputs)), None)
-    if tec is None or tec.mount is None or len(rig.zones) > 1:
-        return None
-    (zone,), mount = rig.law_zones(), tec.mount
-    physics = TecPhysics(
-        module=tec.module,
-        supply_v=tec.supply_v,
-        filtered=tec.filtered,
-        capacity=mount.block_j_per_k,
-        block_loss_w_per_k=mount.block_loss_w_per_k,
-        sink_j_per_k=mount.sink_j_per_k,
-        sink_k_per_w=mount.sink_k_per_w,
-        sensor_lag_s=mount.sensor_lag_s,
-    )
-    noise_c = max(rig.step_c(zone.name) / 2, LEAST_NOISE_C)
-    range_c = zone.min_c, zone.max_c
-    return Problem(physics, zone.min_drive, zone.max_drive, range_c, ROOM_C, noise_c, rig.tick_s)
-
-
-def _from_bundle(bundle: Bundle) -> Problem:
-    manifest, zone = bundle.manifest, bundle.manifest.zones[0]
-    if len(manifest.zones) > 1 or not (manifest.model and zone.response and zone.trained_c):
-        raise InputError(
-            "Tuning needs one zone, and either a commissioned bundle or a `mount` table under the "
-            "output's `tec`. Run `thermedge commission`, or see `thermedge init tec`."
-        )
-    ambient_c = manifest.model.ambient_c if manifest.model.layout.ambient else ROOM_C
-    physics = LagPhysics(response=zone.response, ambient_c=ambient_c)
-    drives = zone.min_drive, zone.max_drive
-    return Problem(
-        physics, *drives, zone.trained_c, ambient_c, zone.response.noise_c, manifest.period_s
-    )
-
-
-def _narrowed(problem: Problem, range_c: tuple[float, float]) -> Problem:
-    low_c, high_c = problem.reach_c()
-    if not low_c <= range_c[0] < range_c[1] <= high_c:
-        raise InputError(
-            f"Setpoints from {range_c[0]:g} to {range_c[1]:g} °C are not in reach. Within its "
-            f"limits, this rig can hold {low_c:.1f} to {high_c:.1f} °C."
-        )
-    return replace(problem, range_c=range_c)
+    return problem or learned_problem(next(iter(bundles.values()))), bundles
 
 
 def _with_ensemble(bundle: Bundle, tuned: Tuned) -> Bundle:

@@ -6,7 +6,7 @@ import random
 import statistics
 from collections.abc import Generator, Sequence
 
-from edge.control.law import Decision, Law, Reading, Reference, Status, Zone, usable
+from edge.control.law import Decision, Law, Reading, Reference, Status, Zone, usable_on
 
 PROBE_LEVELS = 0.15, 0.35, 0.7, 1.0
 TOUR = 0.35, 0.7, 1.0, 0.8, 0.5, 0.15, 0.6
@@ -53,7 +53,7 @@ class Excitation(Law):
         applied: Sequence[float],
         references: Sequence[Reference],
     ) -> Decision:
-        fresh_c = [r.value for r in readings if r.channel == self._zone.name and usable(r)]
+        fresh_c = [reading.value for reading in usable_on(self._zone.name, readings)]
         self._time_s = time_s
         self._reading_c = statistics.fmean(fresh_c) if fresh_c else self._reading_c
         if math.isnan(self._reading_c):

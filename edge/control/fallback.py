@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from edge.control.actuator import effort_at
-from edge.control.law import Decision, Handover, Law, Reading, Reference, Status, usable
+from edge.control.law import Decision, Handover, Law, Reading, Reference, Status, latest_values
 from edge.control.model_law import ModelLaw
 from edge.model.manifest import ZoneEntry
 
@@ -63,7 +63,7 @@ class WithFallback(Law):
         verdicts = [watch.trusts(reference.setpoint_c, paused) for watch, reference in pairs]
         deserving = self.primary if all(verdicts) else self._backup
         if deserving is not self._active:
-            latest_c = {reading.channel: reading.value for reading in readings if usable(reading)}
+            latest_c = latest_values(readings)
             zones = [
                 Handover(latest_c[zone.name], drive, reference.setpoint_c)
                 for zone, drive, reference in zip(

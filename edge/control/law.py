@@ -145,3 +145,12 @@ class Law(ABC):
 def usable(reading: Reading) -> bool:
     """Whether a value could be a temperature at all. NaN is not."""
     return COLDEST_C <= reading.value <= HOTTEST_C
+
+
+def usable_on(channel: str, readings: Sequence[Reading]) -> list[Reading]:
+    return [reading for reading in readings if reading.channel == channel and usable(reading)]
+
+
+def latest_values(readings: Sequence[Reading]) -> dict[str, float]:
+    """Each channel's newest usable value."""
+    return {reading.channel: reading.value for reading in readings if usable(reading)}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from edge.control.law import Decision, Handover, Law, Reading, Reference, Status, Zone, usable
+from edge.control.law import Decision, Handover, Law, Reading, Reference, Status, Zone, usable_on
 from edge.model.manifest import PidGains
 
 
@@ -32,7 +32,7 @@ class Pid(Law):
     ) -> Decision:
         elapsed_s = time_s - self._called_at_s
         self._called_at_s = time_s
-        fresh = [r for r in readings if r.channel == self._zone.name and usable(r)]
+        fresh = usable_on(self._zone.name, readings)
         for reading in fresh:
             self._observe(reading)
         blind = time_s - self._read_at_s > self._patience_s

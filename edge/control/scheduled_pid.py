@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from edge.control.law import AMBIENT, Decision, Reading, Reference, Zone, usable
+from edge.control.law import AMBIENT, Decision, Reading, Reference, Zone, latest_values
 from edge.control.pid import Pid
 from edge.model.ensemble import Ensemble
 
@@ -31,7 +31,7 @@ class ScheduledPid(Pid):
         applied: Sequence[float],
         references: Sequence[Reference],
     ) -> Decision:
-        latest_c = {reading.channel: reading.value for reading in readings if usable(reading)}
+        latest_c = latest_values(readings)
         self._ambient_c = latest_c.get(AMBIENT, self._ambient_c)
         setpoint_c, value_c = references[0].setpoint_c, latest_c.get(self._zone.name)
         if value_c is not None and math.isfinite(setpoint_c + applied[0]):

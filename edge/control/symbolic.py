@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edge.control.law import Decision, Law, Reading, Reference, Status, Zone, usable
+from edge.control.law import Decision, Law, Reading, Reference, Status, Zone, usable_on
 from edge.errors import InputError
 from edge.model.bundle import Bundle
 from edge.model.predictor import FILE_NAME, Predictor
@@ -17,7 +17,7 @@ class SymbolicController:
     def __init__(self, bundle: Bundle) -> None:
         if bundle.manifest.symbols is None or FILE_NAME not in bundle.files:
             raise InputError(
-                "This bundle has no symbolic controller. Run `thermedge fit --symbolic`."
+                "This bundle has no symbolic controller. Run `thermedge fit --structure symbolic`."
             )
         self.period_s = bundle.manifest.period_s
         self.symbols = symbols = bundle.manifest.symbols
@@ -87,7 +87,7 @@ class SymbolicLaw(Law):
         applied: Sequence[float],
         references: Sequence[Reference],
     ) -> Decision:
-        fresh_c = [r.value for r in readings if r.channel == self._zone.name and usable(r)]
+        fresh_c = [reading.value for reading in usable_on(self._zone.name, readings)]
         if not fresh_c or not math.isfinite(references[0].setpoint_c):
             return Decision((0.0,), Status.BLIND)
         stage = self._controller.step(

@@ -54,9 +54,8 @@ def plot_graph(symbols: Symbols) -> Figure:
     pairs = [[symbols.outputs.index(label) for label in edge] for edge in symbols.edges]
     for a, b in pairs:
         joined[a, b] = joined[b, a] = 1
-    order = (
-        np.linalg.eigh(laplacian(joined))[1][:, 1].argsort().argsort()
-    )  # neighbours sit together
+    closeness = np.linalg.eigh(laplacian(joined))[1][:, 1]  # by which neighbours sit together
+    order = closeness.argsort().argsort()
     places = np.exp(2j * np.pi * order / count)
     figure = Figure(figsize=(5, 5), layout="constrained")
     axes = figure.subplots()

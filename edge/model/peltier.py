@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple, Self, TypeAlias
 
-KELVIN = 273.15
+from edge.units import KELVIN
+
 RATED_HOT_K = 300.0
 """The hot side's temperature at which datasheets give Imax, Vmax and dTmax."""
 

@@ -9,6 +9,7 @@ from edge.hardware.board import Board, VirtualBoard
 from edge.hardware.link import KeeperLink, LocalKeeper
 from edge.hardware.process_link import ProcessKeeper
 from edge.hardware.sampler import InlineSampler, Sampler, ThreadedSampler
+from edge.service.commands import resume
 from edge.service.home import Home
 from edge.service.rig import Rig
 from edge.service.service import Service
@@ -45,4 +46,5 @@ def open_service(rig: Rig, home: Home, board: Board) -> Iterator[Running]:
         stack.enter_context(closing(keeper))
         stack.enter_context(closing(sampler))
         service = stack.enter_context(closing(Service(rig, home, board, keeper, sampler, wall)))
+        resume(service)
         yield Running(service, sampler, pass_time)

@@ -30,6 +30,7 @@ class Brain:
         """Done once the latest bundle is on disk."""
         self._base = bundles.base_bundle(rig, home)
         self._use(bundles.adapted_bundle(rig, home, self._base) or self._base)
+        self._preload()
 
     @property
     def responses(self) -> list[Response | None]:
@@ -70,6 +71,7 @@ class Brain:
         self.stored = self._writer.submit(bundle.save, self._home.bundle)
         self._base = bundles.with_own_gains(bundle, self._rig)
         self._use(self._base)
+        self._preload()
 
     def adapt(self, elapsed_s: float, setpoints_c: list[float]) -> bool:
         """Whether a better model has just come into use."""
@@ -96,10 +98,13 @@ class Brain:
     def _use(self, bundle: Bundle | None) -> None:
         self.bundle = bundle
         self._adaptation = None
-        if bundle and bundle.manifest.model:  # loading the solver would hold up a tick for seconds
-            self._writer.submit(importlib.import_module, "edge.control.mpc")
         if bundle and bundle.manifest.model and self._rig.control.adapt:
             self._adaptation = Adaptation(bundle, self._start_adapting)
+
+    def _preload(self) -> None:
+        """Loading the solver when it is first needed would hold up a tick for seconds."""
+        if self.bundle and self.bundle.manifest.model:
+            self._writer.submit(importlib.import_module, "edge.control.mpc")
 
     def _start_adapting(self, window_s: float) -> Future[Bundle]:
         return self._learner.start(self._job("adapt", self._wall() - window_s), self.bundle)

@@ -19,7 +19,10 @@ class Goal:
         self._rig, self._state = rig, state
         self._programs = {program.name: program for program in rig.programs}
         self._steady_s = [0.0] * len(rig.zones)
-        self._cools = [zone.min_drive < 0 for zone in rig.law_zones()]
+        self._highest_floors_c = [
+            zone.max_c if zone.min_drive and not table.allow_condensation else -math.inf
+            for table, zone in zip(rig.zones, rig.law_zones(), strict=True)
+        ]
         saved = [(zone, state.setpoints_c.get(zone.name)) for zone in rig.zones]
         state.setpoints_c = {  # the rig file may have changed since they were saved
             zone.name: c for zone, c in saved if c is not None and not refuse_setpoint(zone, c)
@@ -89,17 +92,17 @@ class Goal:
     def references(self, view: View) -> list[Reference]:
         ahead = self.run.ahead(view.time_s) if self.run else []
         references = []
-        for zone, cools, setpoint_c in zip(
-            self._rig.zones, self._cools, self.setpoints_c, strict=True
-        ):
-            dry = cools and not zone.allow_condensation
-            floor_c = (
-                min(view.dew_point_c + DEW_MARGIN_C, zone.setpoints_c[1]) if dry else -math.inf
-            )
+        zones = zip(self._rig.zones, self.floors_c(view), self.setpoints_c, strict=True)
+        for zone, floor_c, setpoint_c in zones:
             corners = [(time_s, max(corner_c, floor_c)) for time_s, corner_c in ahead]
             aim_c = math.nan if setpoint_c is None else max(setpoint_c, floor_c)
             references.append(Reference(aim_c, zone.comfort_c, corners))
         return references
+
+    def floors_c(self, view: View) -> list[float]:
+        """The lowest that each zone is steered to, so that it stays dry."""
+        dry_c = view.dew_point_c + DEW_MARGIN_C
+        return [min(dry_c, highest_c) for highest_c in self._highest_floors_c]
 
     def end_program(self) -> None:
         self.run = self._state.place = None

@@ -77,10 +77,10 @@ def _precautions(rig: Rig) -> Iterator[Finding]:
             mend = "Add an SHT4x or a BME280, or set allow_condensation = true."
             yield Finding("warning", zone.name, what, mend)
     sinks = {sensor.zone for sensor in rig.sensors if sensor.role == "sink"}
-    for output in rig.outputs:
-        if getattr(output, "tec", None) and getattr(output, "zone", None) not in sinks:
+    for name in rig.zone_names:
+        if rig.tec(name) and name not in sinks:
             mend = 'Add a sensor with role = "sink".'
-            yield Finding("warning", output.name, "A failed fan would go unseen.", mend)
+            yield Finding("warning", name, "A failed fan would go unseen.", mend)
 
 
 def _law(rig: Rig, home: Home) -> Iterator[Finding]:

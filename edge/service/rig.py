@@ -6,7 +6,14 @@ from msgspec import Meta
 
 from edge.control.law import AMBIENT, ReferenceModel, Zone
 from edge.errors import InputError
-from edge.hardware.outputs import AnyOutput, Stages, drive_limits, switches_of
+from edge.hardware.outputs import (
+    AnyOutput,
+    Peltier,
+    Stages,
+    actuators_of,
+    drive_limits,
+    switches_of,
+)
 from edge.hardware.sensors import AnySensor, Contacts, Node, Sensor, WiredSensor
 from edge.hardware.simulation import Simulation
 from edge.hardware.table import Celsius, Name, Positive, Seconds, Table
@@ -16,6 +23,8 @@ from edge.service.program import Program
 from edge.telemetry.settings import MqttSettings
 
 SINK_MAX_C = 60.0
+OPEN_DOOR, TEC_OPEN_DOOR = 3.0, 1.5
+"""A Peltier block leaks mostly through its module, which no draught changes."""
 LONGEST_TICK_S = 1.0
 SHORTEST_TICK_S = 0.05
 MARGIN_SHARE, LEAST_MARGIN_C = 0.03, 0.5
@@ -31,8 +40,8 @@ class ZoneTable(Table, frozen=True, kw_only=True):
     """How far the probe trails the zone. None lets commissioning guess."""
     outside_load: Annotated[float, Meta(ge=0, le=100)] = 0.3
     """The most heat that comes or goes unbidden, as a share of the weaker output's."""
-    open_door: Annotated[float, Meta(ge=1, le=1000)] = 3.0
-    """How many times faster than usual heat may leak."""
+    open_door: Annotated[float, Meta(ge=1, le=1000)] | None = None
+    """How many times faster than usual heat may leak. None is `Rig.open_door`'s default."""
     stable_c: Positive = 0.2
     comfort_c: Annotated[float, Meta(ge=0, le=100)] = 0.0
     allow_condensation: bool = False
@@ -126,6 +135,13 @@ class Rig(Table, frozen=True, kw_only=True):
         if self.symbolic:
             return max(self.symbolic[0].bands.values()) - min(self.symbolic[0].bands.values())
         return max(sensor.step_c for sensor in self.controlled(zone))
+
+    def tec(self, zone: str) -> Peltier | None:
+        tecs = (getattr(output, "tec", None) for output in actuators_of(self.outputs, zone))
+        return next(filter(None, tecs), None)
+
+    def open_door(self, zone: ZoneTable) -> float:
+        return zone.open_door or (TEC_OPEN_DOOR if self.tec(zone.name) else OPEN_DOOR)
 
     def trip_c(self, sensor: Sensor) -> float:
         zone = self.zones[self.zone_names.index(sensor.zone)]

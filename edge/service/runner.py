@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -15,6 +16,7 @@ import msgspec
 from edge.channel import Server
 from edge.hardware.board import VirtualBoard
 from edge.service.assembly import Running
+from edge.service.commands import commission, force_off, obey
 from edge.service.nodes import node_handlers
 from edge.service.snapshot import take_snapshot
 from edge.service.systemd import Notifier
@@ -35,8 +37,10 @@ class Runner:
         self._link: Link | None = None
         self._tick_ms = 0.0
 
-    def run(self, watch: Callable[[Snapshot], object] = lambda _: None) -> None:
-        """Until a signal comes or `stop` is called."""
+    def run(
+        self, watch: Callable[[Snapshot], object] = lambda _: None, duration_s: float = math.inf
+    ) -> None:
+        """Until a signal comes, `stop` is called, or `duration_s` of the rig's time has passed."""
         rig, home, notifier = self._service.rig, self._service.home, Notifier()
         with ExitStack() as stack:
             for number in (
@@ -51,7 +55,7 @@ class Runner:
                 stack.enter_context(closing(self._link))
             stack.callback(self._service.supervisor.stop)
             notifier.send("READY=1")
-            self._loop(notifier, watch)
+            self._loop(notifier, watch, self._service.board.now() + duration_s)
             notifier.send("STOPPING=1")
 
     def stop(self) -> None:
@@ -69,13 +73,13 @@ class Runner:
             self._service, self._tick_ms, self._link.warning if self._link else None
         )
 
-    def _loop(self, notifier: Notifier, watch: Callable[[Snapshot], object]) -> None:
+    def _loop(self, notifier: Notifier, watch: Callable[[Snapshot], object], end_s: float) -> None:
         service = self._service
         due_s = show_s = time.monotonic()
-        while not self.stopped:
+        while not self.stopped and service.board.now() < end_s:
             began_s = time.monotonic()
             if self._link:
-                self._link.serve(service.obey)
+                self._link.serve(partial(obey, service))
             service.tick()
             self._tick_ms = 1000 * (time.monotonic() - began_s)
             if began_s >= show_s:
@@ -101,10 +105,10 @@ class Runner:
         service = self._service
         if isinstance(request, dict):
             command = msgspec.convert(request, Command)
-            return msgspec.to_builtins(self.soon(lambda: service.obey(command)))
+            return msgspec.to_builtins(self.soon(partial(obey, service, command)))
         jobs: dict[str, Callable[[], Snapshot | Answer]] = {
             "status": self.snapshot,
-            "off": service.force_off,
-            "commission": service.commission,
+            "off": partial(force_off, service),
+            "commission": partial(commission, service),
         }
         return msgspec.to_builtins(self.soon(jobs[request]))

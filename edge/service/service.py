@@ -1,12 +1,8 @@
-"""One tick reads one way: readings, guards, law, supervisor, record. Commands come in between."""
+"""One tick reads one way: readings, guards, law, supervisor, record."""
 
-import copy
 import logging
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
-
-from msgspec import structs
 
 from edge.control.excitation import Refusal
 from edge.control.law import Law
@@ -25,13 +21,12 @@ from edge.service.pilot import Pilot
 from edge.service.recorder import Recorder
 from edge.service.rig import Rig
 from edge.service.senses import Senses, View
-from edge.service.state import Attempt, Saver, load_state, why_not_resume
+from edge.service.state import Saver, load_state
 from edge.service.supervisor import Supervisor
-from edge.telemetry.messages import Answer, Command, FaultReport
+from edge.telemetry.messages import FaultReport
 
 SAVE_EVERY_S = 60.0
 """While on, and only if a restart could use what is saved."""
-RESUME_ATTEMPT_S = 7 * 86_400
 COMMISSIONED = "Commissioning has finished, and its bundle is installed."
 
 log = logging.getLogger(__name__)
@@ -69,7 +64,6 @@ class Service:
         self.view: View | None = None
         self.started_s = self._saved_s = board.now()
         self._tick_s = rig.tick_s
-        self._resume()
 
     @property
     def periods_s(self) -> tuple[float, float]:
@@ -88,69 +82,34 @@ class Service:
             self._latch(trip)
         except Refusal as refusal:
             state.attempt = None
-            self._switch_off(f"Commissioning stopped. {refusal}")
+            self.switch_off(f"Commissioning stopped. {refusal}")
             self.supervisor.stop()
         mode = "fault" if state.fault or self.guards.loss.waiting else state.mode
         setpoints_c = self.goal.setpoints_c if state.mode == "on" else [None] * len(self.applied)
         self.recorder.add(view, self.wall(), self.periods_s, self.applied, setpoints_c, mode)
         resumable = self.commissioning or (state.mode == "on" and self.rig.control.resume_within_s)
         if resumable and time_s - self._saved_s >= SAVE_EVERY_S:
-            self._save()
+            self.save()
 
-    def obey(self, command: Command) -> Answer:
-        if command.program and command.mode is None:
-            command = structs.replace(command, mode="on")
-        try:
-            law = self._vet(command)
-        except InputError as error:
-            return Answer(False, str(error))
-        state, before = self.state, copy.deepcopy(self.state)
-        if command.reset and state.fault:
-            state.fault, self.guards = None, Guards(self.rig, self.brain.responses)
-        if command.law:
-            state.law = self.law_name = command.law
-        if command.mode == "off" and state.mode != "off":
-            self._switch_off(
-                "Commissioning was stopped by a command." if self.commissioning else None
-            )
-        self.goal.obey(command)
-        if command.rollback:
-            self.brain.roll_back()
-            law = law and self.brain.build(self.law_name)
-        if law:
-            state.mode, self.note = "on", None
-            self.pilot = Pilot(law, self.rig.zone_names, self.pilot)
-        if state != before:  # a command sent again and again must not wear the card
-            self._save()
-        return Answer(True)
+    def hand_over(self, law: Law) -> None:
+        self.pilot = Pilot(law, self.rig.zone_names, self.pilot)
 
-    def force_off(self) -> Answer:
-        self.supervisor.stop()
-        return self.obey(Command(mode="off"))
+    def switch_off(self, note: str | None) -> None:
+        if self.commissioning:
+            self.guards = Guards(self.rig, self.brain.responses)
+        self.state.mode, self.pilot, self.commissioning, self.note = "off", None, None, note
+        self.brain.stop_learning()
+        self.goal.end_program()
+        self.save()
 
-    def commission(self) -> Answer:
-        state = self.state
-        if state.fault:
-            return Answer(False, f"{state.fault.what} Clear the fault with `thermedge reset`.")
-        if self.rig.control.bundle:
-            return Answer(False, "The rig file names a bundle. Remove that line under [control].")
-        if self.commissioning is None:
-            self._switch_off(None)
-            attempt = state.attempt
-            if not attempt or not 0 <= self.wall() - attempt.since_unix_s < RESUME_ATTEMPT_S:
-                attempt = Attempt(self.wall())
-            fit = partial(self.brain.fit, attempt.since_unix_s)
-            self.commissioning = Commissioning(self.rig, attempt, fit)
-            self.guards = Guards(self.rig, [None] * len(self.rig.zones))  # the rig may have changed
-            self.pilot = Pilot(self.commissioning.law, self.rig.zone_names)
-            state.mode, state.attempt = "commissioning", attempt
-            self._save()
-        return Answer(True)
+    def save(self) -> None:
+        self._saved_s, self.state.alive_unix_s = self.board.now(), self.wall()
+        self.saver.save(self.state)
 
     def close(self) -> None:
         """The outputs go off, and the user's mode stays as it is."""
         self.supervisor.stop()
-        self._save()
+        self.save()
         for part in self.brain, self.saver, self.history:
             part.close()
 
@@ -179,59 +138,17 @@ class Service:
             if bundle := self.commissioning.advance(elapsed_s):
                 self.brain.install(bundle)
                 self.state.attempt, self.law_name = None, self.brain.choose(self.state.law)
-                self._switch_off(COMMISSIONED)
+                self.switch_off(COMMISSIONED)
             return self.commissioning is not None and not self.commissioning.fitting
         if not self.goal.advance(view, elapsed_s):
-            self._switch_off("The program has finished.")
+            self.switch_off("The program has finished.")
             return False
         if self.brain.adapt(elapsed_s, [c for c in self.goal.setpoints_c if c is not None]):
             try:
-                self.pilot = Pilot(self.brain.build(self.law_name), self.rig.zone_names, self.pilot)
+                self.hand_over(self.brain.build(self.law_name))
             except InputError:  # this law cannot use the adapted model
                 self.brain.roll_back()
         return True
-
-    def _vet(self, command: Command) -> Law | None:
-        """The law to start, if the command needs one. Raises InputError to refuse it whole."""
-        state = self.state
-        if self.commissioning and command.mode != "off":
-            raise InputError("The rig is being commissioned. Switch it off to stop that.")
-        if state.fault and command.mode == "on" and not command.reset:
-            raise InputError(f"{state.fault.what} Clear the fault with `thermedge reset` first.")
-        if command.law is not None and command.law not in self.brain.laws:
-            raise InputError(f"This rig's laws are: {', '.join(self.brain.laws) or 'none yet'}.")
-        if command.rollback and not self.brain.adapted:
-            raise InputError("There is no adapted model to roll back.")
-        self.goal.check(command)
-        if command.reset and self.supervisor.keeper.failure:
-            self.supervisor.keeper.restart()
-        on = (command.mode or state.mode) == "on"
-        changed = command.rollback or command.law not in (None, self.law_name)
-        if command.law and not on:
-            self.brain.build(command.law)
-        law = None
-        if on and (self.pilot is None or changed):
-            law = self.brain.build(command.law or self.law_name)
-        if command.setpoint_c is not None and (judge := law or (self.pilot and self.pilot.law)):
-            judge.check_setpoint(command.setpoint_c)
-        return law
-
-    def _resume(self) -> None:
-        state, was = self.state, self.state.mode
-        state.mode = "off"
-        told_off = self.home.off_mark.exists()
-        if was == "on" and not told_off and not state.fault:
-            reason = why_not_resume(
-                state, self.home.state, self.rig.control.resume_within_s, self.wall()
-            )
-            reason = reason or self.obey(Command(mode="on")).reason
-            self.note = f"It was on before a restart, and stays off: {reason}." if reason else None
-        if state.mode == "off":
-            state.law, self.law_name = None, self.brain.choose(None)
-            self.goal.end_program()
-            self._save()
-        if told_off:
-            self.saver.then(lambda: self.home.off_mark.unlink(missing_ok=True))
 
     def _latch(self, trip: Trip) -> None:
         self.supervisor.stop()
@@ -240,16 +157,4 @@ class Service:
         self.state.fault = FaultReport(
             code=trip.code, what=trip.what, check=trip.check, unix_s=self.wall()
         )
-        self._switch_off("Commissioning was stopped by a fault." if self.commissioning else None)
-
-    def _switch_off(self, note: str | None) -> None:
-        if self.commissioning:
-            self.guards = Guards(self.rig, self.brain.responses)
-        self.state.mode, self.pilot, self.commissioning, self.note = "off", None, None, note
-        self.brain.stop_learning()
-        self.goal.end_program()
-        self._save()
-
-    def _save(self) -> None:
-        self._saved_s, self.state.alive_unix_s = self.board.now(), self.wall()
-        self.saver.save(self.state)
+        self.switch_off("Commissioning was stopped by a fault." if self.commissioning else None)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 
 from edge.control.law import Status
-from edge.service.guards import DEW_MARGIN_C
 from edge.service.guards.limits import describe_loss
 from edge.service.service import Service
 from edge.telemetry.messages import SensorReport, Snapshot, ZoneReport
@@ -86,14 +85,8 @@ def _warnings(service: Service) -> Iterator[str | None]:
         early = view.time_s - service.started_s < FIRST_SAMPLE_S
         channels = [c for c in service.senses.channels.values() if c.problem or not early]
         yield from (describe_loss(channel) for channel in channels if channel.stale(view.time_s))
-        floor_c = view.dew_point_c + DEW_MARGIN_C
-        for table, zone, aim_c in zip(
-            service.rig.zones, service.zones, service.goal.setpoints_c, strict=True
-        ):
-            if (
-                zone.min_drive
-                and not table.allow_condensation
-                and aim_c is not None
-                and aim_c < floor_c
-            ):
+        goal = service.goal
+        zones = zip(service.zones, goal.setpoints_c, goal.floors_c(view), strict=True)
+        for zone, aim_c, floor_c in zones:
+            if aim_c is not None and aim_c < floor_c:
                 yield f"The zone {zone.name} is held at {floor_c:.1f} °C, above the dew point."

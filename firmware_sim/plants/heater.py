@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from edge.model.peltier import KELVIN
+from edge.units import KELVIN
 from firmware_sim.plants.plant import Plant
 
 STEFAN_BOLTZMANN = 5.670374e-8

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from edge.learn.symbolic import Labels
-from edge.model.peltier import KELVIN
+from edge.units import KELVIN
 from firmware_sim.plants.plant import Plant
 
 

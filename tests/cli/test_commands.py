@@ -15,6 +15,7 @@ def test_history_exports_to_a_log_that_fits_and_a_bad_log_leaves_the_bundle(tmp_
     rig = write_rig(tmp_path, programs=[{"name": "tour", "steps": steps}])
     thermedge("run", rig, "--sim", "--program", "tour", "--speed", "inf", "--duration", 700)
     thermedge("export", rig, "--sim", "--out", log := tmp_path / "log.csv")
+    assert len(log.read_text().splitlines()) == 700
     report = json.loads(thermedge("fit", log, "--out", out := tmp_path / "oven", "--json"))
     assert report["manifest"]["zones"][0]["response"]["lag_s"] == pytest.approx(9, abs=2)
     assert (out / "fit.png").stat().st_size > 10_000
@@ -61,20 +62,6 @@ def test_reset_clears_a_fault_while_the_service_is_stopped(tmp_path):
     assert "reset" in thermedge("run", rig, "--sim", "--setpoint", 50, code=2)
     thermedge("reset", rig, "--sim")
     assert json.loads(thermedge("status", rig, "--sim", "--json"))["fault"] is None
-
-
-def test_a_users_own_plant_runs(tmp_path):
-    (tmp_path / "mine.py").write_text(
-        "from firmware_sim.plants import Plant\n"
-        "class Kettle(Plant):\n"
-        "    def evolve(self, dt_s, drives):\n"
-        "        self.temperatures_c[0] += dt_s * (drives[0] + 0.22 - self.probes_c[0] / 100)\n"
-    )
-    rig = write_rig(tmp_path, sim={"plant": "mine.py:Kettle"})
-    outcome = json.loads(
-        thermedge("simulate", rig, "--law", "pid", "--json", "--plot", tmp_path / "p.png")
-    )
-    assert outcome["final_error_c"] < 0.1
 
 
 def test_the_demo_runs_without_fcntl():

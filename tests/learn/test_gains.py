@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from edge.cli.tune import datasheet_problem
+from edge.cli.problems import datasheet_problem
 from edge.control.law import Handover, Reading, Reference, Zone
 from edge.control.pid import Pid
 from edge.control.scheduled_pid import ScheduledPid

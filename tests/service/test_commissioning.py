@@ -1,6 +1,7 @@
 import pytest
 
 from edge.model.bundle import load_bundle
+from edge.service.commands import commission
 from edge.service.snapshot import take_snapshot
 from edge.telemetry.messages import Command
 
@@ -10,7 +11,7 @@ UNKNOWN = {"bundle": None}
 def test_an_interrupted_commissioning_carries_on_to_good_control(start, home):
     changes = {"sim": UNKNOWN, "plant": {"exponent": 2, "delay_s": 6, "power_w": 55}}
     first = start("heater", **changes)
-    first.service.commission()
+    commission(first.service)
     moments = list(first.play(900))
     done = first.service.state.attempt.rounds
     assert 0 < done < 1

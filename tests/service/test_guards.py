@@ -58,6 +58,12 @@ def test_a_probe_that_falls_off_latches(start, state, at_s):
     assert fault_of(rig) in ("no-heating", "sensor-frozen")
 
 
+def test_a_loose_probe_on_a_peltier_block_latches_within_its_limit_by_default(start):
+    rig = start("tec", 50, faults=[{"kind": "detach", "at_s": 60}])
+    assert hottest(rig.play(300)) < 60
+    assert fault_of(rig)
+
+
 def test_a_large_stated_load_does_not_excuse_a_heater_with_no_effect(start):
     rig = start(
         "heater", 60, faults=[{"kind": "detach"}], zone={"outside_load": 0.6}, sim={"noise_c": 0.05}

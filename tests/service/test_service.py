@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from edge.errors import InputError
 from edge.service import history, state
+from edge.service.commands import obey
 from edge.service.history import History, Row, read_history
 from edge.service.program import Place, Program, Run, Step
 from edge.service.snapshot import take_snapshot
@@ -35,7 +36,7 @@ def synchronised(mocker, tmp_path):
 )
 def test_a_bad_command_is_refused_whole(start, command, reason):
     service = start("heater", 60).service
-    answer = service.obey(command)
+    answer = obey(service, command)
     assert not answer.accepted
     assert reason in answer.reason
     assert service.goal.setpoints_c == [60]

@@ -8,7 +8,7 @@ from msgspec import Meta
 from edge.errors import InputError
 from edge.hardware.sensors.sensor import BadSample, Measurement, Sensor
 from edge.hardware.table import Positive
-from edge.model.peltier import KELVIN
+from edge.units import to_celsius
 
 Format = Literal["number", "json", "zigbee2mqtt", "tasmota", "esphome", "shelly", "rtl_433"]
 Unit = Literal["C", "F", "K"]
@@ -96,8 +96,7 @@ def _follow(message: Any, path: str) -> Any:
 
 def _celsius(value: Any, unit: Any) -> float:
     try:
-        number = msgspec.convert(value, float, strict=False)
-        return {"C": number, "F": (number - 32) / 1.8, "K": number - KELVIN}[str(unit)]
+        return to_celsius(msgspec.convert(value, float, strict=False), str(unit))
     except (KeyError, msgspec.ValidationError):
         raise BadSample("its temperature is not a number in a known unit") from None
 

@@ -16,6 +16,7 @@ from edge.learn.logs.table import read_table
 from edge.learn.logs.timeline import GAP_PERIODS, straighten, usual_period_s
 from edge.learn.logs.times import HOUR_S, read_times
 from edge.learn.record import Record
+from edge.units import to_celsius
 
 AMBIENT_GAP_S = 3 * HOUR_S
 """Surroundings move slowly, and a weather service reports about once an hour."""
@@ -114,7 +115,7 @@ class Log:
         unit = next(filter(None, units), None)
         if unit is None and (drive := roles.heater or roles.cooler):
             quantities.check_celsius(roles.temperature, roles.ambient, drive)
-        readings_c = quantities.to_celsius(column.numbers, unit or "C")
+        readings_c = to_celsius(column.numbers, unit or "C")
         glitches = quantities.find_glitches(readings_c)
         said = {None: "taken as °C", "K": "in kelvin"}.get(unit, f"in °{unit}")
         dropped = f"; glitches left out: {glitches.sum():,}" if glitches.any() else ""

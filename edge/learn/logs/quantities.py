@@ -37,10 +37,6 @@ def check_celsius(temperature: Column, ambient: Column | None, drive: Column) ->
         )
 
 
-def to_celsius(numbers: pd.Series, unit: str) -> pd.Series:
-    return {"C": numbers, "F": (numbers - 32) / 1.8, "K": numbers - 273.15}[unit]
-
-
 def find_glitches(readings_c: pd.Series) -> pd.Series:
     """Impossible values, lone spikes, and error codes that come or go with a jump."""
     impossible = (readings_c <= -273) | (readings_c > 3000)

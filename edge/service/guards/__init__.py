@@ -23,7 +23,7 @@ class Guards:
         self.loss = Loss()
         self._limits = Limits(rig)
         self._zones = [
-            _ZoneGuards(table, zone, response, rig.step_c(zone.name))
+            _ZoneGuards(rig, table, zone, response)
             for table, zone, response in zip(rig.zones, rig.law_zones(), responses, strict=True)
         ]
         self._sinks = {sensor.name for sensor in rig.sensors if sensor.role == "sink"}
@@ -64,12 +64,11 @@ class Guards:
 
 
 class _ZoneGuards:
-    def __init__(
-        self, table: ZoneTable, zone: Zone, response: Response | None, step_c: float
-    ) -> None:
+    def __init__(self, rig: Rig, table: ZoneTable, zone: Zone, response: Response | None) -> None:
+        step_c = rig.step_c(zone.name)
         self.table = table
         self.shadow = Shadow(table, response or assumed_response(table), step_c)
-        self.balance = response and Balance(table, zone, response, step_c)
+        self.balance = response and Balance(table, zone, response, step_c, rig.open_door(table))
         self.model_free: list[NoAnswer | Unbidden] = []
         for sign, full in (1, zone.max_drive), (-1, zone.min_drive):
             if full and not response:

@@ -19,8 +19,10 @@ ANCHOR_MEMORY = 10
 class Balance:
     """Sums each movement beyond the fastest that can be explained, and trips past a margin."""
 
-    def __init__(self, table: ZoneTable, zone: Zone, response: Response, step_c: float) -> None:
-        self._table, self._response = table, response
+    def __init__(
+        self, table: ZoneTable, zone: Zone, response: Response, step_c: float, open_door: float
+    ) -> None:
+        self._table, self._response, self._open_door = table, response, open_door
         self._rate = response.gain_c / response.time_constant_s
         self._full = {
             sign: abs(effort_at(response.curve, drive))
@@ -76,7 +78,7 @@ class Balance:
         push = self._efforts.most(sign)
         effort = push * (STRONGEST if push > 0 else WEAKEST) + self._outside
         driven = self._rate * (effort if effort > 0 else DEMANDED * effort)
-        return driven + self._table.open_door * max(pull_c, 0) / response.time_constant_s
+        return driven + self._open_door * max(pull_c, 0) / response.time_constant_s
 
 
 class _Recent:

@@ -56,10 +56,8 @@ class Shadow:
     def room_c(self) -> tuple[float, float]:
         """How far the zone can be from its lower and upper limits, after driving unseen."""
         unseen_c = BLIND_CAUTION * (self._shadow_c - self._at_reading_c)
-        table = self._table
-        return self._last_c + min(unseen_c, 0) - table.min_c, table.max_c - self._last_c - max(
-            unseen_c, 0
-        )
+        coldest_c, hottest_c = self._last_c + min(unseen_c, 0), self._last_c + max(unseen_c, 0)
+        return coldest_c - self._table.min_c, self._table.max_c - hottest_c
 
     def _start_afresh(self, testing: bool) -> None:
         self.testing, self._at_change_c, self._still_s = testing, self._shadow_c, 0.0

@@ -1,0 +1,48 @@
+"""The docs against the product. `.ci/run_docs.py` also runs the README and the tutorial."""
+
+import json
+import re
+
+import click
+import pytest
+from msgspec import inspect
+
+from edge.cli import main
+from edge.service.rig import Rig
+from tests.processes import thermedge
+from tests.rigs import ROOT, write_rig
+
+SPEAKING = "*.md", "docs/*.md", "deploy/**/*.toml", "edge/**/*.py", "edge/**/*.toml"
+
+
+def test_every_command_and_option_that_a_page_or_a_message_names_exists():
+    names = "|".join(main.list_commands(click.Context(main)))
+    text = "\n".join(path.read_text() for pattern in SPEAKING for path in ROOT.glob(pattern))
+    mentions = re.findall(rf"(?:`|thermedge )({names})\b([^`\n]*)", text)
+    assert len(mentions) > 100
+    for name, rest in mentions:
+        known = {flag for each in main.get_command(None, name).params for flag in each.opts}
+        assert set(re.findall(r"--[a-z-]+", rest.partition(". ")[0])) <= known, name + rest
+
+
+def keys_of(kind):
+    for field in getattr(kind, "fields", ()):
+        yield field.name
+        yield from () if field.name == "steps" else keys_of(field.type)
+    for inner in [*getattr(kind, "types", ()), *filter(None, [getattr(kind, "item_type", None)])]:
+        yield from keys_of(inner)
+
+
+def test_the_reference_has_every_key_of_the_rig_file():
+    code = " ".join(re.findall(r"`([^`]+)`", (ROOT / "docs/rig-file.md").read_text()))
+    assert set(keys_of(inspect.type_info(Rig))) <= set(re.findall(r"\w+", code))
+
+
+def test_the_plant_and_the_law_of_the_architecture_page_run_together(tmp_path):
+    page = (ROOT / "docs/architecture.md").read_text()
+    (tmp_path / "mine.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", page, re.S)))
+    sim, control = {"plant": "mine.py:Kettle", "bundle": None}, {"law": "mine.py:Thermostat"}
+    rig = write_rig(tmp_path, sim=sim, control=control)
+    outcome = json.loads(thermedge("simulate", rig, "--setpoint", 60, "--json"))
+    assert outcome["fault"] is None
+    assert outcome["final_error_c"] == pytest.approx(0, abs=1)
