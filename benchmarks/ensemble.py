@@ -3,6 +3,7 @@
 import tempfile
 import time
 import timeit
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -42,7 +43,7 @@ CASE = Case(
 )
 
 
-def on_device(make_law, scenarios, plants):
+def on_device(make_law, scenarios, plants, problem=PROBLEM):
     """Costs and swings with the device's own law objects in the loop."""
     rows = with_start(PROBLEM, scenarios).repeat(len(plants), axis=0)
     period_s = PROBLEM.period_s
@@ -65,7 +66,7 @@ def on_device(make_law, scenarios, plants):
 
         return control
 
-    return simulate(PROBLEM, rows, np.tile(plants, (len(scenarios), 1)), start)
+    return simulate(problem, rows, np.tile(plants, (len(scenarios), 1)), start)
 
 
 def paper_tests(makers: dict, out: Path) -> None:
@@ -143,7 +144,7 @@ def main(out: Path) -> None:
         if make().period_s == PROBLEM.period_s:
             costs[name] = on_device(make, HELD_OUT, PLANTS)[0].mean()
     echo_table({name: {"mean cost": f"{cost:.4f}"} for name, cost in costs.items()})
-    swings = on_device(makers["ensemble"], HELD_OUT, CORNERS)[1]
+    swings = on_device(makers["ensemble"], HELD_OUT, CORNERS, replace(PROBLEM, noise_c=0))[1]
     print(
         f"At the corners, {(swings > RINGING).sum()} of {len(swings)} scheduled loops still swing."
     )

@@ -31,6 +31,8 @@ from edge.model.manifest import PidGains, Tuning
 from edge.model.state_space import StateSpace
 
 MISMATCH, MISMATCHED_PEAK = 0.3, 4.8
+RINGING_PRICE = 0.15
+"""Where haste gains little, as with a long dead time, keep well clear of that peak."""
 LAG_AS_DELAY = 0.7
 """A wrong lag does less harm than a dead time that is as wrong."""
 USUAL_LOAD, LAGS_BETWEEN_LOADS = 0.1, 200
@@ -97,6 +99,7 @@ class _Judge:
         wander_c = math.hypot(rms(load), self._noise_c * rms(passed @ loop * self._behind_probe))
         # The summed error counts a little too, so that a slow tail does.
         error = math.log(wander_c) + math.log(np.abs(load).max()) / 4
+        error += RINGING_PRICE * math.log(min(excesses[1], 1))
         return error + 20 * sum(math.log(min(max(excess, 1), 1e3)) for excess in excesses)
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -11,6 +13,7 @@ from edge.learn.gains.objective import Objective
 from edge.learn.gains.searches import METHODS
 from edge.learn.gains.simulation import batch_pid
 from edge.learn.gains.stack import Stack
+from edge.learn.gains.tune import count_ringing
 from edge.model.bundle import load_bundle, shipped
 from edge.model.ensemble import Ensemble, gains_from_logs
 from edge.model.manifest import PidGains
@@ -53,6 +56,13 @@ def test_each_search_does_as_well_as_a_grid(name):
     )
     found = repository.solve(PROBLEM, scenarios, METHODS[name], 0, None).costs
     assert found.mean() < 1.005 * Objective(PROBLEM, scenarios)(grid).min(axis=1).mean()
+
+
+def test_ringing_is_told_from_noise():
+    scenarios, noisy = PROBLEM.scenarios(5, 0), replace(PROBLEM, noise_c=0.1)
+    calm, wild = np.log([[0.4, 15, 1]] * 5), np.log([[3, 1, 0.02]] * 5)
+    assert count_ringing(noisy, scenarios, calm) == 0
+    assert count_ringing(noisy, scenarios, wild) > 40
 
 
 def test_an_interrupted_repository_carries_on_to_the_same_result(tmp_path, mocker):

@@ -1,6 +1,7 @@
 """From a problem to a validated gain ensemble."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from edge.model.manifest import PidGains
 
 SCENARIOS = 2500
 SPLIT = 0.7, 0.85
-RINGING = 2.0
+RINGING = 0.5
 """A swing at the end of this many times a load's natural bump has not died away."""
 
 
@@ -79,7 +80,7 @@ def tune(
         ensemble_cost=float(looked_up),
         fixed_cost=float(constant),
         gain_error=float(np.sqrt(np.mean((predicted - logs[held_out]) ** 2))),
-        ringing_at_corners=_ringing(problem, scenarios[held_out], predicted),
+        ringing_at_corners=count_ringing(problem, scenarios[held_out], predicted),
     )
     gains = PidGains(*map(float, gains_from_logs(problem.to_logs(fixed))))
     return Tuned(Ensemble(info, stack.flatten()), gains, figures, stack)
@@ -95,7 +96,9 @@ def _best_single(objective: Objective, places: Floats) -> Floats:
     return places[0]
 
 
-def _ringing(problem: Problem, scenarios: Floats, logs: Floats) -> int:
+def count_ringing(problem: Problem, scenarios: Floats, logs: Floats) -> int:
+    """At the corners of the tolerances, and with no noise, which would pass for a swing."""
+    problem = replace(problem, noise_c=0)
     rows = with_start(problem, scenarios).repeat(len(CORNERS), axis=0)
     control = batch_pid(problem, logs.repeat(len(CORNERS), axis=0))
     swings = simulate(problem, rows, np.tile(CORNERS, (len(scenarios), 1)), control)[1]
