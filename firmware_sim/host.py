@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from edge.channel import Server
+from edge.channel.server import Server
 from edge.hardware.board import Board
 from edge.service.rig import Rig
 from firmware_sim.board import SimulatedBoard

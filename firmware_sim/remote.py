@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from edge.channel import Client
+from edge.channel.client import Client
 from edge.errors import InputError
 from edge.hardware.board import Board
 

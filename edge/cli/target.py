@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from edge.channel import Client
+from edge.channel.client import Client
 from edge.errors import InputError
 from edge.hardware.board import Board
 from edge.service.home import Home

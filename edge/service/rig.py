@@ -1,18 +1,20 @@
 """The rig file's tables, and the checks that span them."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from edge.control.law import AMBIENT, ReferenceModel, Zone
+from edge.control.law import AMBIENT, ReferenceModel, Switch, Zone
 from edge.errors import InputError
 from edge.hardware.outputs import (
     AnyOutput,
+    Output,
     Peltier,
     Stages,
+    Switched,
     actuators_of,
     drive_limits,
-    switches_of,
 )
 from edge.hardware.sensors import AnySensor, Contacts, Node, Sensor, WiredSensor
 from edge.hardware.simulation import Simulation
@@ -180,6 +182,15 @@ class Rig(Table, frozen=True, kw_only=True):
                 f"The sensor {sensor.name} reads only from {low_c:g} to {high_c:g} °C, so it could "
                 "never see its limit passed. Bring min_c and max_c inside that, or fit another."
             )
+
+
+def switches_of(outputs: Sequence[Output], zone: str) -> tuple[Switch, ...]:
+    """A capped one is left out: even the most that a law may ask of it comes in pulses."""
+    return tuple(
+        Switch(output.sign, output.window_s, output.min_on_s, output.min_off_s)
+        for output in actuators_of(outputs, zone)
+        if isinstance(output, Switched) and output.max_drive == 1
+    )
 
 
 def refuse_setpoint(zone: ZoneTable, setpoint_c: float) -> str | None:

@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from edge.channel import Server
+from edge.channel.server import Server
 from edge.hardware.board import VirtualBoard
 from edge.service.assembly import Running
 from edge.service.commands import commission, force_off, obey

@@ -5,8 +5,7 @@ import random
 from dataclasses import replace
 
 from edge.errors import InputError
-from edge.hardware.outputs import Compressor, Relay, actuators_of
-from edge.hardware.outputs.relay import Switched
+from edge.hardware.outputs import Compressor, Relay, Switched, actuators_of
 from edge.service.rig import Rig
 from firmware_sim.bench import Case
 from firmware_sim.plants import build_plant

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from edge.control.law import Switch
 from edge.hardware.outputs.bridge import Bridge, DualBridge
 from edge.hardware.outputs.enable import Enable
 from edge.hardware.outputs.fan import Fan
@@ -26,9 +25,9 @@ __all__ = [
     "Relay",
     "Ssr",
     "Stages",
+    "Switched",
     "actuators_of",
     "drive_limits",
-    "switches_of",
 ]
 
 AnyOutput = Pwm | Ssr | Relay | Compressor | Stages | Bridge | DualBridge | Fan | Enable
@@ -42,12 +41,3 @@ def drive_limits(outputs: Sequence[Output], zone: str) -> DriveLimits:
     """What a zone's outputs allow together, current caps included."""
     lows, highs, slews = zip(*(each.limits for each in actuators_of(outputs, zone)), strict=True)
     return DriveLimits(min(lows), max(highs), min(slews))
-
-
-def switches_of(outputs: Sequence[Output], zone: str) -> tuple[Switch, ...]:
-    """A capped one is left out: even the most that a law may ask of it comes in pulses."""
-    return tuple(
-        Switch(output.sign, output.window_s, output.min_on_s, output.min_off_s)
-        for output in actuators_of(outputs, zone)
-        if isinstance(output, Switched) and output.max_drive == 1
-    )

@@ -1,22 +1,18 @@
-"""Requests between processes on one machine: lines of JSON over loopback TCP.
-
-The server writes its port and a secret to a file. Only those who may read the file can talk to it.
-"""
+"""The answering end."""
 
 import contextlib
 import hmac
 import json
 import secrets
-import socket
 import socketserver
 import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from edge.channel import MAX_LINE_BYTES, as_line
 from edge.files import write_atomically
 
-MAX_LINE_BYTES = 2**20
 GREETING_S = 5.0
 
 Answer = Callable[[int, Any], Any]
@@ -53,39 +49,8 @@ class _Session(socketserver.StreamRequestHandler):
             if hmac.compare_digest(self.rfile.readline(64), self.server.greeting):
                 self.connection.settimeout(None)
                 while line := self.rfile.readline(MAX_LINE_BYTES):
-                    self.wfile.write(_line(self.server.answer(id(self), json.loads(line))))
+                    self.wfile.write(as_line(self.server.answer(id(self), json.loads(line))))
 
     def finish(self) -> None:
         self.server.on_leave(id(self))
         super().finish()
-
-
-class Client:
-    """Raises OSError when there is no server, or it does not answer in time."""
-
-    def __init__(self, address_file: Path, timeout_s: float) -> None:
-        port, _, greeting = address_file.read_bytes().partition(b" ")
-        if not port.isdigit():
-            raise ConnectionError(f"{address_file} is damaged")
-        self._socket = socket.create_connection(("127.0.0.1", int(port)), timeout_s)
-        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-        self._socket.sendall(greeting)
-        self._replies = self._socket.makefile("rb")
-        self._lock = threading.Lock()
-
-    def ask(self, request: Any) -> Any:
-        with self._lock:
-            self._socket.sendall(_line(request))
-            reply = self._replies.readline(MAX_LINE_BYTES)
-        try:
-            return json.loads(reply)
-        except ValueError:
-            raise ConnectionError("the other process has gone") from None
-
-    def close(self) -> None:
-        self._replies.close()
-        self._socket.close()
-
-
-def _line(message: Any) -> bytes:
-    return json.dumps(message).encode() + b"\n"
