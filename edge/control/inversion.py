@@ -96,7 +96,7 @@ class Inversion(ModelLaw):
     def _target(self, past_c: Floats, references: Sequence[Reference]) -> Floats:
         """Run the reference model on from the temperatures at the end of the dead time."""
         pairs = zip(self.zones, references, strict=True)
-        aims_c = [min(max(aim.setpoint_c, zone.min_c), zone.max_c) for zone, aim in pairs]
+        aims_c = [float(np.clip(aim.setpoint_c, *zone.aims_c)) for zone, aim in pairs]
         if self.restarted:
             self._setpoints_c.extend([past_c[0].tolist()] * len(self._by_setpoint))
         self._setpoints_c.appendleft(aims_c)

@@ -52,6 +52,11 @@ class Zone:
         if not self.min_c < self.max_c:
             raise InputError(f"min_c ({self.min_c}) must be below max_c ({self.max_c}).")
 
+    @property
+    def aims_c(self) -> tuple[float, float]:
+        """What a law may steer to."""
+        return max(self.min_c, COLDEST_C), min(self.max_c, HOTTEST_C)
+
     def patience_s(self, period_s: float) -> float:
         return BLIND_PERIODS * period_s if self.blind_s is None else self.blind_s
 

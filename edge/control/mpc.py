@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from edge.control.actuator import effort_at
-from edge.control.law import COLDEST_C, HOTTEST_C, Reference, Zone
+from edge.control.law import Reference, Zone
 from edge.control.model_law import ModelLaw
 from edge.control.qp import Bounds, Qp
 from edge.control.switching import Cycler, Window
@@ -77,7 +77,7 @@ class Mpc(ModelLaw):
             if band_c:
                 undriven_c = self.horizon.undriven[index].dot(self.knowns)
                 targets_c += (undriven_c - targets_c).clip(-band_c, band_c)
-            targets_c.clip(max(zone.min_c, COLDEST_C), min(zone.max_c, HOTTEST_C), out=targets_c)
+            targets_c.clip(*zone.aims_c, out=targets_c)
         changing = any(reference.ahead or reference.band_c for reference in references)
         self._standing = () if changing or len(references) > 1 else list(references)
         if len(references) > 1:

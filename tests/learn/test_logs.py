@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from edge.errors import InputError
 from edge.learn.logs import LogOptions, read_logs
+from edge.learn.logs.labels import read_labels
 
 COUNT = 60
 TEMPERATURES_C = np.round(20 + 5 * np.sin(np.arange(COUNT) / 9) + np.arange(COUNT) / 4, 2)
@@ -45,6 +46,9 @@ SAVED = {
     "duplicate row": CLEAN.replace(ROWS[9], f"{ROWS[9]}\n{ROWS[9]}"),
     "newest first": "\n".join(["time_s,temperature_c,drive %", *ROWS[::-1]]),
     "day first": stamped("%d.%m.%Y %H:%M:%S", datetime(2026, 3, 1, 23, 55)),
+    "a name beside each stamp": stamped("%Y-%m-%d %H:%M:%S,oven", datetime(2026, 1, 5)).replace(
+        "time,", "time,rig,"
+    ),
     "fahrenheit": fahrenheit(),
 }
 
@@ -74,20 +78,41 @@ def test_a_glitch_is_bridged(read, glitch):
     assert record.temperatures_c[:, 0] == pytest.approx(TEMPERATURES_C, abs=0.05)
 
 
+def test_a_mistyped_year_costs_only_its_row(read):
+    text = stamped("%Y-%m-%d %H:%M:%S", datetime(2026, 1, 5))
+    (record,) = read(text.replace("2026-01-05 00:09:50", "2926-01-05 00:09:50"))
+    assert record.temperatures_c[:, 0] == pytest.approx(TEMPERATURES_C[:-1])
+
+
+def test_a_row_that_lacks_a_label_ends_a_run(tmp_path):
+    (tmp_path / "log.csv").write_text("k,Input,Output\n1,a,X\n2,b,y,note\n3,a\n4,b,x\n")
+    assert read_labels(tmp_path / "log.csv", None, None) == [
+        (("a", "b"), ("x", "y")),
+        (("b",), ("x",)),
+    ]
+
+
 def test_nothing_is_interpolated_across_a_long_gap(read):
     records = read("\n".join(["time_s,temperature_c,drive %", *ROWS[:20], *ROWS[35:]]))
     assert list(map(len, records)) == [20, 25]
 
 
-def test_home_assistants_export_with_a_switch(read):
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ("entity_id,state,last_changed", "%Y-%m-%dT%H:%M:%S.000Z"),
+        ("Entity Id,State,Last Changed", "%Y-%m-%d %H:%M:%S"),
+    ],
+)
+def test_home_assistants_export_with_a_switch(read, header, form):
     def when(k):
-        return f"{datetime(2026, 1, 5) + timedelta(minutes=k):%Y-%m-%dT%H:%M:%S}.000Z"
+        return f"{datetime(2026, 1, 5) + timedelta(minutes=k):{form}}"
 
     rows = [f"sensor.lab_temperature,{c},{when(k)}" for k, c in enumerate(TEMPERATURES_C)]
     rows += [
         f"switch.heater,{state},{when(k)}" for k, state in [(0, "off"), (10, "on"), (25, "off")]
     ]
-    (record,) = read("\n".join(["entity_id,state,last_changed", *rows]))
+    (record,) = read("\n".join([header, *rows]))
     assert record.period_s == 60
     assert np.flatnonzero(record.drives).tolist() == list(range(10, 25))
 
@@ -100,8 +125,9 @@ def test_home_assistants_export_with_a_switch(read):
         ("\n".join(ROWS), "--drive"),
         (fahrenheit().replace(" (°F)", ""), "--unit"),
         (CLEAN.encode("utf-16"), "UTF-8"),
+        (CLEAN.replace("0,2", "e-320,2").replace("0,3", "e-320,3"), "--time"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_an_ambiguous_log_names_the_option(read, text, option):
     with pytest.raises(InputError, match=option):

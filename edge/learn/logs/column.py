@@ -84,7 +84,8 @@ def match_quantity(cell: str) -> re.Match[str] | None:
 def is_stamp(cell: str) -> bool:
     """Whether a cell is a date, a time of day or both."""
     pattern = r"\d:\d\d|\d[-/]\w+[-/]\d|\d\.\d\d?\.\d\d|\d{8}T\d|[a-z]{3}.*\b(19|20)\d\d$"
-    return len(cell) < 60 and not re.search("[;|\t]", cell) and bool(re.search(pattern, cell))
+    separator = r"[;|\t]|,(?! |\d+[^,.]*$)"  # a comma may come before a year or a fraction
+    return len(cell) < 60 and not re.search(separator, cell) and bool(re.search(pattern, cell))
 
 
 def _to_number(cell: str, decimal: str) -> float:

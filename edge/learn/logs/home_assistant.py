@@ -8,12 +8,12 @@ _FIELDS = ("entity_id", "state", "last_changed")
 
 
 def is_history(columns: list[Column]) -> bool:
-    return set(_FIELDS) <= {column.name.lower() for column in columns}
+    return set(_FIELDS) <= {_field(column) for column in columns}
 
 
 def split_entities(columns: list[Column]) -> list[Column]:
     """The time, then a column for each entity and for each attribute of a climate entity."""
-    fields = {column.name.lower(): column for column in columns}
+    fields = {_field(column): column for column in columns}
     entity, state, changed = (fields.pop(name) for name in _FIELDS)
     if entity.cells.nunique() * (1 + len(fields)) > MAX_COLUMNS:
         raise InputError(f"It has over {MAX_COLUMNS} series. Export only the entities you need.")
@@ -25,3 +25,7 @@ def split_entities(columns: list[Column]) -> list[Column]:
         series |= attributes
     filled = [(name, cells) for name, cells in series.items() if cells.notna().any()]
     return [Column(name, i, cells, state.decimal) for i, (name, cells) in enumerate(filled, 1)]
+
+
+def _field(column: Column) -> str:
+    return column.name.lower().replace(" ", "_")

@@ -1,9 +1,8 @@
 """Read a log whose inputs and outputs are labels."""
 
 import csv
+import itertools
 from pathlib import Path
-
-import pandas as pd
 
 from edge.errors import InputError
 from edge.learn.logs.table import read_text
@@ -22,16 +21,13 @@ def read_labels(path: Path, drive: str | None, temperature: str | None) -> list[
         raise InputError(f"{path}: {error}") from error
     rows = [row for row in rows if len(row) > 1]
     for start, row in enumerate(rows[:20]):
-        places = [
-            _place(row, given, usual)
-            for given, usual in zip((drive, temperature), _USUAL, strict=True)
-        ]
-        if None not in places and places[0] != places[1]:
-            table = pd.DataFrame(rows[start + 1 :]).reindex(columns=places).fillna("")
-            table = table.apply(lambda column: column.str.casefold())
-            blank = (table == "").any(axis=1)
-            runs = table[~blank].groupby(blank.cumsum())
-            return [Labels(*run.to_numpy().T.tolist()) for _, run in runs]
+        found = map(_place, (row, row), (drive, temperature), _USUAL)
+        places = [place for place in found if place is not None]
+        if len({*places}) == 2:
+            cells = (dict(enumerate(row)) for row in rows[start + 1 :])
+            pairs = ([row.get(place, "").casefold() for place in places] for row in cells)
+            runs = (run for whole, run in itertools.groupby(pairs, all) if whole)
+            return [Labels(*zip(*run, strict=True)) for run in runs]
     raise InputError(f"{path}: Its columns are not plain. Give --drive COL and --temperature COL.")
 
 

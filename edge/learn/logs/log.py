@@ -9,7 +9,7 @@ import pandas as pd
 from edge.errors import InputError
 from edge.learn.logs import home_assistant, quantities
 from edge.learn.logs.column import Column, is_stamp
-from edge.learn.logs.options import LogOptions
+from edge.learn.logs.options import SHORTEST_PERIOD_S, LogOptions
 from edge.learn.logs.resample import MIN_SAMPLES, Signal, cut_records
 from edge.learn.logs.roles import assign_roles
 from edge.learn.logs.table import read_table
@@ -46,6 +46,8 @@ class Log:
         if read_at_s.nunique() < MIN_SAMPLES:
             raise InputError(f"It has under {MIN_SAMPLES} temperatures. Log for longer.")
         self.period_s = usual_period_s(read_at_s)
+        if not self.period_s >= SHORTEST_PERIOD_S:
+            raise InputError(f"Its rows are {self.period_s:g} s apart. Give another --time COL.")
 
     def records(
         self, period_s: float, heater: Range | None, cooler: Range | None, with_ambient: bool

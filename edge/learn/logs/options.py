@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from edge.errors import InputError
 
+SHORTEST_PERIOD_S = 1e-6
+
 
 @dataclass(frozen=True, kw_only=True)
 class LogOptions:
@@ -23,7 +25,7 @@ class LogOptions:
     def __post_init__(self) -> None:
         if self.log_period_s is not None and self.time is not None:
             raise InputError("Give --time or --log-period, not both.")
-        if self.log_period_s is not None and not 1e-6 <= self.log_period_s <= 1e6:
+        if self.log_period_s is not None and not SHORTEST_PERIOD_S <= self.log_period_s <= 1e6:
             raise InputError(f"--log-period must be from 1e-6 to 1e6 s, not {self.log_period_s}.")
         low, high = self.drive_range or (0, 1)
         if not -math.inf < low < high < math.inf:

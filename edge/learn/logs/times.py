@@ -97,7 +97,7 @@ def _parse_stamps(text: pd.Series, notes: list[str]) -> pd.Series:
 
 def _to_seconds(text: pd.Series, form: str) -> pd.Series:
     stamps = pd.to_datetime(text, format=form, errors="coerce", utc=True)
-    return (stamps.dt.as_unit("us") - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+    return (stamps.dt.as_unit("us") - pd.Timestamp("1970", tz="UTC")).dt.total_seconds()
 
 
 def _parse_clock(text: pd.Series) -> pd.Series:
