@@ -1,3 +1,4 @@
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from edge.cli.report import echo_json, echo_table, json_option
 from edge.errors import InputError
 from edge.service.rig_file import load_rig
 from firmware_sim.bench import Case, Trace
-from firmware_sim.compare.contest import Entry, hold_contest
+from firmware_sim.compare.contest import Entry, Result, hold_contest
 from firmware_sim.compare.paper import run_paper
 from firmware_sim.compare.suite import PAPER, SUITE, case_of, random_case
 
@@ -35,48 +36,62 @@ def command(
     names: tuple[str, ...], seeds: int, count: int | None, first: int, out: Path, as_json: bool
 ) -> None:
     """Commission simulated plants, and set the laws beside their rivals. By default, every case."""
-    names = () if count else names or ("paper", *SUITE)
-    cases = {name: _case(name) for name in names if name != "paper"}
-    cases |= {
-        f"random-{number}": random_case(number) for number in range(first, first + (count or 0))
-    }
-    jobs = [joblib.delayed(hold_contest)(case, seeds, not count) for case in cases.values()]
-    finished = tqdm(
-        joblib.Parallel(-1, return_as="generator")(jobs),
-        total=len(jobs),
-        leave=False,
-        disable=not jobs,
-    )
-    report: dict[str, Any] = {}
-    for (name, case), (result, traces) in zip(cases.items(), list(finished), strict=True):
-        report[name] = result
-        if not count:
-            _plot(case, traces, out / f"{Path(name).stem}.png")
-        if not as_json:
-            missed = ", ".join(target for target, met in result.verdicts.items() if not met)
-            click.echo(
-                f"{name}: {f'misses {missed}' if missed else 'meets every target'}. The limit is "
-                f"{result.limit_s:.4g} s. Commissioning took {result.commissioning_s:.0f} s, and "
-                f"the relay test {result.relay_test_s:.0f} s."
-            )
-            _echo_laws({} if count else result.laws)
-    if count and not as_json:
-        for target in next(iter(report.values())).verdicts:
-            click.echo(f"{target}: {sum(r.verdicts[target] for r in report.values())} of {count}")
-        click.echo(f"all: {sum(all(r.verdicts.values()) for r in report.values())} of {count}")
-    if "paper" in names:
-        laws, traces, errors_c = run_paper(seeds)
-        report["paper"] = {"laws": laws, "forecast_error_after_drift_c": errors_c}
-        _plot(PAPER, traces, out / "paper.png")
-        if not as_json:
-            click.echo(
-                "paper: forecast after drift {frozen:.3f} °C, adapted {adapted:.3f}.".format(
-                    **errors_c
-                )
-            )
-            _echo_laws(laws)
+    if count:
+        report = _random_plants(range(first, first + count), seeds, as_json)
+    else:
+        names = names or (*SUITE, "paper")
+        cases = {name: _case(name) for name in names if name != "paper"}
+        report = _plants(cases, seeds, out, as_json)
+        if "paper" in names:
+            report["paper"] = _paper(seeds, out, as_json)
     if as_json:
         echo_json(report)
+
+
+def _plants(cases: dict[str, Case], seeds: int, out: Path | None, quiet: bool) -> dict[str, Any]:
+    """With a folder for plots, every law runs. Without, only those that the verdicts need."""
+    jobs = [joblib.delayed(hold_contest)(case, seeds, out is not None) for case in cases.values()]
+    finished = joblib.Parallel(-1, return_as="generator")(jobs)
+    report = {}
+    progress = tqdm(cases.items(), leave=False, disable=not cases)
+    for (name, case), (result, traces) in zip(progress, finished, strict=True):
+        report[name] = result
+        if out:
+            _plot(case, traces, out / f"{Path(name).stem}.png")
+        if not quiet:
+            with progress.external_write_mode():
+                click.echo(f"{name}: {_verdict(result)}")
+                _echo_laws(result.laws if out else {})
+    return report
+
+
+def _random_plants(numbers: range, seeds: int, quiet: bool) -> dict[str, Any]:
+    report = _plants({f"random-{n}": random_case(n) for n in numbers}, seeds, None, quiet)
+    met = Counter[str]()
+    for result in report.values():
+        met.update(result.verdicts | {"all": all(result.verdicts.values())})
+    for target, count in () if quiet else met.items():
+        click.echo(f"{target}: {count:d} of {len(report)}")
+    return report
+
+
+def _paper(seeds: int, out: Path, quiet: bool) -> dict[str, Any]:
+    laws, traces, errors_c = run_paper(seeds)
+    _plot(PAPER, traces, out / "paper.png")
+    if not quiet:
+        frozen_c, adapted_c = errors_c["frozen"], errors_c["adapted"]
+        click.echo(f"paper: forecast after drift {frozen_c:.3f} °C, adapted {adapted_c:.3f}.")
+        _echo_laws(laws)
+    return {"laws": laws, "forecast_error_after_drift_c": errors_c}
+
+
+def _verdict(result: Result) -> str:
+    missed = ", ".join(target for target, met in result.verdicts.items() if not met)
+    return (
+        f"{f'misses {missed}' if missed else 'meets every target'}. The limit is "
+        f"{result.limit_s:.4g} s. Commissioning took {result.commissioning_s:.0f} s, and "
+        f"the relay test {result.relay_test_s:.0f} s."
+    )
 
 
 def _case(name: str) -> Case:
@@ -89,11 +104,16 @@ def _echo_laws(laws: dict[str, Entry]) -> None:
     echo_table(
         {
             name: {
-                key: f"{mean:.4g} ±{entry.interval[key]:.2g}" for key, mean in entry.mean.items()
+                key: f"{_short(mean, 4)} ±{_short(entry.interval[key], 2)}"
+                for key, mean in entry.mean.items()
             }
             for name, entry in laws.items()
         }
     )
+
+
+def _short(value: float, digits: int) -> str:
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
 
 
 def _plot(case: Case, traces: dict[str, Trace], path: Path) -> None:

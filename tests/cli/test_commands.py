@@ -85,7 +85,7 @@ def test_compare_beats_the_relay_pid_with_dead_time(tmp_path):
     result = json.loads(
         thermedge("compare", "dead-time", "--seeds", 2, "--out", tmp_path, "--json")
     )["dead-time"]
-    assert all(result["verdicts"][target] for target in ("overshoot", "offset", "travel", "safe"))
+    assert all(result["verdicts"].values())
     assert (
         result["limit_s"]
         <= result["laws"]["mpc"]["mean"]["settling_s"]

@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import unicodedata
 from pathlib import Path
 
 from edge.errors import InputError
@@ -14,7 +15,8 @@ _USUAL = ("input", "u", "drive", "stage"), ("output", "y", "temperature_c", "ban
 def read_labels(path: Path, drive: str | None, temperature: str | None) -> list[Labels]:
     """A row for each period, under a header. A row that lacks a label ends a run."""
     try:
-        lines = [line for line in read_text(path).splitlines() if line.strip(" ,;\t")]
+        text = unicodedata.normalize("NFKC", read_text(path))
+        lines = [line for line in text.splitlines() if line.strip(" ,;\t")]
         separator = max(",;\t|", key="".join(lines[-20:]).count)
         rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator)]
     except (InputError, csv.Error) as error:
