@@ -32,8 +32,6 @@ STAGES = search.STAGES + 3
 HORIZON = 30
 WINDOWS = 360
 POLISH_ITERATIONS = 40
-ROUND_UP = 0.25
-"""A period that is too long costs control more than one that is too short."""
 CURVE_SEGMENTS = 10
 PERIODS_IN_A_LAG = 8
 NETWORK_FILE = "network.npz"
@@ -116,7 +114,7 @@ def _choose_factor(
     slow_s, lag_s = min(s.slow_s for s in sketches), min(s.lag_s for s in sketches)
     wanted_s = max(lag_s / PERIODS_IN_A_LAG, slow_s / 120)
     affordable_s = logged_s * max(map(len, records)) / (2 * trust.MIN_SAMPLES)
-    return max(int(min(wanted_s, affordable_s) / logged_s + ROUND_UP), 1)
+    return max(round(min(wanted_s, affordable_s) / logged_s), 1)
 
 
 def _windows(

@@ -8,8 +8,8 @@ from edge.arrays import Floats
 from edge.control.horizon import Horizon
 from edge.model.state_space import StateSpace
 
-ANGLES = np.unique(np.concatenate([np.geomspace(1e-5, 0.1, 90), np.linspace(0.1, np.pi, 70)]))
-"""Radians per period."""
+ANGLES = np.append(np.geomspace(1e-5, 0.01, 50, endpoint=False), np.geomspace(0.01, np.pi, 290))
+"""Radians per period. Dead time turns a loop quickly, and steps of over 2 % would miss its peak."""
 Z = np.exp(1j * ANGLES)[:, None, None]
 CHANGE = 1 - 1 / Z
 
@@ -33,11 +33,40 @@ def plant_response(system: StateSpace) -> np.ndarray:
 
 def mpc_feedback(horizon: Horizon) -> Floats:
     """The first move from the state, with no constraint active."""
-    system, costs = horizon.system, horizon.costs()
-    gains = -np.linalg.lstsq(costs[:, horizon.moves], costs)[0][: system.layout.zones]
+    system = horizon.system
+    gains = _plan_gains(horizon)[: system.layout.zones]
     feedback = gains[:, horizon.state]
     feedback[:, system.past][:, : system.layout.zones] += gains[:, horizon.asked]
     return feedback
+
+
+def replanning_growth(horizon: Horizon, bends: Floats) -> float:
+    """Above one, each plan overcorrects the last one and the drive chatters, even on a perfect rig.
+
+    The network is asked along the last plan. Each of `bends` is how far its slopes, somewhere,
+    are from those that the QP knows.
+    """
+    apply, ask, solve = (horizon.pick.copy() for _ in range(3))
+    apply[horizon.applied] = horizon.pick[horizon.asked]
+    apply[horizon.state] = horizon.advance @ apply
+    solve[horizon.moves] = _plan_gains(horizon)
+    solve[horizon.asked] = solve[horizon.moves][: horizon.system.layout.zones]
+    moving = np.r_[horizon.state, horizon.extras, horizon.moves, horizon.asked]
+    moving = np.delete(moving, horizon.system.disturbance)
+    growth = 0.0
+    for bend in bends:
+        ask[horizon.extras] = (bend @ horizon.inputs @ horizon.shift).reshape(-1, horizon.size)
+        step = (solve @ ask @ apply)[moving][:, moving]
+        growth = max(growth, np.abs(np.linalg.eigvals(step)).max())
+    return growth
+
+
+def _plan_gains(horizon: Horizon) -> Floats:
+    """From the other knowns to the moves."""
+    costs = horizon.costs()
+    gains = -np.linalg.lstsq(costs[:, horizon.moves], costs)[0]
+    gains[:, horizon.moves] = 0
+    return gains
 
 
 def mpc_controller(system: StateSpace, feedback: Floats, observer: Floats) -> Linear:

@@ -9,6 +9,7 @@ import numpy as np
 from edge.errors import InputError
 from edge.learn.network import Network
 from edge.learn.sketch import Sketch
+from edge.learn.stability import chatters
 from edge.learn.structures import linear_start, one_step_start, with_curve, with_hidden_layer
 from edge.learn.train import train
 from edge.learn.windows import FOLDS, Windows
@@ -21,6 +22,7 @@ PRICE_OF_A_WEIGHT = 0.002
 """The share by which each further weight must cut the error to be kept."""
 PRICE_OF_A_LAG = 0.015
 """Long models forecast with poles and zeros that nearly cancel, and control worse for it."""
+PRICE_OF_CHATTER = 3.0
 DISTURBED = 0.2
 """A simple model's error, as a share of the error of expecting no change."""
 PLAINLY_UNSTABLE = 1.002
@@ -64,7 +66,7 @@ def search(
     advance: Callable[[], object],
 ) -> tuple[Network, Network]:
     """The best model of this structure, and the best linear one."""
-    judge = _Judge(windows, advance)
+    judge = _Judge(windows, max(sketches, key=lambda sketch: sketch.lag_s), advance)
     base = _base_layout(windows, sketches, ambient)
     short = [_best_delay(base, lags, sketches, judge.training) for lags in (2, 3, 4)]
     advance()
@@ -94,20 +96,22 @@ def search(
 
 
 class _Judge:
-    def __init__(self, windows: Windows, advance: Callable[[], object]) -> None:
+    def __init__(self, windows: Windows, sketch: Sketch, advance: Callable[[], object]) -> None:
         folds = range(FOLDS)
         self.training = windows.aimed_at(*folds)
         self._splits = [(windows.aimed_at(*{*folds} - {f}), windows.aimed_at(f)) for f in folds]
-        self._advance = advance
+        self._sketch, self._advance = sketch, advance
 
     def __call__(self, start: Network, iterations: int = 40) -> Candidate:
         network = train(start, self.training, iterations)
         errors_c = [train(network, seen, 10).error_c(unseen) for seen, unseen in self._splits]
         weights = np.count_nonzero(network.spreads.flat()) / network.layout.zones
         price = PRICE_OF_A_WEIGHT * weights + PRICE_OF_A_LAG * network.layout.lags
-        score = float(np.linalg.norm(errors_c)) * (1 + price)
+        flaw = find_flaw(network, self.training)
+        if not flaw and network.weights.hidden.size:
+            price += PRICE_OF_CHATTER * chatters(network, self.training, self._sketch)
         self._advance()
-        return Candidate(network, score, find_flaw(network, self.training))
+        return Candidate(network, float(np.linalg.norm(errors_c)) * (1 + price), flaw)
 
 
 def find_flaw(network: Network, windows: Windows) -> str | None:

@@ -4,6 +4,8 @@ It holds for the model, near each temperature, while no constraint is active. It
 about saturation, or about a rig that differs from its model by more than the margins.
 """
 
+import itertools
+
 import numpy as np
 from scipy import linalg
 
@@ -17,8 +19,11 @@ from edge.learn.loop import (
     mpc_feedback,
     peak_sensitivity,
     plant_response,
+    replanning_growth,
 )
 from edge.learn.network import Network
+from edge.learn.sketch import Sketch
+from edge.learn.tuning import Subject, weigh_plan
 from edge.learn.windows import Windows
 from edge.model.manifest import Dynamics, Margins
 from edge.model.state_space import StateSpace
@@ -26,6 +31,7 @@ from edge.model.state_space import StateSpace
 POINTS = 5
 POLES_SHOWN = 4
 LYAPUNOV_ROUNDS = 40
+BEND_RESERVE, CHATTER = 1.5, 1.02
 
 
 def assess(network: Network, dynamics: Dynamics, windows: Windows) -> tuple[Margins, ...]:
@@ -56,6 +62,19 @@ def assess(network: Network, dynamics: Dynamics, windows: Windows) -> tuple[Marg
             )
         )
     return tuple(report)
+
+
+def chatters(network: Network, windows: Windows, sketch: Sketch) -> bool:
+    """Whether the MPC's plans could swing against this network, at any steady state in range."""
+    layout, mean = network.layout, np.array(network.dynamics(windows).jacobian)
+    inputs = network.roll_out(windows).inputs.reshape(-1, layout.width)
+    levels = np.linspace(inputs.min(axis=0), inputs.max(axis=0), 3)
+    is_effort = np.isin(np.arange(layout.width), np.r_[layout.efforts])
+    steady = np.array([np.where(is_effort, a, b) for a, b in itertools.product(levels, repeat=2)])
+    system = StateSpace(layout, mean)
+    tuning = weigh_plan(system, Subject(sketch, windows.period_s, 0.0, None), doubt=0)
+    bends = BEND_RESERVE * (network.jacobian(steady) - mean)
+    return replanning_growth(Horizon(system, tuning), bends) > CHATTER
 
 
 def _closed_loop(system: StateSpace, controller: Linear) -> Floats:

@@ -103,19 +103,24 @@ class _Judge:
         return error + 20 * sum(math.log(min(max(excess, 1), 1e3)) for excess in excesses)
 
 
-def tune_mpc(system: StateSpace, subject: Subject, doubt: float) -> Tuning:
+def weigh_plan(system: StateSpace, subject: Subject, doubt: float) -> Tuning:
     """`doubt` is the share of the temperature's movement that the model fails to forecast."""
-    fast, lag = subject.sketch.fast_s / subject.period_s, subject.sketch.lag_s / subject.period_s
+    fast = subject.sketch.fast_s / subject.period_s
     steps = system.step_response(system.layout.delay + math.ceil(fast) + 3)
     answer_c = float(np.abs(steps.diagonal(axis1=1, axis2=2)).max())
-    memory = 1 + lag / 2
-    base = Tuning(
+    return Tuning(
         horizon=int(np.clip(5 * fast, 30, 120)),
         move_c=answer_c * max(LEAST_MOVE, MOVE_BY_DOUBT * doubt),
         lead=subject.lead,
-        lean_c=FALSE_ALARM * subject.noise_c / math.sqrt(2 * memory - 1),
-        memory=memory,
     )
+
+
+def tune_mpc(system: StateSpace, subject: Subject, doubt: float) -> Tuning:
+    """The plan's weights, and the estimator that suits them."""
+    lag = subject.sketch.lag_s / subject.period_s
+    memory = 1 + lag / 2
+    lean_c = FALSE_ALARM * subject.noise_c / math.sqrt(2 * memory - 1)
+    base = structs.replace(weigh_plan(system, subject, doubt), lean_c=lean_c, memory=memory)
     plant, feedback = plant_response(system), mpc_feedback(Horizon(system, base))
     quieter = subject._replace(noise_c=NOISE_WHILE_ALERT * subject.noise_c)
     judge = _Judge(plant, quieter, float(np.interp(doubt, *MPC_PEAK_BY_DOUBT)), MPC_JITTER)

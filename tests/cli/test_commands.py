@@ -16,7 +16,10 @@ def test_history_exports_to_a_log_that_fits_and_a_bad_log_leaves_the_bundle(tmp_
     thermedge("run", rig, "--sim", "--program", "tour", "--speed", "inf", "--duration", 700)
     thermedge("export", rig, "--sim", "--out", log := tmp_path / "log.csv")
     assert len(log.read_text().splitlines()) == 700
-    report = json.loads(thermedge("fit", log, "--out", out := tmp_path / "oven", "--json"))
+    report = json.loads(
+        thermedge("fit", log, "--out", out := tmp_path / "oven", "--probe-lag", 3, "--json")
+    )
+    assert report["manifest"]["model"]["tuning"]["lead"] * report["manifest"]["period_s"] == 3
     assert report["manifest"]["zones"][0]["response"]["lag_s"] == pytest.approx(9, abs=2)
     assert (out / "fit.png").stat().st_size > 10_000
 
