@@ -59,7 +59,7 @@ class Mpc(ModelLaw):
         knowns[horizon.moves] = moves
         efforts = moves[: len(last)].tolist()
         for cycler in self._cyclers:
-            efforts[cycler.zone] = cycler.effort(knowns)
+            efforts[cycler.zone] = cycler.effort(knowns, efforts[cycler.zone])
         return efforts
 
     def forecast(self) -> Sequence[Sequence[float]]:

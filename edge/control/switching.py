@@ -60,8 +60,8 @@ class Cycler:
         self._shyness = 0.0
         """Up to 1 after a run towards the setpoint, and down to -1 after a rest."""
 
-    def effort(self, knowns: Floats) -> float:
-        """What to ask for in place of the plan's first move."""
+    def effort(self, knowns: Floats, wanted: float) -> float:
+        """What to ask for in place of `wanted`, which passes only if it is for the other output."""
         horizon, zone, full = self._horizon, self.zone, self._full
         aim_c = knowns[horizon.targets][zone]
         if abs(aim_c - self._aim_c) > NEW_AIM_C:
@@ -74,7 +74,8 @@ class Cycler:
         # It turns only on whole periods. What that leaves over is carried to the next cycles.
         carried = self._carried + lacking / self._carry_periods if abs(self._shyness) < BOLD else 0
         self._carried = min(max(carried, -1), 1)
-        lacking += self._carried + (duty - 0.5) / 2
+        cycling = min(8 * duty * (1 - duty), 1)  # a plan for all or nothing is followed as it is
+        lacking += cycling * self._carried + (duty - 0.5) / 2
         on_above = (1 - duty) * max(self._min_on, duty * self._cycle) / 2
         off_below = -duty * max(self._min_off, (1 - duty) * self._cycle) / 2
         was_on = knowns[horizon.asked][zone] == full
@@ -87,4 +88,4 @@ class Cycler:
         if on:
             return full
         resting = duty > 0 and lacking > -NO_HURRY * max(on_above, -off_below)
-        return 0.0 if resting else float(min(shares[0], 0) * full)
+        return 0.0 if resting or wanted * full > 0 else wanted

@@ -2,12 +2,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from edge.control.law import Switch, Zone
+from edge.control.mpc import Mpc
+from edge.control.switching import Cycler
 from edge.hardware.outputs import Compressor, Relay, Ssr
 from edge.laws import build_law
 from edge.model.bundle import load_bundle, shipped
 from firmware_sim.bench import Bench
 from firmware_sim.compare.suite import SUITE
+from tests.control.exact import exact_model
 
 WIRE = {"name": "load", "pin": 17, "active": "high"}
 
@@ -43,14 +49,30 @@ def test_a_switch_cycles_no_faster_than_its_window_allows():
     assert 2 * run_lengths(applied[300:, 0]).mean() == pytest.approx(0.4 * 60, rel=0.15)
 
 
-def test_a_compressors_ripple_never_starts_the_heater():
+@pytest.mark.parametrize(
+    ("heater_min_s", "setpoint_c", "drives"),
+    [(0.04, 16, {0, -1}), (1, 16, {0, -1}), (1, 40, {0, 1})],
+)
+def test_one_switchs_ripple_never_starts_the_other(heater_min_s, setpoint_c, drives):
     switches = (
-        Ssr(**WIRE | {"pin": 27}, window_s=0.2),
+        Ssr(**WIRE | {"pin": 27}, window_s=1, min_on_s=heater_min_s),
         Compressor(**WIRE, window_s=5, min_on_s=1, min_off_s=1.5, changeover_s=1),
     )
-    trace = hold(replace(SUITE["tec"], switches=switches), "tec", 16, 150)
-    assert trace.asked[300:].max() == 0
-    assert trace.true_c[300:].mean() == pytest.approx(16, abs=0.15)
+    trace = hold(replace(SUITE["tec"], switches=switches), "tec", setpoint_c, 150)
+    assert set(trace.asked[300:, 0]) == drives
+    assert trace.true_c[300:].mean() == pytest.approx(setpoint_c, abs=0.15)
+
+
+@given(st.lists(st.floats(0, 1), max_size=4), st.floats(0.1, 50), st.floats(0.1, 50), st.booleans())
+def test_whatever_went_before_a_plan_for_all_or_nothing_is_followed(past, on_s, off_s, last):
+    mpc = Mpc([Zone()], exact_model())
+    cycler = Cycler(Switch(1, 2, on_s, off_s), 0, mpc.horizon, 1.0, full=1.0)
+    plan, asked = mpc.knowns[mpc.horizon.moves], mpc.knowns[mpc.horizon.asked]
+    for share in np.repeat(past, 20):
+        plan[:-1], plan[-1] = share, 0.5
+        asked[:] = cycler.effort(mpc.knowns, share)
+    plan[:] = last
+    assert cycler.effort(mpc.knowns, last) == last
 
 
 def test_the_plan_does_not_fight_a_quick_switchs_pulses():
