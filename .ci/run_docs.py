@@ -1,4 +1,4 @@
-"""Run a page's `sh` and `python` blocks, and its `$ thermedge` lines, in the current folder.
+"""Run the `python` blocks and the `thermedge` lines of a page, in the current folder.
 
 A command that serves until it is interrupted is left running, and must still be when it is ended.
 """

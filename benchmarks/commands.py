@@ -19,22 +19,26 @@ THERMEDGE = [sys.executable, "-m", "edge"]
 POLL_S = 0.01
 
 
+def memory_mib(pid: int) -> float:
+    family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+    return sum(process.memory_info().rss for process in family) / 2**20
+
+
 def measure(*arguments: object) -> tuple[float, float]:
     """Seconds, and the most MiB that its processes held together."""
-    began_s, most, looked_s = time.perf_counter(), 0, 0.0
+    began_s, most_mib, looked_s = time.perf_counter(), 0.0, 0.0
     with tempfile.TemporaryFile() as output:
-        child = psutil.Popen([*THERMEDGE, *map(str, arguments)], stdout=output, stderr=output)
+        child = subprocess.Popen([*THERMEDGE, *map(str, arguments)], stdout=output, stderr=output)
         while child.poll() is None:
             if time.perf_counter() - looked_s > 10 * POLL_S:
                 looked_s = time.perf_counter()
                 with suppress(psutil.NoSuchProcess):
-                    family = [child, *child.children(recursive=True)]
-                    most = max(most, sum(each.memory_info().rss for each in family))
+                    most_mib = max(most_mib, memory_mib(child.pid))
             time.sleep(POLL_S)
         output.seek(0)
         if child.returncode:
             raise subprocess.CalledProcessError(child.returncode, output.read()[-1000:])
-    return time.perf_counter() - began_s, most / 2**20
+    return time.perf_counter() - began_s, most_mib
 
 
 def write_rig(path: Path, kind: str, slowness: int = 1, sensors: int = 0) -> Path:

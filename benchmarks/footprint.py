@@ -11,10 +11,9 @@ from pathlib import Path
 
 import click
 import msgspec
-import psutil
 
 from benchmarks import do_mpc_alone
-from benchmarks.commands import THERMEDGE, measure
+from benchmarks.commands import THERMEDGE, measure, memory_mib
 from benchmarks.rigs import tables_of
 from benchmarks.rivals import Ipopt
 from benchmarks.step import LIMITS_C, rival_of, with_horizon
@@ -23,11 +22,6 @@ from edge.model.bundle import shipped
 from firmware_sim.mosquitto import Mosquitto
 
 PIPE = subprocess.PIPE
-
-
-def memory_mib(pid: int) -> float:
-    family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
-    return sum(process.memory_info().rss for process in family) / 2**20
 
 
 def do_mpc_footprint(folder: Path) -> tuple[float, float]:

@@ -5,10 +5,9 @@ import re
 
 import click
 import pytest
-from msgspec import inspect
 
 from edge.cli import main
-from edge.service.rig import Rig
+from edge.service.rig_file import _choices
 from tests.processes import thermedge
 from tests.rigs import ROOT, write_rig
 
@@ -25,17 +24,10 @@ def test_every_command_and_option_that_a_page_or_a_message_names_exists():
         assert set(re.findall(r"--[a-z-]+", rest.partition(". ")[0])) <= known, name + rest
 
 
-def keys_of(kind):
-    for field in getattr(kind, "fields", ()):
-        yield field.name
-        yield from () if field.name == "steps" else keys_of(field.type)
-    for inner in [*getattr(kind, "types", ()), *filter(None, [getattr(kind, "item_type", None)])]:
-        yield from keys_of(inner)
-
-
 def test_the_reference_has_every_key_of_the_rig_file():
     code = " ".join(re.findall(r"`([^`]+)`", (ROOT / "docs/rig-file.md").read_text()))
-    assert set(keys_of(inspect.type_info(Rig))) <= set(re.findall(r"\w+", code))
+    keys = {place.rpartition(".")[2] for place in _choices() if place}
+    assert keys <= set(re.findall(r"\w+", code))
 
 
 def test_the_plant_and_the_law_of_the_architecture_page_run_together(tmp_path):

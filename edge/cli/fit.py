@@ -5,7 +5,6 @@ from typing import Any, Literal, get_args
 import click
 import numpy as np
 from matplotlib.figure import Figure
-from msgspec import structs
 from tqdm import tqdm
 
 from edge.cli.log_options import log_options
@@ -34,6 +33,7 @@ from edge.model.summary import summarise
 @click.option("--period", type=SECONDS, metavar="SECONDS", help="The model's period.")
 @click.option(
     "--probe-lag",
+    "probe_lag_s",
     type=Between(0, 1e6),
     metavar="SECONDS",
     help="How far the probe trails what it measures. By default it is guessed.",
@@ -44,7 +44,6 @@ def command(
     out: Path,
     structure: Structure | Literal["symbolic"],
     period: float | None,
-    probe_lag: float | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -59,7 +58,6 @@ def command(
         bundle, figure = _fit_labels(logs, origin, **options)
     else:
         records, zones, notes = _read_zones(logs, **options)
-        zones = [structs.replace(zone, probe_lag_s=probe_lag) for zone in zones]
         click.echo("\n".join(notes), err=as_json)
         with tqdm(
             desc="Fitting", total=STAGES, bar_format="{l_bar}{bar}| {elapsed}", leave=False
@@ -99,7 +97,11 @@ def _fit_labels(
 
 
 def _read_zones(
-    paths: tuple[Path, ...], temperature: tuple[str, ...], drive: tuple[str, ...], **options: Any
+    paths: tuple[Path, ...],
+    temperature: tuple[str, ...],
+    drive: tuple[str, ...],
+    probe_lag_s: float | None,
+    **options: Any,
 ) -> tuple[list[Record], list[ZoneEntry], list[str]]:
     count = max(len(temperature), len(drive), 1)
     if count > 1 and not len(temperature) == len(drive) <= MAX_ZONES:
@@ -118,7 +120,12 @@ def _read_zones(
     ]
     names = ["main"] if count == 1 else [f"zone{number + 1}" for number in range(count)]
     zones = [
-        ZoneEntry(name=name, min_drive=float(logs.min_drive), max_drive=float(logs.max_drive))
+        ZoneEntry(
+            name=name,
+            min_drive=float(logs.min_drive),
+            max_drive=float(logs.max_drive),
+            probe_lag_s=probe_lag_s,
+        )
         for name, logs in zip(names, each, strict=True)
     ]
     return records, zones, list(dict.fromkeys(note for logs in each for note in logs.notes))

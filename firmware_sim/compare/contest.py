@@ -1,6 +1,5 @@
 """Commission one case, and run every law and rival on it."""
 
-import contextlib
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -46,12 +45,15 @@ def entrants(
     case: Case, bundle: Bundle, every_law: bool = True
 ) -> tuple[dict[str, Callable[[], Law]], float]:
     """A maker of each law, and the time that the relay test took. The verdicts need three."""
-    makers: dict[str, Callable[[], Law]] = {OURS: partial(build_law, OURS, case.zones(), bundle)}
+    names = (OURS, "anarx", "pid", "linear-mpc") if every_law else (OURS,)
+    makers: dict[str, Callable[[], Law]] = {
+        name: partial(build_law, name, case.zones(), bundle) for name in names
+    }
     if every_law:
-        for name in "anarx", "pid", "linear-mpc":
-            with contextlib.suppress(InputError):  # not every model can be inverted
-                build_law(name, case.zones(), bundle)
-                makers[name] = partial(build_law, name, case.zones(), bundle)
+        try:
+            makers["anarx"]()
+        except InputError:  # not every model can be inverted
+            del makers["anarx"]
         makers[PLAIN] = best_plain_mpc(case, Model.from_bundle(bundle, linear=True))
     relay, relay_s = relay_test(case)
     makers[RELAY] = partial(pid_for, case, relay)
