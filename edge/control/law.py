@@ -2,9 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,15 @@ from edge.arrays import Floats
 from edge.errors import InputError
 
 AMBIENT = "ambient"
-"""The channel of the ambient temperature. Every other channel is named after its zone."""
+"""The channel of the ambient temperature. A zone's own channel is its name."""
+INNER = "inner:"
+"""With a zone's name after it, the channel of that zone's inner sensor."""
+INPUT = "input:"
+"""With a name after it, the channel of a measured disturbance, in its own unit."""
+POWER = "power:"
+"""With a zone's name after it, the channel of that zone's metered electric power, in W."""
+PRICE = "price"
+"""In an outlook, the price of a kWh, in any currency. It may be negative."""
 
 BLIND_PERIODS = 5
 """Part of the interface: docs/api.md promises zero drive after five periods with no reading."""
@@ -60,6 +69,11 @@ class Zone:
     probe_lag_s: float | None = None
     sample_s: float | None = None
     """How often the sensor is read. None is the bundle's period."""
+    heating_w: float | None = None
+    """With `cooling_w`, the electric power at a drive of 1 and of -1, if it is stated."""
+    cooling_w: float | None = None
+    inner_c: tuple[float, float] | None = None
+    """The bounds of the zone's inner sensor, if it has one. Either may be infinite."""
 
     def __post_init__(self) -> None:
         if not -1 <= self.min_drive <= 0 <= self.max_drive <= 1:
@@ -96,6 +110,29 @@ class Reading(NamedTuple):
     value: float
 
 
+class Comfort(NamedTuple):
+    """Bounds that hold from `time_s`, on the law's clock, until the next. One may be infinite."""
+
+    time_s: float
+    low_c: float
+    high_c: float
+
+
+class Series(NamedTuple):
+    """A forecast, at rising times on the law's clock.
+
+    A price holds from each time to the next. Weather and other inputs are interpolated.
+    """
+
+    times_s: Sequence[float] | Floats
+    values: Sequence[float] | Floats
+
+
+Outlook = Mapping[str, Series]
+"""Forecasts by channel: `PRICE`, `AMBIENT` and each `INPUT`. Any may be missing or short."""
+NO_OUTLOOK: Outlook = MappingProxyType({})
+
+
 class Reference(NamedTuple):
     """What one zone should do. Anywhere within `band_c` either side of it is as good."""
 
@@ -103,6 +140,13 @@ class Reference(NamedTuple):
     band_c: float = 0.0
     ahead: Sequence[tuple[float, float]] = ()
     """Coming (time_s, setpoint_c) corners on the law's clock, joined by straight lines."""
+    comfort: Sequence[Comfort] = ()
+    """The bounds in force now, then those to come, within which to spend least.
+
+    A law may ignore them, since `reference_within` makes the fields above keep within them too.
+    """
+    outlook: Outlook = NO_OUTLOOK
+    """The same for every zone."""
 
     def setpoints_at(self, time_s: float, ahead_s: Floats) -> Floats:
         """The setpoint so long after `time_s`, which is now."""
@@ -174,8 +218,10 @@ class Law(ABC):
 
 
 def usable(reading: Reading) -> bool:
-    """Whether a value could be a temperature at all. NaN is not."""
-    return COLDEST_C <= reading.value <= HOTTEST_C
+    """Whether a value could be a temperature at all or, in another unit, is finite. NaN is not."""
+    return COLDEST_C <= reading.value <= HOTTEST_C or (
+        reading.channel.startswith((INPUT, POWER)) and math.isfinite(reading.value)
+    )
 
 
 def usable_on(channel: str, readings: Sequence[Reading]) -> list[Reading]:
