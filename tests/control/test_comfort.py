@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from edge.control.comfort import reference_within
+from edge.control.economic.comfort import reference_within
 from edge.control.law import INPUT, Comfort, Reading, Zone, usable
 
 NIGHT_THEN_DAY = [Comfort(0, 16, 30), Comfort(36000, 21, 24), Comfort(72000, 16, 30)]

@@ -1,0 +1,1 @@
+"""Comfort bounds for the least cost. See docs/buildings.md."""
