@@ -2,40 +2,26 @@
 
 import math
 import time
-from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Annotated
+from functools import partial
 
 import msgspec
-from msgspec import Meta, Struct
 
 from edge.hardware.network import Message
-from edge.messages import Answer, Command, Snapshot, decode
+from edge.messages import Answer, Command, Snapshot
+from edge.telemetry.claim import NameClaim, Rank
+from edge.telemetry.command_queue import CommandQueue
 from edge.telemetry.connection import Connection
 from edge.telemetry.home_assistant import discovery
 from edge.telemetry.settings import MqttSettings
 from edge.telemetry.topics import OFFLINE, ONLINE, Leaf, rig_key, topic
+from edge.telemetry.wire import LinkReport, TaggedAnswer, Telemetry
 
 STATE_INTERVAL_S = 10.0
-MAX_WAITING = 16
-MAX_COMMAND_BYTES = 1024
+LONGEST_TICK_S = 1.0
 MAX_REASON_CHARS = 500
 EARLY = 0.9
 """A tick that comes a little early is still published."""
-
-
-class Tag(Struct, frozen=True):
-    """What a sender adds to a command, to know its answer by."""
-
-    id: Annotated[str, Meta(max_length=64)] | None = None
-
-
-class TaggedCommand(Command, frozen=True, kw_only=True):
-    id: str | None = None
-
-
-class TaggedAnswer(Answer, frozen=True):
-    id: str | None = None
 
 
 class Link:
@@ -52,13 +38,16 @@ class Link:
         """`nodes` has further topics to follow, each with its handler."""
         self._settings = settings
         self._key = rig_key(rig, simulated)
-        self._waiting: deque[TaggedCommand] = deque()
+        self._commands = CommandQueue(settings.commands, self._answer)
+        self._claim = NameClaim(partial(self._publish, "claim"), self._start_afresh)
         self._announced = False
         self._standing: object = None
         self._telemetry_due_s = self._state_due_s = -math.inf
         will = Message(self._topic("availability"), OFFLINE, retained=True)
-        self._connection = Connection(settings, will=will, on_connect=self._start_afresh)
-        self._connection.subscribe(self._topic("command"), self._on_command)
+        self._connection = Connection(settings, will=will, on_connect=self._on_connect)
+        self._connection.subscribe(self._topic("command"), self._commands.on_message)
+        self._connection.subscribe(self._topic("claim"), self._claim.on_message)
+        self._connection.subscribe(self._topic("availability"), self._on_availability)
         if settings.home_assistant:
             self._connection.subscribe(f"{settings.discovery_prefix}/status", self._on_birth)
         for where, handler in nodes:
@@ -68,17 +57,17 @@ class Link:
     @property
     def warning(self) -> str | None:
         problem = self._connection.problem
-        return problem and f"The MQTT broker {problem}."
+        return f"The MQTT broker {problem}." if problem else self._claim.warning
 
     def serve(self, obey: Callable[[Command], Answer]) -> None:
         """Hand each waiting command to `obey`, on the caller's thread, and send its answer."""
-        for _ in range(len(self._waiting)):
-            tagged = self._waiting.popleft()
-            self._answer(tagged.id, obey(msgspec.convert(tagged, Command, from_attributes=True)))
+        self._claim.remind()
+        if self._claim.rank is Rank.HOLDER:
+            self._commands.serve(obey)
 
     def publish(self, snapshot: Snapshot) -> None:
         now_s = time.monotonic()
-        if self._connection.problem:
+        if self._connection.problem or self._claim.rank is not Rank.HOLDER:
             return
         if self._settings.home_assistant and not self._announced:
             self._announced = True
@@ -88,13 +77,13 @@ class Link:
         changed = standing != self._standing
         if changed or now_s >= self._telemetry_due_s:
             self._telemetry_due_s = now_s + EARLY * self._settings.interval_s
-            self._send("telemetry", msgspec.json.encode(snapshot))
+            self._send("telemetry", self._encode(snapshot))
         if changed or now_s >= self._state_due_s:
             self._state_due_s = now_s + STATE_INTERVAL_S
             self._standing = standing
-            self._send("state", msgspec.json.encode(snapshot), retain=True)
+            self._send("state", self._encode(snapshot), retain=True)
             self._send("fault", msgspec.json.encode(snapshot.fault), retain=True)
-            self._send("availability", ONLINE, retain=True)  # outlasts an earlier run's late will
+            self._send("availability", ONLINE, retain=True)
 
     def close(self) -> None:
         self._send("availability", OFFLINE, retain=True)  # a clean goodbye sends no will
@@ -103,8 +92,20 @@ class Link:
     def _topic(self, leaf: Leaf) -> str:
         return topic(self._settings.prefix, self._key, leaf)
 
-    def _send(self, leaf: Leaf, payload: bytes, *, retain: bool = False) -> None:
-        self._connection.publish(self._topic(leaf), payload, retain=retain)
+    def _publish(self, leaf: Leaf, payload: bytes, *, retain: bool = False) -> bool:
+        return self._connection.publish(self._topic(leaf), payload, retain=retain)
+
+    def _send(self, leaf: Leaf, payload: bytes, *, retain: bool = False) -> bool:
+        """Unless the name is another rig's."""
+        return self._claim.rank is not Rank.REFUSED and self._publish(leaf, payload, retain=retain)
+
+    def _encode(self, snapshot: Snapshot) -> bytes:
+        link = LinkReport(
+            sent_unix_s=time.time(),
+            interval_s=min(max(self._settings.interval_s, LONGEST_TICK_S), STATE_INTERVAL_S),
+            commands=self._settings.commands,
+        )
+        return msgspec.json.encode(Telemetry(**msgspec.structs.asdict(snapshot), link=link))
 
     def _answer(self, tag: str | None, answer: Answer) -> None:
         tagged = TaggedAnswer(answer.accepted, answer.reason[:MAX_REASON_CHARS], tag)
@@ -118,32 +119,14 @@ class Link:
         if message.payload == ONLINE:
             self._start_afresh()
 
-    def _on_command(self, message: Message) -> None:
-        if message.retained or not message.payload:  # an old command, or one being cleared
-            return
-        tag = None
-        try:
-            if len(message.payload) > MAX_COMMAND_BYTES:
-                raise ValueError(f"it is longer than {MAX_COMMAND_BYTES} bytes")
-            tag = decode(message.payload, Tag).id
-            refusal = self._enqueue(decode(message.payload, TaggedCommand))
-        except ValueError as error:
-            refusal = f'Not a command: {error}. Send JSON such as {{"setpoint_c": 40}}.'
-        if refusal:
-            self._answer(tag, Answer(False, refusal))
+    def _on_connect(self) -> None:
+        self._claim.on_connect()
+        self._start_afresh()
 
-    def _enqueue(self, command: TaggedCommand) -> str | None:
-        """The reason why not, if any."""
-        if not self._settings.commands:
-            return "Remote commands are off. Set commands = true under [mqtt] in the rig file."
-        if len(self._waiting) < MAX_WAITING:
-            self._waiting.append(command)
-            return None
-        plain_off = TaggedCommand(mode="off", id=command.id)
-        if command == plain_off and len(self._waiting) == MAX_WAITING:  # a flood cannot bar off
-            self._waiting.append(command)
-            return None
-        return "Too many commands at once. Wait for an answer before sending the next."
+    def _on_availability(self, message: Message) -> None:
+        """The will of an earlier run, or of a refused namesake, may come while this one lives."""
+        if message.payload != ONLINE and not message.retained:
+            self._standing = None
 
 
 def _standing(snapshot: Snapshot) -> object:

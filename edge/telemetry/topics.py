@@ -5,8 +5,20 @@ from urllib.parse import quote
 
 from edge.messages import PROTOCOL
 
-Leaf = Literal["telemetry", "state", "fault", "availability", "command", "answer"]
+Leaf = Literal[
+    "telemetry",
+    "state",
+    "fault",
+    "availability",
+    "command",
+    "answer",
+    "query",
+    "reply",
+    "forecast",
+    "claim",
+]
 
+RETAINED: tuple[Leaf, ...] = "fault", "availability", "state"
 ONLINE = b"online"
 OFFLINE = b"offline"
 EVERY_RIG = "+"

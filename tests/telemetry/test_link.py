@@ -6,7 +6,9 @@ import tracemalloc
 
 import pytest
 
+from edge.hardware.network import Message
 from edge.messages import Answer, Command, FaultReport
+from edge.telemetry.command_queue import CommandQueue
 from edge.telemetry.link import Link
 from tests.telemetry.support import Listener, settings_for, snapshot, until
 
@@ -87,6 +89,43 @@ def test_commands_are_answered_by_their_id(start, listener):
         {"id": "a", "accepted": True, "reason": ""},
         {"id": "b", "accepted": False, "reason": "Too hot."},
     ]
+
+
+def test_a_second_rig_of_one_name_is_refused(start, listener, mosquitto):
+    first = start(commands=True)
+    second = Rig(settings_for(mosquitto, commands=True))
+    second.snapshot = snapshot(law="second")
+    second.until(lambda: "Another rig" in (second.link.warning or ""))
+    second.until(lambda: "second rig" in (first.link.warning or ""))
+    listener.publish(COMMAND, b'{"setpoint_c": 45}')
+    first.until(lambda: second.until(lambda: True) and listener.payloads("/answer"))
+    second.close()
+    listener.publish("thermedge/v1/oven/availability", b"offline")  # as its will would
+    first.until(lambda: listener.payloads("/availability")[-2:] == [b"offline", b"online"])
+    assert (first.obeyed, second.obeyed) == ([Command(setpoint_c=45)], [])
+    assert {heard["law"] for heard in listener.decoded("/telemetry")} == {"mpc"}
+    assert listener.payloads("/availability").count(b"offline") == 1
+
+
+def test_what_waited_through_a_stall_is_refused_but_off(mocker):
+    clock = mocker.patch("edge.telemetry.command_queue.time").monotonic
+    answers = {}
+    waiting = CommandQueue(True, lambda tag, answer: answers.update({tag: answer.accepted}))
+
+    def tick(time_s, **modes):
+        clock.return_value = time_s
+        for tag, mode in modes.items():
+            waiting.on_message(
+                Message(COMMAND, json.dumps({"id": tag, "mode": mode}).encode(), False)
+            )
+        waiting.serve(lambda _: Answer(True))
+
+    tick(0)
+    tick(1, before="on")
+    tick(60, during="on", off="off")
+    tick(60.1, still_in_the_socket="on")
+    tick(61, after="on")
+    assert [tag for tag, accepted in answers.items() if accepted] == ["before", "off", "after"]
 
 
 def test_commands_are_off_by_default(start, listener):

@@ -13,9 +13,9 @@ from edge.messages import Answer, Command, Snapshot, decode
 from edge.model.manifest import MAX_ZONES
 from edge.telemetry.connection import Connection
 from edge.telemetry.dashboard.series import Point, Series
-from edge.telemetry.link import TaggedAnswer, TaggedCommand
 from edge.telemetry.settings import MqttSettings
 from edge.telemetry.topics import EVERY_RIG, OFFLINE, key_of, topic
+from edge.telemetry.wire import TaggedAnswer, TaggedCommand
 
 MAX_RIGS = 500
 ANSWER_S = 4.0
