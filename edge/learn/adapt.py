@@ -18,6 +18,7 @@ from edge.learn.tflite import write_graph
 from edge.learn.train import train
 from edge.learn.windows import FOLDS, HELD_OUT, cut_windows
 from edge.model.bundle import Bundle
+from edge.model.manifest import Dynamics
 from edge.model.predictor import FILE_NAME
 
 LINEAR_PRIOR_STD = 0.3
@@ -36,8 +37,7 @@ def adapt(bundle: Bundle, records: Sequence[Record]) -> Bundle:
     if abs(factor * records[0].period_s / manifest.period_s - 1) > 0.02:
         raise InputError("The history's interval does not divide the model's period.")
     checks.check_length(records, factor)
-    if records[0].ambients_c is None:
-        records = [replace(r, ambients_c=np.full(len(r), dynamics.ambient_c)) for r in records]
+    records = [_with_usual_signals(record, dynamics) for record in records]
     layout, knots = dynamics.layout, np.array(dynamics.curves[0].drives)
     windows = cut_windows(
         records, factor, HORIZON + layout.delay, layout.past_drives, knots, WINDOWS
@@ -63,10 +63,21 @@ def adapt(bundle: Bundle, records: Sequence[Record]) -> Bundle:
     noise_c = max(zone.response.noise_c for zone in manifest.zones if zone.response)
     tuned = Designer(windows, manifest.zones, noise_c).tuned_dynamics(network)
     changes = {
-        "model": tuned,
+        "model": structs.replace(tuned, inners=dynamics.inners),
         "validation": None,
         "stability": stability_report(network, tuned, training),
         "adapted_from": manifest.adapted_from or bundle.identity,
     }
     files = {FILE_NAME: write_graph(network), NETWORK_FILE: network.to_bytes()}
     return Bundle(structs.replace(manifest, **changes), {**bundle.files, **files})
+
+
+def _with_usual_signals(record: Record, dynamics: Dynamics) -> Record:
+    """A signal that was not recorded takes its usual value, as it does in the laws."""
+    level = np.ones(len(record))
+    usual = zip(dynamics.layout.inputs, dynamics.input_means, strict=True)
+    return replace(
+        record,
+        ambients_c=dynamics.ambient_c * level if record.ambients_c is None else record.ambients_c,
+        inputs={name: record.inputs.get(name, mean * level) for name, mean in usual},
+    )

@@ -9,6 +9,7 @@ from edge.errors import InputError
 from edge.learn.network import Network
 from edge.learn.record import Record
 from edge.learn.windows import Windows
+from edge.model.manifest import AMBIENT, MAX_INPUTS
 from edge.model.rollout import WARM_UP
 
 MIN_SAMPLES = 3 * WARM_UP
@@ -17,10 +18,13 @@ MIN_DRIVE_STD = 1e-3
 """A quarter of one step of 8-bit PWM."""
 MIN_EXPLAINED = 0.1
 """The share of the forecast error that knowing the drive must remove."""
+RESERVED_NAMES = {AMBIENT, "time_s", "low_c", "high_c", "setpoint_c", "price"}
+"""A controller's `ahead` has these keys beside the inputs' names."""
 
 
 def check_records(records: Sequence[Record]) -> None:
     check_length(records, 1)
+    _check_inputs(records)
     drives = np.concatenate([record.drives[:-1] for record in records])
     if drives.std(axis=0).min() < MIN_DRIVE_STD:
         raise InputError(
@@ -29,6 +33,14 @@ def check_records(records: Sequence[Record]) -> None:
         )
     if not np.ptp(np.concatenate([record.temperatures_c for record in records]), axis=0).all():
         raise InputError("The temperature never changed. Check the sensor and the column.")
+
+
+def _check_inputs(records: Sequence[Record]) -> None:
+    names = records[0].inputs.keys()
+    if len(names) > MAX_INPUTS:
+        raise InputError(f"There are {len(names)} inputs, and a model takes up to {MAX_INPUTS}.")
+    if taken := sorted(names & RESERVED_NAMES):
+        raise InputError(f"An input may not be called {taken[0]!r}. Rename it.")
 
 
 def check_length(records: Sequence[Record], factor: int) -> None:

@@ -49,8 +49,8 @@ class Designer:
     def zone_entries(self, dynamics: Dynamics) -> tuple[ZoneEntry, ...]:
         """The zones with their trained range, response and PID gains."""
         system, tuning_zones = self._linearised(dynamics)
-        by_ambient = np.array(dynamics.jacobian)[:, dynamics.layout.efforts.stop :].sum(axis=1)
-        rests_c = np.linalg.solve(system.loss, dynamics.bias + by_ambient * dynamics.ambient_c)
+        undriven = dynamics.bias + system.signal_gain @ dynamics.usual_signals
+        rests_c = np.linalg.solve(system.loss, undriven)
         seen_c = np.concatenate([self._windows.readings_c, self._windows.targets_c])
         entries = []
         for index, (tuning_zone, curve) in enumerate(

@@ -1,5 +1,6 @@
 """From records to a bundle: choose the period, select a model, quantize, validate and tune."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from edge.errors import InputError
 from edge.learn import checks, selection
 from edge.learn.design import Designer, reading_noise_c
 from edge.learn.network import Network
+from edge.learn.power import fit_power
 from edge.learn.record import Record
 from edge.learn.second_order import SecondOrder, fit_second_order
 from edge.learn.stability import UnstableLoop, stability_report
@@ -27,6 +29,7 @@ from edge.model.manifest import (
     Validation,
     ZoneEntry,
 )
+from edge.model.power import Power
 from edge.model.predictor import FILE_NAME, Predictor
 
 STAGES = selection.STAGES + 2
@@ -38,6 +41,8 @@ CURVE_SEGMENTS = 10
 PERIODS_IN_A_LAG = 8
 PERIODS_IN_A_TIME_CONSTANT = 120
 """The period is the longer of these shares of the lag and of the main time constant."""
+MAX_RESAMPLED = 1_000_000
+"""The most samples that a period shorter than the log's may make of it."""
 NETWORK_FILE = "network.npz"
 
 
@@ -61,19 +66,19 @@ def fit(
     """Raises InputError, with the reason, for a fit that cannot be trusted."""
     with threadpool_limits(1):  # the matrices are small, and threads only get in each other's way
         checks.check_records(records)
+        power = fit_power(records)
+        if period_s is not None:
+            records = _on_a_divisor_of(period_s, records)
         second_orders = [fit_second_order(records, zone) for zone in range(len(zones))]
         factor = _choose_factor(records, second_orders, period_s)
         windows = _windows(records, zones, second_orders, factor)
         advance()
-        ambient = records[0].ambients_c is not None
-        windows = selection.weight_steps(windows, second_orders, ambient)
-        networks, linear = selection.select_model(
-            windows, second_orders, ambient, structure, advance
-        )
+        windows = selection.weight_steps(windows, second_orders)
+        networks, linear = selection.select_model(windows, second_orders, structure, advance)
         refusals = []
         for network in networks:
             try:
-                fitted = _finish(network, linear, records, windows, zones, origin)
+                fitted = _finish(network, linear, records, windows, zones, origin, power)
             except UnstableLoop as refusal:
                 refusals.append(refusal)
             else:
@@ -89,6 +94,7 @@ def _finish(
     windows: Windows,
     zones: Sequence[ZoneEntry],
     origin: Origin,
+    power: Power | None,
 ) -> Fitted:
     """Train one candidate to the end, and quantize, validate and tune it."""
     training = windows.select(*range(FOLDS))
@@ -120,11 +126,22 @@ def _finish(
         zones=designer.zone_entries(dynamics),
         model=dynamics,
         linear_model=designer.tuned_dynamics(linear),
+        power=power,
         validation=validation,
         stability=stability,
     )
     files = {FILE_NAME: graph, NETWORK_FILE: quantized.to_bytes()}
     return Fitted(Bundle(manifest, files), held_out, forecast_c, linear_forecast_c)
+
+
+def _on_a_divisor_of(period_s: float, records: Sequence[Record]) -> Sequence[Record]:
+    """The records at the nearest interval that goes into the period a whole number of times."""
+    logged_s = records[0].period_s
+    shortest_s = min(logged_s * sum(map(len, records)) / MAX_RESAMPLED, logged_s)
+    if not shortest_s <= period_s < 1e9:
+        raise InputError(f"For this log, --period must be from {shortest_s:.3g} to 1e9 s.")
+    step_s = period_s / max(round(period_s / logged_s), 1)
+    return records if math.isclose(step_s, logged_s) else [r.resampled(step_s) for r in records]
 
 
 def _choose_factor(
@@ -133,10 +150,7 @@ def _choose_factor(
     """The model's period, in the records' periods."""
     logged_s = records[0].period_s
     if period_s is not None:
-        factor = round(period_s / logged_s) if 0 < period_s < 1e9 else 0
-        if factor < 1 or abs(factor * logged_s - period_s) > 0.02 * period_s:
-            raise InputError(f"--period must be a whole multiple of the log's {logged_s:g} s.")
-        return factor
+        return round(period_s / logged_s)
     slow_s, lag_s = min(s.slow_s for s in second_orders), min(s.lag_s for s in second_orders)
     wanted_s = max(lag_s / PERIODS_IN_A_LAG, slow_s / PERIODS_IN_A_TIME_CONSTANT)
     longest_s = logged_s * max(map(len, records)) / (2 * checks.MIN_SAMPLES)

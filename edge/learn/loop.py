@@ -61,10 +61,10 @@ def replanning_growth(horizon: Horizon, jacobian_errors: Floats) -> float:
     dynamic = np.r_[parts.state, parts.residuals, parts.moves, parts.requested]
     dynamic = np.delete(dynamic, horizon.system.disturbance)
     growth = 0.0
-    for jacobian_error in jacobian_errors:
-        evaluate[parts.residuals] = (jacobian_error @ horizon.regressors @ horizon.shift).reshape(
-            -1, horizon.size
-        )
+    fed_back = slice(horizon.system.layout.efforts.stop)  # no plan changes the signals
+    regressors = horizon.regressors[:, fed_back] @ horizon.shift
+    for jacobian_error in jacobian_errors[..., fed_back]:
+        evaluate[parts.residuals] = (jacobian_error @ regressors).reshape(-1, horizon.size)
         step = (solve @ evaluate @ predict)[dynamic][:, dynamic]
         growth = max(growth, np.abs(np.linalg.eigvals(step)).max())
     return growth

@@ -8,7 +8,7 @@ import numpy as np
 
 from edge.arrays import Floats
 from edge.learn.windows import Windows
-from edge.model.manifest import Curve, Dynamics, Layout, Structure
+from edge.model.manifest import AMBIENT, Curve, Dynamics, Layout, Structure
 from edge.model.rollout import Predict, Rollout, lagged, roll_out
 
 
@@ -96,7 +96,7 @@ class Network:
 
     def roll_out(self, windows: Windows, predict: Predict | None = None) -> Rollout:
         """`predict` stands in for the float network, as its TFLite file does in validation."""
-        known = windows.readings_c, self.efforts(windows), windows.ambients_c
+        known = windows.readings_c, self.efforts(windows), windows.signals_of(self.layout)
         return roll_out(self.layout, predict or self, self.weights.observer, *known)
 
     def error_c(self, windows: Windows) -> float:
@@ -131,13 +131,15 @@ class Network:
         rises = np.exp(self.weights.log_slopes) * np.diff(knots)
         efforts = np.column_stack([np.zeros(len(rises)), rises.cumsum(axis=1)])
         efforts -= efforts[:, knots == 0]
+        means = dict(zip(windows.signal_names, windows.signals.mean((0, 1)).tolist(), strict=True))
         return Dynamics(
             layout=self.layout,
             curves=tuple(Curve(tuple(knots.tolist()), tuple(row)) for row in efforts.tolist()),
             jacobian=jacobian.tolist(),
             bias=(self(inputs) - inputs @ jacobian.T).mean(axis=0).tolist(),
             observer=self.weights.observer.tolist(),
-            ambient_c=float(windows.ambients_c.mean()),
+            ambient_c=means.get(AMBIENT, 0.0),
+            input_means=tuple(means[name] for name in self.layout.inputs),
             structure=self.structure,
             hidden_units=len(self.weights.hidden),
         )

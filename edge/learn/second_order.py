@@ -79,7 +79,10 @@ def _project(
         drive = record.drives[:, zone] - centre
         inputs = [drive, drive**2, *np.delete(record.drives, zone, axis=1).T]
         columns = [np.interp(samples - 1 - delay, samples, values) for values in inputs]
-        columns += [] if record.ambients_c is None else [record.ambients_c]
+        columns += [
+            values / (np.abs(records[0].signals[name]).max() or 1)
+            for name, values in record.signals.items()
+        ]
         filtered = _lag(_lag(np.array(columns), slow), fast)
         table = np.column_stack([*filtered, record.temperatures_c[:, zone]])
         for part in np.array_split(table, max(len(table) // segment, 1)):

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from edge.errors import InputError
 from edge.learn.network import Network
@@ -16,7 +17,7 @@ from edge.learn.stability import chatters
 from edge.learn.structures import linear_start, one_step_start, with_curve, with_hidden_layer
 from edge.learn.train import train
 from edge.learn.windows import FOLDS, Windows
-from edge.model.manifest import Layout, Structure
+from edge.model.manifest import AMBIENT, Layout, Structure
 from edge.model.state_space import StateSpace
 
 LONGEST_LAGS = 10
@@ -60,10 +61,10 @@ def delay_of(second_orders: Sequence[SecondOrder], period_s: float) -> int:
     return int(min(second_order.delay_s for second_order in second_orders) / period_s)
 
 
-def weight_steps(windows: Windows, second_orders: Sequence[SecondOrder], ambient: bool) -> Windows:
+def weight_steps(windows: Windows, second_orders: Sequence[SecondOrder]) -> Windows:
     """For disturbed data, such as a building's, divide each step's weight by its forecast error."""
     training = windows.select(*range(FOLDS))
-    simple = _best_delay(_base_layout(windows, second_orders, ambient), 3, second_orders, training)
+    simple = _best_delay(_base_layout(windows, second_orders), 3, second_orders, training)
     if (
         not DISTURBED_ERROR
         < simple.error_c(training) / training.error_c(training.readings_c[-1])
@@ -79,7 +80,6 @@ def weight_steps(windows: Windows, second_orders: Sequence[SecondOrder], ambient
 def select_model(
     windows: Windows,
     second_orders: Sequence[SecondOrder],
-    ambient: bool,
     structure: Structure,
     advance: Callable[[], object],
 ) -> tuple[list[Network], Network]:
@@ -87,7 +87,7 @@ def select_model(
     validate = _CrossValidator(
         windows, max(second_orders, key=lambda second_order: second_order.lag_s), advance
     )
-    base = _base_layout(windows, second_orders, ambient)
+    base = _base_layout(windows, second_orders)
     short = [_best_delay(base, lags, second_orders, validate.training) for lags in (2, 3, 4)]
     advance()
     layouts = [network.layout for network in short]
@@ -97,7 +97,13 @@ def select_model(
     best_linear = _acceptable(linear)[0]
     if structure == "paper":
         start = train(
-            linear_start(_resized(base, 2, 0, False), second_orders, windows), validate.training, 30
+            linear_start(
+                Layout(zones=base.zones, lags=2, drive_lags=2, delay=0, ambient=False),
+                second_orders,
+                windows,
+            ),
+            validate.training,
+            30,
         )
         return _acceptable([validate(with_hidden_layer(start, "paper", 10), 300)]), best_linear
     starts = [*short, with_curve(best_linear)]
@@ -161,14 +167,20 @@ def find_flaw(network: Network, windows: Windows) -> str | None:
     )
 
 
-def _base_layout(windows: Windows, second_orders: Sequence[SecondOrder], ambient: bool) -> Layout:
-    delay = delay_of(second_orders, windows.period_s)
-    return Layout(zones=windows.zones, lags=2, drive_lags=2, delay=delay, ambient=ambient)
+def _base_layout(windows: Windows, second_orders: Sequence[SecondOrder]) -> Layout:
+    return Layout(
+        zones=windows.zones,
+        lags=2,
+        drive_lags=2,
+        delay=delay_of(second_orders, windows.period_s),
+        ambient=AMBIENT in windows.signal_names,
+        inputs=tuple(name for name in windows.signal_names if name != AMBIENT),
+    )
 
 
-def _resized(layout: Layout, lags: int, delay: int, ambient: bool = True) -> Layout:
-    ambient = ambient and layout.ambient
-    return Layout(zones=layout.zones, lags=lags, drive_lags=lags, delay=delay, ambient=ambient)
+def _resized(layout: Layout, lags: int, delay: int) -> Layout:
+    signal_lags = min(lags, 4) if layout.inputs else 1
+    return structs.replace(layout, lags=lags, drive_lags=lags, delay=delay, signal_lags=signal_lags)
 
 
 def _best_start(layout: Layout, second_orders: Sequence[SecondOrder], windows: Windows) -> Network:

@@ -36,17 +36,26 @@ def linear_start(
     readings_c, drives = windows.readings_c, windows.segment_drives.sum(axis=-1)
     change_c = float(np.diff(readings_c, axis=0).std()) + 1e-6
     drive_std = float(drives.std()) + 1e-6
+    signals = windows.signals_of(layout)
+    spreads = signals.std(axis=(0, 1))
+    is_ambient = np.arange(layout.signals) < layout.ambient
+    moved = spreads > np.where(is_ambient, MIN_AMBIENT_STD_C, 1e-9 * np.abs(signals).max((0, 1)))
+    scales = np.where(is_ambient, np.maximum(readings_c.std(), spreads), spreads)
+    scales[scales == 0] = 1
     features = linalg.block_diag(
         _differences(layout.lags, zones, float(readings_c.std()) + 1e-6, change_c),
         _differences(layout.drive_lags, zones, drive_std, drive_std),
-        np.eye(int(layout.ambient)) / max(readings_c.std(), windows.ambients_c.std(), 1e-6),
+        _differences(layout.signal_lags, layout.signals, 1, 1)
+        / np.tile(scales, layout.signal_lags),
     )
-    features[:zones, layout.efforts.stop :] = -features[0, 0]  # heat leaks by the rise over ambient
+    features[:zones, _ambient_column(layout)] = -features[
+        0, 0
+    ]  # heat leaks by the rise over ambient
     centre = np.concatenate(
         [
             np.tile(readings_c.mean(axis=(0, 1)), layout.lags),
             np.tile(drives.mean(axis=(0, 1)), layout.drive_lags),
-            np.full(int(layout.ambient), windows.ambients_c.mean()),
+            np.tile(signals.mean(axis=(0, 1)), layout.signal_lags),
         ]
     )
     raw = np.array(
@@ -69,12 +78,10 @@ def linear_start(
     by_lag = np.concatenate([std_by_lag[: layout.lags], std_by_lag[: layout.drive_lags]]).repeat(
         zones
     )
-    # The ambient's own weight can only be learned from an ambient that moved.
-    ambient_std = np.abs(weights.linear[:, :zones]).max() * (
-        windows.ambients_c.std() > MIN_AMBIENT_STD_C
-    )
+    by_signal = np.outer(std_by_lag[: layout.signal_lags], moved)  # only what moved can be learned
+    by_signal[0, is_ambient] *= 2 * np.abs(weights.linear[:, :zones]).max() / LEVEL_STD
     prior_std = weights._replace(
-        linear=np.tile(np.append(by_lag, [2 * ambient_std] * layout.ambient), (zones, 1)),
+        linear=np.tile(np.append(by_lag, by_signal), (zones, 1)),
         bias=np.full(zones, LEVEL_STD),
         observer=observer_std,
     )
@@ -146,15 +153,21 @@ def _connections(network: Network, structure: Structure, units: int) -> tuple[Fl
     """The features of the hidden layer, and which of them each unit sees."""
     layout, zones = network.layout, network.layout.zones
     lags = np.concatenate([np.arange(layout.lags), np.arange(layout.drive_lags)]).repeat(zones)
-    lags = np.append(lags, [0] * layout.ambient)
+    lags = np.append(lags, np.arange(layout.signal_lags).repeat(layout.signals))
     if structure in ("anarx", "sanarx"):  # one small network for each lag
         level = network.linear_features[0, 0], network.linear_features[layout.efforts].max()
         scales = np.full(layout.width, level[0])
         scales[layout.efforts] = level[1]
+        scales[layout.measured] = np.abs(network.linear_features.diagonal()[layout.measured])
         owners = np.arange(structure == "sanarx", layout.lags).repeat(max(units // layout.lags, 2))
         return np.diag(scales), (owners[:, None] == lags) * np.sign(network.prior_std.linear[0])
     features = network.linear_features[(lags < 2) & (network.prior_std.linear[0] > 0)]
     return features, np.ones((units, len(features)))
+
+
+def _ambient_column(layout: Layout) -> slice:
+    """Where the newest ambient lies in the regressor, if anywhere."""
+    return slice(layout.measured.start, layout.measured.start + layout.ambient)
 
 
 def _differences(lags: int, zones: int, level: float, change: float) -> Floats:
@@ -180,7 +193,7 @@ def _discretised(
     row[zone :: layout.zones][: len(autoregression)] = autoregression
     row[zone] -= 1
     row[layout.efforts][zone :: layout.zones] = numerator
-    row[layout.efforts.stop :] = loss * np.sum(cancelled)
+    row[_ambient_column(layout)] = loss * np.sum(cancelled)
     return row
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from edge.arrays import Floats
 from edge.learn.record import Record
+from edge.model.manifest import AMBIENT, Layout
 from edge.model.rollout import WARM_UP
 
 FOLDS = 3
@@ -35,7 +36,8 @@ class Windows:
     """
     lead_in: int
     """How many samples before the readings `segment_drives` starts."""
-    ambients_c: Floats
+    signal_names: tuple[str, ...]
+    signals: Floats
     labels: np.ndarray
     weights: Floats
     """Of each target's error. Their squares sum to one, so weighted errors give an RMS."""
@@ -49,13 +51,16 @@ class Windows:
         kept = chosen.any(axis=0)
         step_weights = np.ones(len(chosen)) if uniform else self.step_weights
         weights = (chosen[:, kept] * step_weights[:, None])[..., None] * np.ones(self.zones)
-        arrays = "readings_c", "targets_c", "segment_drives", "ambients_c", "labels"
+        arrays = "readings_c", "targets_c", "segment_drives", "signals", "labels"
         return replace(
             self,
             **{name: getattr(self, name)[:, kept] for name in arrays},
             weights=weights / np.linalg.norm(weights),
             samples=round(self.samples * chosen.sum() / (self.labels != _OUTSIDE).sum()),
         )
+
+    def signals_of(self, layout: Layout) -> Floats:
+        return self.signals[..., [self.signal_names.index(name) for name in layout.signal_names]]
 
     def error_c(self, forecast_c: Floats) -> float:
         error_c = float(np.linalg.norm(self.weights * (forecast_c - self.targets_c)))
@@ -86,11 +91,14 @@ def cut_windows(
 
     temperatures_c = np.concatenate([record.temperatures_c for record in records])[rows[lead_in:]]
     drives = np.concatenate([record.drives for record in records])
-    within = np.linspace(0, factor - 1, min(factor, 64)).round().astype(int)
-    segment_drives = sum(
-        _split_by_segment(drives[(wanted[:-1] + i).clip(first, last)], knots) for i in within
-    )
-    ambients = [np.zeros(len(r)) if r.ambients_c is None else r.ambients_c for r in records]
+    offsets = np.linspace(0, factor - 1, min(factor, 64)).round().astype(int)
+    within = (wanted[:-1] + offsets[:, None, None]).clip(first, last)
+    segment_drives = sum(_split_by_segment(drives[each], knots) for each in within)
+    names = tuple(records[0].signals)
+    signals = np.empty((WARM_UP + horizon - 1, len(starts), len(names)))
+    for index, name in enumerate(names):
+        values = np.concatenate([record.signals[name] for record in records])
+        signals[..., index] = values[within[: 1 if name == AMBIENT else None, lead_in:]].mean(0)
 
     targets = slice(lead_in + WARM_UP, None)
     rounds = np.clip(room.sum() // (2 * horizon * factor * len(_LABELS)), 1, 4)
@@ -103,7 +111,8 @@ def cut_windows(
         knots=knots,
         segment_drives=np.asarray(segment_drives) / len(within),
         lead_in=lead_in,
-        ambients_c=np.concatenate(ambients)[rows[lead_in:-1], None],
+        signal_names=names,
+        signals=signals,
         labels=np.where(wanted[targets] <= last, labels, _OUTSIDE),
         weights=np.zeros(0),
         step_weights=1 / np.sqrt(np.arange(horizon) + STEP_WEIGHT_OFFSET),

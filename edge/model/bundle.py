@@ -32,7 +32,12 @@ class Bundle:
 
     @property
     def identity(self) -> str:
-        return _checksum(msgspec.json.encode(self.manifest.model))
+        """The checksum of the model's fields of format 1, as `adapted_from` has always held."""
+        model = msgspec.to_builtins(self.manifest.model)
+        if model:
+            del model["input_means"], model["inners"]
+            del model["layout"]["inputs"], model["layout"]["signal_lags"]
+        return _checksum(msgspec.json.encode(model))
 
     def save(self, folder: str | PathLike[str]) -> None:
         folder = Path(folder)

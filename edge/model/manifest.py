@@ -4,10 +4,16 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-FORMAT = 1
+from edge.model.power import Finite, Power
+
+FORMAT = 2
+"""Format 2 adds inputs, lags of the signals, inner sensors and power. Format 1 is a subset."""
 MAX_ZONES = 8
 MAX_DELAY = 120
+MAX_INPUTS = 16
 MAX_SYMBOLS, MAX_ORDER = 32, 10
+AMBIENT = "ambient"
+"""The ambient's name among the signals."""
 
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e12)]
@@ -68,7 +74,8 @@ class ZoneEntry(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Layout(Struct, frozen=True, kw_only=True):
     """The regressor, which is the predictor's input at sample k. Each lag has a value per zone.
 
-    Temperatures at k, k-1, …, then efforts at k-delay, k-delay-1, …, then the ambient if used.
+    Temperatures at k, k-1, …, then efforts at k-delay, k-delay-1, …, then the signals at k, k-1, …
+    The signals are the ambient, if it is used, and then the inputs.
     """
 
     zones: Annotated[int, Meta(ge=1, le=MAX_ZONES)] = 1
@@ -76,6 +83,20 @@ class Layout(Struct, frozen=True, kw_only=True):
     drive_lags: Lags
     delay: Annotated[int, Meta(ge=0, le=MAX_DELAY)]
     ambient: bool
+    inputs: Annotated[tuple[str, ...], Meta(max_length=MAX_INPUTS)] = ()
+    signal_lags: Annotated[int, Meta(ge=1)] = 1
+
+    def __post_init__(self) -> None:
+        if self.signal_lags > self.lags:
+            raise ValueError("the signals may not have more lags than the temperatures")
+
+    @property
+    def signal_names(self) -> tuple[str, ...]:
+        return (AMBIENT,) * self.ambient + self.inputs
+
+    @property
+    def signals(self) -> int:
+        return len(self.signal_names)
 
     @property
     def temperatures(self) -> slice:
@@ -86,8 +107,12 @@ class Layout(Struct, frozen=True, kw_only=True):
         return slice(self.temperatures.stop, (self.lags + self.drive_lags) * self.zones)
 
     @property
+    def measured(self) -> slice:
+        return slice(self.efforts.stop, self.efforts.stop + self.signal_lags * self.signals)
+
+    @property
     def width(self) -> int:
-        return self.efforts.stop + self.ambient
+        return self.measured.stop
 
     @property
     def past_drives(self) -> int:
@@ -114,6 +139,22 @@ class Tuning(Struct, frozen=True, kw_only=True):
     """The time constant of that average."""
 
 
+class Inner(Struct, frozen=True, kw_only=True):
+    """An inner sensor's reading x, from the efforts u with no dead time and the zones' readings y.
+
+    x(k+1) = own·[x(k), x(k-1)] + efforts·[u(k), u(k-1)] + zones·y(k) + ambient·ambient(k) + bias
+    """
+
+    zone: Annotated[int, Meta(ge=0)]
+    own: tuple[Finite, Finite]
+    efforts: tuple[list[Finite], list[Finite]]
+    zones: list[Finite]
+    ambient: Finite
+    bias: Finite
+    error_c: NonNegative
+    """The RMS error of its forecasts in training."""
+
+
 class Dynamics(Struct, frozen=True, kw_only=True):
     """A model's structure, actuator curves, linearisation and tuning. Its network is in a file."""
 
@@ -126,6 +167,8 @@ class Dynamics(Struct, frozen=True, kw_only=True):
     """The gain of the observer that estimates a forecast's initial state from noisy readings."""
     ambient_c: float = 0.0
     """The mean in training, which stands in when no ambient is given."""
+    input_means: tuple[Finite, ...] = ()
+    inners: tuple[Inner, ...] = ()
     structure: Structure = "narx"
     hidden_units: int = 0
     tuning: Tuning = Tuning()
@@ -134,8 +177,19 @@ class Dynamics(Struct, frozen=True, kw_only=True):
         layout, zones = self.layout, self.layout.zones
         found = [list(map(len, matrix)) for matrix in (self.jacobian, self.observer)]
         wanted = [[layout.width] * zones, [zones] * (layout.lags + 1) * zones]
-        if found != wanted or not len(self.curves) == len(self.bias) == zones:
+        by_zone = [part for inner in self.inners for part in (*inner.efforts, inner.zones)]
+        if (
+            found != wanted
+            or set(map(len, [self.curves, self.bias, *by_zone])) != {zones}
+            or any(inner.zone >= zones for inner in self.inners)
+            or len(self.input_means) != len(layout.inputs)
+        ):
             raise ValueError("the model's matrices do not match its layout")
+
+    @property
+    def usual_signals(self) -> list[float]:
+        """Each signal's mean in training, which stands in when it is not given."""
+        return [self.ambient_c] * self.layout.ambient + [*self.input_means]
 
 
 class Validation(Struct, frozen=True, kw_only=True):
@@ -193,6 +247,7 @@ class Manifest(Struct, frozen=True, kw_only=True, omit_defaults=True):
     zones: Annotated[tuple[ZoneEntry, ...], Meta(min_length=1, max_length=MAX_ZONES)]
     model: Dynamics | None = None
     linear_model: Dynamics | None = None
+    power: Power | None = None
     symbols: Symbols | None = None
     validation: Validation | None = None
     stability: tuple[Margins, ...] = ()
@@ -200,3 +255,7 @@ class Manifest(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The identity of the bundle that online adaptation started from."""
     checksums: dict[str, str] = {}
     """The SHA-256 of each other file, by name. Saving fills it in."""
+
+    def __post_init__(self) -> None:
+        if self.power and any(draw.zone >= len(self.zones) for draw in self.power.draws):
+            raise ValueError("the power model names a zone that the bundle does not have")

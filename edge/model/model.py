@@ -1,5 +1,6 @@
 """A learned model, ready to forecast."""
 
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 from edge.arrays import Floats
 from edge.errors import InputError
 from edge.model.bundle import Bundle
-from edge.model.manifest import Dynamics
+from edge.model.manifest import AMBIENT, Dynamics
 from edge.model.predictor import FILE_NAME, Predictor
 from edge.model.rollout import WARM_UP, Predict, roll_out
 
@@ -31,23 +32,28 @@ class Model:
         return cls(manifest.period_s, dynamics, None if linear else bundle.files[FILE_NAME])
 
     def forecast(
-        self, temperatures: ArrayLike, drives: ArrayLike, ambients: ArrayLike | None = None
+        self,
+        temperatures: ArrayLike,
+        drives: ArrayLike,
+        ambients: ArrayLike | None = None,
+        inputs: Mapping[str, ArrayLike] | None = None,
     ) -> Floats:
         """Samples n to m, from n temperatures and m ≥ n drives. `drives[k]` acts from k to k+1.
 
-        With several zones, temperatures and drives have a column for each.
+        With several zones, temperatures and drives have a column for each. The ambient and each
+        input, by name, have a value for each drive; one that is left out keeps its usual value.
         """
         layout = self.dynamics.layout
-        readings_c = _interpolate_gaps(_table("temperatures", temperatures, layout.zones))
+        readings_c = _interpolate_gaps(
+            "temperature", _table("temperatures", temperatures, layout.zones)
+        )
         drives = _table("drives", drives, layout.zones)
-        if ambients is None or not layout.ambient:
-            ambients = np.full(len(drives), self.dynamics.ambient_c)
-        ambients_c = _interpolate_gaps(_table("ambients", ambients, 1))
-        if not len(readings_c) <= len(drives) == len(ambients_c):
+        if len(readings_c) > len(drives):
             raise InputError(
                 f"There are {len(readings_c)} temperatures and {len(drives)} drives. Give at least "
-                "as many drives as temperatures, and one ambient, if any, for each drive."
+                "as many drives as temperatures."
             )
+        signals = self._signals(len(drives), ambients, {} if inputs is None else inputs)
         if not (np.abs(drives) <= 1 + 1e-6).all():
             raise InputError("Drives must be fractions of full command, from -1 to 1.")
         start = len(readings_c) - WARM_UP
@@ -62,13 +68,30 @@ class Model:
             np.array(self.dynamics.observer),
             since(start, readings_c),
             since(start - layout.past_drives, self.efforts(drives)),
-            since(start, ambients_c),
+            since(start, signals),
         ).forecast_c[:, 0]
         return forecast_c[:, 0] if np.ndim(temperatures) == 1 else forecast_c
 
     def efforts(self, drives: Floats) -> Floats:
         pairs = zip(drives.T, self.dynamics.curves, strict=True)
         return np.column_stack([np.interp(x, curve.drives, curve.efforts) for x, curve in pairs])
+
+    def _signals(
+        self, count: int, ambients: ArrayLike | None, inputs: Mapping[str, ArrayLike]
+    ) -> Floats:
+        layout = self.dynamics.layout
+        if unknown := [name for name in inputs if name not in layout.inputs]:
+            known = ", ".join(layout.inputs) or "none"
+            raise InputError(f"The model has no input {unknown[0]!r}. Its inputs: {known}.")
+        given = {AMBIENT: ambients, **inputs}
+        signals = np.tile(self.dynamics.usual_signals, (count, 1))
+        for name, column in zip(layout.signal_names, signals.T, strict=True):
+            if (values := given.get(name)) is not None:
+                table = _interpolate_gaps(name, _table(name, values, 1))
+                if len(table) != count:
+                    raise InputError(f"Give one {name} for each drive: {count}, not {len(table)}.")
+                column[:] = table[:, 0]
+        return signals
 
     def _predict_linearly(self, rows: Floats) -> Floats:
         return rows @ self.jacobian.T + self._bias
@@ -82,10 +105,10 @@ def _table(name: str, values: ArrayLike, columns: int) -> Floats:
         raise InputError(f"Give {name} as one or more samples of {columns} number(s).") from None
 
 
-def _interpolate_gaps(table: Floats) -> Floats:
+def _interpolate_gaps(name: str, table: Floats) -> Floats:
     for column in table.T:
         known = np.isfinite(column)
         if not known.any():
-            raise InputError("A forecast needs at least one temperature that is a number.")
+            raise InputError(f"A forecast needs at least one {name} that is a number.")
         column[~known] = np.interp(np.flatnonzero(~known), np.flatnonzero(known), column[known])
     return table

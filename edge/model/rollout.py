@@ -25,9 +25,16 @@ class Rollout(NamedTuple):
 
 def lagged(layout: Layout, efforts: Floats) -> Floats:
     """For each sample, the rows of `efforts` that act on it. They start `past_drives` early."""
-    count = len(efforts) - layout.past_drives
-    newest_first = range(layout.drive_lags - 1, -1, -1)
-    return np.concatenate([efforts[start : start + count] for start in newest_first], axis=2)
+    return _newest_first(efforts, layout.drive_lags, len(efforts) - layout.past_drives, 2)
+
+
+def lagged_signals(layout: Layout, signals: Floats) -> Floats:
+    """For each sample, the regressor's signals. They start `signal_lags` - 1 samples early."""
+    return _newest_first(signals, layout.signal_lags, len(signals) - layout.signal_lags + 1, -1)
+
+
+def _newest_first(rows: Floats, lags: int, count: int, axis: int) -> Floats:
+    return np.concatenate([rows[start : start + count] for start in range(lags)[::-1]], axis)
 
 
 def roll_out(
@@ -36,13 +43,15 @@ def roll_out(
     observer: Floats,
     readings_c: Floats,
     efforts: Floats,
-    ambients_c: Floats,
+    signals: Floats,
 ) -> Rollout:
     """Arrays are indexed by sample, window and channel. The forecast runs to the last effort."""
     zones, first, lags = layout.zones, layout.lags - 1, layout.temperatures
-    inputs = np.empty((len(ambients_c) - first, readings_c.shape[1], layout.width))
+    inputs = np.empty((len(signals) - first, readings_c.shape[1], layout.width))
     inputs[..., layout.efforts] = lagged(layout, efforts)[first:]
-    inputs[..., layout.efforts.stop :] = ambients_c[first:]
+    inputs[..., layout.measured] = lagged_signals(
+        layout, signals[layout.lags - layout.signal_lags :]
+    )
     state = np.concatenate([*readings_c[first::-1], np.zeros_like(readings_c[0])], axis=1)
     coming_c = readings_c[first + 1 :]
     expected_c = np.empty((*inputs.shape[:2], zones))

@@ -1,7 +1,7 @@
 """A model's linearisation as x(k+1) = a·x + b·effort + e·residual, and reading = c·x.
 
 The state holds the temperatures, newest first, then the disturbance, then the past efforts. The
-residual is all that the linearisation leaves out of a period's change: bias, ambient and network.
+residual is all that the linearisation leaves out of a period's change: bias, signals and network.
 See "Model" in docs/theory.md.
 """
 
@@ -23,8 +23,9 @@ class StateSpace:
         self.to_regressor = np.vstack(
             [identity[layout.temperatures], efforts[layout.delay * zones :]]
         )
-        """From the state and the present effort to the regressor, less the ambient."""
+        """From the state and the present effort to the regressor, less the signals."""
         self.jacobian = jacobian[:, : layout.efforts.stop]
+        self.signal_jacobian = jacobian[:, layout.measured]
         newest = identity[:zones] + self.jacobian @ self.to_regressor + identity[self.disturbance]
         older = identity[layout.temperatures][:-zones]
         step = np.vstack([newest, older, identity[self.disturbance], efforts[:-zones]])
@@ -41,6 +42,12 @@ class StateSpace:
     def input_gain(self) -> Floats:
         """The rise in each period for each steady unit of effort."""
         return self._summed(self.layout.efforts)
+
+    @property
+    def signal_gain(self) -> Floats:
+        """The rise in each period for each steady unit of each signal."""
+        shape = self.layout.zones, self.layout.signal_lags, self.layout.signals
+        return self.signal_jacobian.reshape(shape).sum(axis=1)
 
     def load_step_state(self) -> Floats:
         """For each zone, a state whose free response continues as a unit step of effort's does.

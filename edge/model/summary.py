@@ -16,7 +16,13 @@ def summarise(manifest: Manifest) -> Iterator[str]:
         yield (
             f"Model: {model.structure}, a period of {manifest.period_s:g} s, {model.layout.lags} "
             f"lags, {model.layout.delay} periods of dead time, {network}"
-            + (", with the ambient." if model.layout.ambient else ".")
+            + (f", with {', '.join(model.layout.signal_names)}." if model.layout.signals else ".")
+        )
+    for draw in manifest.power.draws if manifest.power else ():
+        yield (
+            f"Power for {'heating' if draw.sign > 0 else 'cooling'} zone "
+            f"{manifest.zones[draw.zone].name}: {draw.fixed_w:.0f} W whenever it runs, and "
+            f"{draw.fixed_w + draw.drive_w:.0f} W at full drive."
         )
     if symbols := manifest.symbols:
         yield (

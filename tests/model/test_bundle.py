@@ -47,7 +47,7 @@ def test_a_damaged_oversized_or_newer_bundle_is_refused(folder, mocker):
     mocker.patch.object(bundles, "MAX_BYTES", 100)
     with pytest.raises(InputError, match="past the limit"):
         load_bundle(folder)
-    (folder / "bundle.json").write_text('{"format": 2}')
+    (folder / "bundle.json").write_text('{"format": 99}')
     with pytest.raises(InputError, match="upgrade"):
         load_bundle(folder)
 
