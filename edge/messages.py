@@ -1,13 +1,19 @@
 """What the service tells the world, and what it can be told. The CLI and MQTT share both."""
 
-from typing import Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 PROTOCOL = 1
+COMMAND_LIFE_S = 5.0
+"""How long a sender should let a command wait. It is less than anyone waits for an answer."""
+MAX_DRIVES = 4096
+MAX_POINTS = 2000
 
 Mode = Literal["off", "on", "commissioning"]
+Following = Literal["setpoint", "program", "schedule", "override", "away", "manual"]
+EventKind = Literal["start", "stop", "mode", "law", "model", "command", "fault", "note"]
 T = TypeVar("T")
 
 
@@ -15,9 +21,16 @@ class SensorReport(Struct, frozen=True, kw_only=True):
     name: str
     role: str
     value_c: float | None
-    """The last good sample, or None if there has been none."""
+    """The last good sample, in `unit`, or None if there has been none."""
     age_s: float | None
     stale: bool
+    unit: str = "°C"
+    """An input has its own, which may be empty, and a power meter has W."""
+    zone: str | None = None
+    """None for the ambient and for inputs, which belong to the whole rig."""
+    min_c: float | None = None
+    """With `max_c`, the bounds of an inner sensor."""
+    max_c: float | None = None
 
 
 class PlugReport(Struct, frozen=True, kw_only=True):
@@ -36,10 +49,31 @@ class WindowReport(Struct, frozen=True, kw_only=True):
     """None if its contact has not said."""
 
 
+class Account(Struct, frozen=True, kw_only=True):
+    """Running totals. They outlast a restart."""
+
+    energy_kwh: float | None = None
+    """None with neither `watts` nor a power meter."""
+    cost: float | None = None
+    """None until there has been a price."""
+    starts: int = 0
+    discomfort_k_h: float = 0.0
+    """Kelvin-hours outside the bounds, while the zone was on."""
+
+
+class Bounds(Struct, frozen=True):
+    """They hold from this time until the next. None is no bound on that side."""
+
+    unix_s: float
+    low_c: float | None
+    high_c: float | None
+
+
 class ZoneReport(Struct, frozen=True, kw_only=True):
     name: str
     temperature_c: float | None
     setpoint_c: float | None
+    """Under a schedule, the bound that the zone works to keep."""
     min_c: float
     """With `max_c`, the trip limits."""
     max_c: float
@@ -56,6 +90,21 @@ class ZoneReport(Struct, frozen=True, kw_only=True):
     """By an open window."""
     forecast_c: tuple[float, ...] = ()
     """A law's period apart, from the next one on."""
+    following: Following = "setpoint"
+    until_unix_s: float | None = None
+    """When an override, a stay away or a manual drive ends by itself."""
+    has_schedule: bool = False
+    bounds: tuple[Bounds, ...] = ()
+    """Under a schedule, those in force and then each change in the coming day."""
+    power_w: float | None = None
+    account: Account = Account()
+
+
+class LearningReport(Struct, frozen=True, kw_only=True):
+    stage: Literal["none", "identifying", "exciting", "fitting", "learned", "adapted"] = "none"
+    share: float | None = None
+    """How much of this stage is done, from 0 to 1, if that can be told."""
+    words: str = ""
 
 
 class FaultReport(Struct, frozen=True, kw_only=True):
@@ -72,6 +121,11 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     rig: str
     simulated: bool
     unix_s: float
+    """The rig's time, as in its history. A simulated rig's may run ahead of the world's."""
+    host_unix_s: float = 0.0
+    """The clock by which a command expires."""
+    run_id: str = ""
+    """New at each start of the service. It tells two rigs with one name apart."""
     mode: Mode
     law: str
     laws: tuple[str, ...]
@@ -87,9 +141,20 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     warnings: tuple[str, ...] = ()
     program: str | None = None
     program_paused: bool = False
+    program_left_s: float | None = None
+    """At the least: its soaks and ramps, without the waits to reach them. None if it repeats."""
     programs: tuple[str, ...] = ()
     progress: str | None = None
     """Where a program or commissioning stands, in words."""
+    learning: LearningReport = LearningReport()
+    account: Account = Account()
+    """The sum over the zones."""
+    account_since_unix_s: float | None = None
+    price: float | None = None
+    """Of a kWh, now."""
+    currency: str = ""
+    forecasts: dict[str, Literal["forecast", "tariff", "recent days"]] = {}
+    """Where the coming values of "price", "ambient" and each input are taken from."""
     tick_ms: float = 0.0
 
 
@@ -98,6 +163,14 @@ class Command(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
 
     zone: str | None = None
     setpoint_c: float | None = None
+    """It switches nothing on. Under a schedule it is an override, until the next change."""
+    preset: Literal["schedule", "hold", "away"] | None = None
+    """Follow the schedule, hold the setpoint for good, or keep only the bounds for being away."""
+    drive: float | Annotated[tuple[float, ...], Meta(min_length=1, max_length=MAX_DRIVES)] | None = None
+    """Drive by hand, under the guards. Several are played in turn, in equal shares of `for_s`.
+    The zone then goes back to what it did before: its law, or off."""
+    for_s: float | None = None
+    """How long a drive, an override or a stay away lasts."""
     mode: Literal["off", "on"] | None = None
     """Of the whole rig, whatever `zone` is."""
     zone_mode: Literal["off", "on"] | None = None
@@ -110,11 +183,51 @@ class Command(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     reset: bool = False
     rollback: bool = False
     """Go back from an adapted model to the commissioned one."""
+    expires_unix_s: float | None = None
+    """By the rig's own `host_unix_s`. Later than this, only its switching off is obeyed."""
 
 
 class Answer(Struct, frozen=True):
     accepted: bool
     reason: str = ""
+
+
+class Event(Struct, frozen=True):
+    unix_s: float
+    kind: EventKind
+    text: str
+
+
+class HistoryQuery(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    zone: str | None = None
+    """None is the first."""
+    since_unix_s: float
+    until_unix_s: float
+    points: Annotated[int, Meta(ge=1, le=MAX_POINTS)] = 600
+    """The most buckets that the span is cut into."""
+
+
+class Series(Struct, frozen=True):
+    """A point for each bucket that has samples, and one with a count of 0 in each true gap."""
+
+    unix_s: list[float]
+    """Midway between the bucket's first and last samples."""
+    min: list[float | None]
+    mean: list[float | None]
+    max: list[float | None]
+    count: list[int]
+    """Where it is 1, the point is a real sample."""
+
+
+class Past(Struct, frozen=True, kw_only=True):
+    """The answer to a `HistoryQuery`."""
+
+    zone: str
+    bucket_s: float
+    series: dict[str, Series]
+    """By the history's column, or "sensor:NAME" for an inner sensor or an input."""
+    events: tuple[Event, ...]
+    """Oldest first. Of very many, the latest, and faults before all others."""
 
 
 def decode(payload: bytes, kind: type[T]) -> T:

@@ -20,7 +20,11 @@ from firmware_sim.world import World
 
 def payload(node: Node, value_c: float, time_s: float) -> bytes:
     """As the node's firmware would word it."""
-    value = round(from_celsius(value_c, node.unit), 2)
+    if not node.is_thermometer:
+        value = round(value_c / node.watts_per_unit, 4)
+        path = node.value_path
+        return json.dumps(_nested(path, value) | node.match if path else value).encode()
+    value = round(from_celsius(value_c, node.scale), 2)
     stamp = f"{time_s:.0f}"
     messages = {
         "json": _nested(node.path, value) | node.match,
@@ -28,7 +32,7 @@ def payload(node: Node, value_c: float, time_s: float) -> bytes:
         "tasmota": {
             "Time": stamp,
             "DS18B20": {"Temperature": value, **node.match},
-            "TempUnit": node.unit,
+            "TempUnit": node.scale,
         },
         "shelly": {"id": 0, "tC": value_c},
         "rtl_433": {"time": stamp, "temperature_C": value_c, **node.match},

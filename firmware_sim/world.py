@@ -121,6 +121,13 @@ class World:
                 drives[self._zone_of[actuator.zone]] += self._spoiled(actuator, drive)
         return drives
 
+    def power_w(self, zone: str) -> float:
+        index = self._zone_of[zone]
+        if (power_w := self.plant.power_w(index)) is not None:
+            return power_w
+        drive = self.drives()[index]
+        return abs(drive) * (self.rig.watts(zone)[drive < 0] or 0.0)
+
     def contact(self, window: Window) -> bool:
         """What its contact gives. The plant's fault "window" opens every window."""
         is_open = self.fault("window", None) or self.fault("reads-open", window.name)
@@ -141,8 +148,12 @@ class World:
             listener(message)
 
     def _true_c(self, sensor: Sensor) -> float:
-        if sensor.role == "ambient":
-            return self.plant.ambient_c
+        if (felt_c := self.plant.sensor_c(sensor.name)) is not None:
+            return felt_c
+        if sensor.role == "power":
+            return self.power_w(sensor.zone)
+        if not sensor.in_a_zone:
+            return self.plant.ambient_c if sensor.is_thermometer else 0.0
         if sensor.role == "sink":
             return getattr(self.plant, "sink_c", self.plant.ambient_c)
         return self.plant.probes_c[self._zone_of[sensor.zone]]

@@ -21,7 +21,7 @@ from edge.hardware.outputs import (
     actuators_of,
     drive_limits,
 )
-from edge.hardware.sensors import AnySensor, Contacts, Node, Sensor, WiredSensor, input_pins
+from edge.hardware.sensors import AnySensor, Contacts, Node, Role, Sensor, WiredSensor, input_pins
 from edge.hardware.windows import AnyWindow, WiredWindow, WirelessWindow
 from edge.model.manifest import MAX_ZONES, PidGains
 from edge.table import Celsius, Name, Positive, Seconds, Table
@@ -170,7 +170,16 @@ class Rig(Table, frozen=True, kw_only=True):
         return self.zones[self.zone_names.index(name)]
 
     def controlled(self, zone: str) -> list[Sensor]:
-        return [s for s in self.sensors if s.role == "controlled" and s.zone == zone]
+        return self.with_role("controlled", zone)
+
+    def with_role(self, role: Role, zone: str | None = None) -> list[Sensor]:
+        return [s for s in self.sensors if s.role == role and zone in (None, s.zone)]
+
+    def watts(self, zone: str) -> tuple[float | None, float | None]:
+        """The electric power of heating and of cooling, each at a drive of 1, where it is given."""
+        outputs = actuators_of(self.outputs, zone)
+        heating = next((each.watts for each in outputs if each.limits.max_drive), None)
+        return heating, next((each.watts for each in outputs if each.limits.min_drive), None)
 
     def step_c(self, zone: str) -> float:
         if self.symbolic:
@@ -225,7 +234,7 @@ class Rig(Table, frozen=True, kw_only=True):
                     f"The contacts {sensor.name} must be the rig's only controlled sensor, with an "
                     'output of kind "stages", and a sensor with role = "limit" to guard it.'
                 )
-        if sensor.role == "ambient":
+        if not sensor.trips:
             return
         zone = self.zone(sensor.zone)
         low_c, high_c = map(sensor.calibrated, sensor.range_c)

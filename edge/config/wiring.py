@@ -7,6 +7,8 @@ from edge.hardware.outputs import Actuator, Output, Plug, actuators_of
 from edge.hardware.sensors import Ntc, Sensor, WiredSensor
 from edge.hardware.windows import Window, WiredWindow
 
+TAKEN_NAMES = "ambient", "price", "time", "time_s", "low_c", "high_c", "setpoint_c"
+
 
 def check_wiring(
     sensors: Sequence[Sensor],
@@ -23,7 +25,7 @@ def check_wiring(
     plugs = [(output.place, output.name) for output in outputs if isinstance(output, Plug)]
     _refuse_clash(plugs, "Correct the topic or channel of one.")
     members: list[Sensor | Actuator | Window] = [*windows]
-    members += [sensor for sensor in sensors if sensor.role != "ambient"]
+    members += [sensor for sensor in sensors if sensor.in_a_zone]
     members += [output for output in outputs if isinstance(output, Actuator)]
     for member in members:
         if member.zone not in zones:
@@ -31,6 +33,7 @@ def check_wiring(
                 f"{member.name} is in the zone {member.zone!r}, which the rig does not have. "
                 f"Set its zone to one of: {', '.join(zones)}."
             )
+    _check_channels(sensors, zones)
     for zone in zones:
         _check_zone(zone, sensors, actuators_of(outputs, zone))
 
@@ -39,6 +42,15 @@ def _check_names(what: str, names: Sequence[str]) -> None:
     for index, name in enumerate(names):
         if name in names[:index]:
             raise InputError(f"Two {what} are named {name!r}. Give each its own name.")
+
+
+def _check_channels(sensors: Sequence[Sensor], zones: Sequence[str]) -> None:
+    """These sensors' names stand beside the zones' in a law's readings, forecasts and exports."""
+    for sensor in sensors:
+        if sensor.role in ("inner", "input") and sensor.name in (*zones, *TAKEN_NAMES):
+            raise InputError(f"The name {sensor.name!r} is taken. Give that sensor another.")
+    meters = [(f"Metering in {s.zone!r}", s.name) for s in sensors if s.role == "power"]
+    _refuse_clash(meters, "A zone has one power meter, for all its outputs.")
 
 
 def _check_places(sensors: Sequence[WiredSensor]) -> None:

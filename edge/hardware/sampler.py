@@ -46,15 +46,9 @@ class Channel:
         return self.last is None or time_s - self.last.time_s > self.sensor.stale_s
 
     def accept(self, time_s: float, reading_c: float, humidity: float | None) -> Sample | None:
-        low_c, high_c = self.sensor.range_c
-        if not low_c <= reading_c <= high_c:
-            self.reject(f"it gave {reading_c:.2f} °C, outside its range of {low_c:g} to {high_c:g}")
-            return None
         value_c = self.sensor.calibrated(reading_c)
-        jump_c = value_c - self.last.value_c if self.last else 0.0
-        if abs(jump_c) > self.sensor.max_jump_c and jump_c * self._doubted_jump_c <= 0:
-            self._doubted_jump_c = jump_c
-            self.reject(f"it jumped by {jump_c:+.1f} °C")
+        if self.sensor.is_thermometer and (doubt := self._doubt(reading_c, value_c)):
+            self.reject(doubt)
             return None
         self._doubted_jump_c, self.problem = 0.0, ""
         self.last = Sample(self.sensor.name, time_s, value_c, humidity)
@@ -63,6 +57,16 @@ class Channel:
     def reject(self, problem: str) -> None:
         self.problem = problem
         self.failures += 1
+
+    def _doubt(self, reading_c: float, value_c: float) -> str | None:
+        low_c, high_c = self.sensor.range_c
+        if not low_c <= reading_c <= high_c:
+            return f"it gave {reading_c:.2f} °C, outside its range of {low_c:g} to {high_c:g}"
+        jump_c = value_c - self.last.value_c if self.last else 0.0
+        if abs(jump_c) > self.sensor.max_jump_c and jump_c * self._doubted_jump_c <= 0:
+            self._doubted_jump_c = jump_c
+            return f"it jumped by {jump_c:+.1f} °C"
+        return None
 
 
 class _Job(NamedTuple):

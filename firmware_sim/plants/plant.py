@@ -30,6 +30,8 @@ class Plant(ABC):
     def __post_init__(self) -> None:
         start_c = self.ambient_c if self.start_c is None else self.start_c
         self.time_s = 0.0
+        self.start_of_week_s = 0.0
+        """The rig's local time at `time_s` = 0, from Monday's midnight, for weather and habits."""
         self.temperatures_c = [start_c] * self.zones
         """The truth, one for each zone."""
         self.probes_c = [start_c] * self.zones
@@ -40,6 +42,14 @@ class Plant(ABC):
     @abstractmethod
     def evolve(self, dt_s: float, drives: Sequence[float]) -> None:
         """Move `temperatures_c` on by a short time, under drives that are past the dead time."""
+
+    def sensor_c(self, name: str) -> float | None:
+        """What the rig's sensor of this name feels, in its own unit. None is as its role suggests."""
+        return None
+
+    def power_w(self, zone: int) -> float | None:
+        """The electric power that a zone's outputs draw now. None is `watts` times the drive."""
+        return None
 
     def advance(self, dt_s: float, drives: Sequence[float]) -> None:
         """Hold `drives` (-1 to 1, positive heats) for `dt_s`."""

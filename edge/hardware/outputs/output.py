@@ -66,6 +66,8 @@ class Actuator(Output, frozen=True, kw_only=True):
     slew_per_s: Annotated[float, Meta(gt=0)] = math.inf
     changeover_s: Seconds = 0.0
     """The rest between heating and cooling."""
+    watts: Annotated[float, Meta(gt=0, le=1e7)] | None = None
+    """The electric power at a drive of 1."""
 
     @property
     def limits(self) -> DriveLimits:

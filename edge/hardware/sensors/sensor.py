@@ -1,5 +1,6 @@
 """What all sensors share, what wired ones add, and register access for those on I2C."""
 
+import math
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Annotated, ClassVar, Literal
@@ -10,7 +11,7 @@ from edge.errors import InputError
 from edge.hardware.board import Board
 from edge.table import Celsius, Name, Positive, Table
 
-Role = Literal["controlled", "ambient", "sink", "limit"]
+Role = Literal["controlled", "ambient", "sink", "limit", "inner", "input", "power"]
 Period = Annotated[float, Meta(ge=0.02, le=3600)]
 
 Measurement = tuple[float, float | None]
@@ -30,8 +31,10 @@ class Sensor(Table, frozen=True, kw_only=True, tag_field="kind"):
     """The calibration: temperature = gain × reading + offset_c."""
     stale_s: Positive = 5.0
     """How old the last good sample may be before the sensor counts as lost."""
+    min_c: Celsius | None = None
     max_c: Celsius | None = None
-    """Where a limit or sink sensor trips. None is the zone's max_c, or 60 for a sink."""
+    """Where a limit or sink sensor trips: None is the zone's max_c, or 60 for a sink.
+    With `min_c`, the bounds within which the law keeps an inner sensor."""
     max_jump_c: Positive = 5.0
     """A larger change from one sample to the next is believed only once the next confirms it."""
 
@@ -41,6 +44,37 @@ class Sensor(Table, frozen=True, kw_only=True, tag_field="kind"):
     has_humidity: ClassVar[bool] = False
     may_return: ClassVar[bool] = True
     """Whether good samples after a loss show that it works again."""
+
+    def __post_init__(self) -> None:
+        if self.min_c is not None and self.role != "inner":
+            raise InputError('Only a sensor with role = "inner" has a min_c. Give it to the zone')
+        if self.role == "inner" and not self.bounds_c[0] < self.bounds_c[1]:
+            raise InputError("min_c must be below max_c")
+
+    @property
+    def trips(self) -> bool:
+        """Whether the guards hold it to limits."""
+        return self.role in ("controlled", "limit", "sink")
+
+    @property
+    def in_a_zone(self) -> bool:
+        return self.role not in ("ambient", "input")
+
+    @property
+    def is_thermometer(self) -> bool:
+        return True
+
+    @property
+    def shown_unit(self) -> str:
+        return "°C"
+
+    @property
+    def bounds_c(self) -> tuple[float, float]:
+        """Of an inner sensor."""
+        return (
+            -math.inf if self.min_c is None else self.min_c,
+            math.inf if self.max_c is None else self.max_c,
+        )
 
     def calibrated(self, reading_c: float) -> float:
         return self.gain * reading_c + self.offset_c
@@ -52,6 +86,9 @@ class WiredSensor(Sensor, frozen=True, kw_only=True):
     wiring_advice: ClassVar[str]
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.role == "power":
+            raise InputError('A power meter reports over MQTT. Give it kind = "mqtt"')
         if self.stale_s < 2 * self.period_s:
             raise InputError(
                 f"One missed sample would lose the sensor {self.name}. "
