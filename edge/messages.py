@@ -9,10 +9,11 @@ PROTOCOL = 1
 COMMAND_LIFE_S = 5.0
 """How long a sender should let a command wait. It is less than anyone waits for an answer."""
 MAX_DRIVES = 4096
-MAX_POINTS = 2000
+MAX_POINTS = 5000
 
 Mode = Literal["off", "on", "commissioning"]
 Following = Literal["setpoint", "program", "schedule", "override", "away", "manual"]
+Ending = Literal["finished", "stalled", "time", "lease"]
 EventKind = Literal["start", "stop", "mode", "law", "model", "command", "fault", "note"]
 T = TypeVar("T")
 
@@ -93,6 +94,9 @@ class ZoneReport(Struct, frozen=True, kw_only=True):
     following: Following = "setpoint"
     until_unix_s: float | None = None
     """When an override, a stay away or a manual drive ends by itself."""
+    manual_drive: float | None = None
+    respond_s: float = 300.0
+    stable_c: float = 0.2
     has_schedule: bool = False
     bounds: tuple[Bounds, ...] = ()
     """Under a schedule, those in force and then each change in the coming day."""
@@ -124,8 +128,8 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     """The rig's time, as in its history. A simulated rig's may run ahead of the world's."""
     host_unix_s: float = 0.0
     """The clock by which a command expires."""
-    run_id: str = ""
-    """New at each start of the service. It tells two rigs with one name apart."""
+    time_s: float = 0.0
+    """The rig's monotonic time, which no correction of its clock disturbs."""
     mode: Mode
     law: str
     laws: tuple[str, ...]
@@ -146,6 +150,10 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     programs: tuple[str, ...] = ()
     progress: str | None = None
     """Where a program or commissioning stands, in words."""
+    ended: Ending | None = None
+    """Why the rig went off by itself, with no fault."""
+    holder: str | None = None
+    """Of the lease."""
     learning: LearningReport = LearningReport()
     account: Account = Account()
     """The sum over the zones."""
@@ -153,8 +161,8 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     price: float | None = None
     """Of a kWh, now."""
     currency: str = ""
-    forecasts: dict[str, Literal["forecast", "tariff", "recent days"]] = {}
-    """Where the coming values of "price", "ambient" and each input are taken from."""
+    forecasts: dict[str, Literal["forecast", "tariff"]] = {}
+    """Where coming values are from, by name. For those not here, the recent days serve."""
     tick_ms: float = 0.0
 
 
@@ -166,9 +174,11 @@ class Command(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     """It switches nothing on. Under a schedule it is an override, until the next change."""
     preset: Literal["schedule", "hold", "away"] | None = None
     """Follow the schedule, hold the setpoint for good, or keep only the bounds for being away."""
-    drive: float | Annotated[tuple[float, ...], Meta(min_length=1, max_length=MAX_DRIVES)] | None = None
+    drive: (
+        float | Annotated[tuple[float, ...], Meta(min_length=1, max_length=MAX_DRIVES)] | None
+    ) = None
     """Drive by hand, under the guards. Several are played in turn, in equal shares of `for_s`.
-    The zone then goes back to what it did before: its law, or off."""
+    It switches the zone on, and off when the time is up."""
     for_s: float | None = None
     """How long a drive, an override or a stay away lasts."""
     mode: Literal["off", "on"] | None = None
@@ -183,6 +193,9 @@ class Command(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     reset: bool = False
     rollback: bool = False
     """Go back from an adapted model to the commissioned one."""
+    holder: Annotated[str, Meta(max_length=64)] | None = None
+    lease_s: Annotated[float, Meta(ge=0, le=3600)] | None = None
+    """The rig switches off unless `holder` renews this in time, by sending the two alone."""
     expires_unix_s: float | None = None
     """By the rig's own `host_unix_s`. Later than this, only its switching off is obeyed."""
 
@@ -199,35 +212,42 @@ class Event(Struct, frozen=True):
 
 
 class HistoryQuery(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    zone: str | None = None
-    """None is the first."""
-    since_unix_s: float
-    until_unix_s: float
-    points: Annotated[int, Meta(ge=1, le=MAX_POINTS)] = 600
-    """The most buckets that the span is cut into."""
-
-
-class Series(Struct, frozen=True):
-    """A point for each bucket that has samples, and one with a count of 0 in each true gap."""
-
-    unix_s: list[float]
-    """Midway between the bucket's first and last samples."""
-    min: list[float | None]
-    mean: list[float | None]
-    max: list[float | None]
-    count: list[int]
-    """Where it is 1, the point is a real sample."""
+    zone: str
+    from_unix_s: float
+    to_unix_s: float
+    most: Annotated[int, Meta(ge=1, le=MAX_POINTS)] = 1000
+    """Entries in the answer."""
+    samples: bool = False
+    """Never merge rows: give the first `most`, and `next_unix_s` if there are more."""
 
 
 class Past(Struct, frozen=True, kw_only=True):
-    """The answer to a `HistoryQuery`."""
+    """The answer to a `HistoryQuery`: rows of the history, or buckets of them."""
 
-    zone: str
-    bucket_s: float
-    series: dict[str, Series]
-    """By the history's column, or "sensor:NAME" for an inner sensor or an input."""
-    events: tuple[Event, ...]
-    """Oldest first. Of very many, the latest, and faults before all others."""
+    bucket_s: float = 0.0
+    """Zero if the entries are real rows, as they are whenever those fit."""
+    unix_s: list[float] = []
+    """Rising. A bucket's is midway between its first row and its last."""
+    columns: dict[str, list[float | None]] = {}
+    """By the history's column, or "sensor:NAME" for an inner sensor or an input. A bucket has
+    means, and the temperature's extremes as "min_c" and "max_c". None was not measured."""
+    modes: list[str] = []
+    """Of each row, or of a bucket's last."""
+    gaps: list[tuple[float, float]] = []
+    """The rows either side of each time in which nothing was recorded, between two entries."""
+    events: list[Event] = []
+    """Oldest first. Of very many, the faults and the latest."""
+    rms_c: float | None = None
+    """Of the temperature's distance from its setpoint, or from its bounds, over the rows."""
+    next_unix_s: float | None = None
+
+
+class Forecast(Struct, frozen=True):
+    """It replaces only the series that it names."""
+
+    unix_s: tuple[float, ...]
+    series: dict[str, tuple[float, ...]]
+    """By "price" (of a kWh, held until the next time), "ambient" (°C) or an input's name."""
 
 
 def decode(payload: bytes, kind: type[T]) -> T:

@@ -222,6 +222,9 @@ class Rig(Table, frozen=True, kw_only=True):
                 step_c=self.step_c(zone.name),
                 probe_lag_s=zone.probe_lag_s,
                 sample_s=self.sample_s(zone.name),
+                heating_w=self.watts(zone.name)[0],
+                cooling_w=self.watts(zone.name)[1],
+                inner_c=next((s.bounds_c for s in self.with_role("inner", zone.name)), None),
             )
             for zone in self.zones
         ]

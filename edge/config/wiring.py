@@ -49,8 +49,9 @@ def _check_channels(sensors: Sequence[Sensor], zones: Sequence[str]) -> None:
     for sensor in sensors:
         if sensor.role in ("inner", "input") and sensor.name in (*zones, *TAKEN_NAMES):
             raise InputError(f"The name {sensor.name!r} is taken. Give that sensor another.")
-    meters = [(f"Metering in {s.zone!r}", s.name) for s in sensors if s.role == "power"]
-    _refuse_clash(meters, "A zone has one power meter, for all its outputs.")
+    single = [sensor for sensor in sensors if sensor.role in ("inner", "power")]
+    claims = [(f'role = "{s.role}" in {s.zone!r}', s.name) for s in single]
+    _refuse_clash(claims, "A zone has at most one inner sensor and one power meter.")
 
 
 def _check_places(sensors: Sequence[WiredSensor]) -> None:

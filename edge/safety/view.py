@@ -1,5 +1,7 @@
 """What the sensors say at one tick, which the guards see first."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from edge.control.law import Reading
@@ -21,3 +23,5 @@ class View(NamedTuple):
     dew_point_c: float
     lost: list[Channel]
     """Sensors without which nothing may be driven."""
+    others: Mapping[str, float] = MappingProxyType({})
+    """The last value of each inner sensor, input and power meter that is not lost, by channel."""

@@ -19,6 +19,11 @@ class Measurements:
         channels = self.channels.values()
         self._ambient = [c for c in channels if c.sensor.role == "ambient"]
         self._guarding = [c for c in channels if c.sensor.role in ("limit", "sink")]
+        self._others = {
+            c.sensor.name: (c.sensor.channel or "", c)
+            for c in channels
+            if c.sensor.role in ("inner", "input", "power")
+        }
         self._dew_points_c: dict[str, float] = {}
 
     def read(self, time_s: float) -> View:
@@ -35,6 +40,9 @@ class Measurements:
                 alone = len(self._zones[sensor.zone]) == 1
                 value_c = sample.value_c if alone else means_c[sensor.zone]
                 readings.append(Reading(sensor.zone, sample.time_s, value_c))
+            elif other := self._others.get(sample.sensor):
+                readings.append(Reading(other[0], sample.time_s, sample.value_c))
+                continue  # its air is not the zone's, so its dew point does not count
             if (dew_point_c := sample.dew_point_c) is not None:  # a lost sensor's last one stands
                 self._dew_points_c[sample.sensor] = dew_point_c
         ambient_c = means_c.pop(AMBIENT)
@@ -52,6 +60,7 @@ class Measurements:
             None if math.isnan(ambient_c) else ambient_c,
             max(self._dew_points_c.values(), default=-math.inf),
             lost,
+            {n: c.last.value_c for n, c in self._others.values() if c.last and not c.stale(time_s)},
         )
 
 

@@ -44,7 +44,7 @@ class Plant(ABC):
         """Move `temperatures_c` on by a short time, under drives that are past the dead time."""
 
     def sensor_c(self, name: str) -> float | None:
-        """What the rig's sensor of this name feels, in its own unit. None is as its role suggests."""
+        """What a sensor of this name feels, in its own unit. None is as its role suggests."""
         return None
 
     def power_w(self, zone: int) -> float | None:

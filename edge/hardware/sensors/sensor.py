@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
+from edge.control.law import AMBIENT, INNER, INPUT, POWER
 from edge.errors import InputError
 from edge.hardware.board import Board
 from edge.table import Celsius, Name, Positive, Table
@@ -59,6 +60,17 @@ class Sensor(Table, frozen=True, kw_only=True, tag_field="kind"):
     @property
     def in_a_zone(self) -> bool:
         return self.role not in ("ambient", "input")
+
+    @property
+    def channel(self) -> str | None:
+        """Where its readings reach a law, if they do."""
+        return {
+            "controlled": self.zone,
+            "ambient": AMBIENT,
+            "inner": INNER + self.zone,
+            "input": INPUT + self.name,
+            "power": POWER + self.zone,
+        }.get(self.role)
 
     @property
     def is_thermometer(self) -> bool:
