@@ -12,7 +12,8 @@ from edge.messages import Answer, Command, decode
 from edge.telemetry.wire import Tag, TaggedCommand
 
 MAX_WAITING = 16
-MAX_COMMAND_BYTES = 1024
+MAX_COMMAND_BYTES = 32 * 1024
+"""Room for the longest list of drives."""
 STALL_S = 4.0
 """A tick that is this much slower than the one before was held up."""
 DRAIN_S = 0.5

@@ -4,14 +4,17 @@ import math
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
+from pathlib import Path
 
 import msgspec
 
 from edge.hardware.network import Message
-from edge.messages import Answer, Command, Snapshot
+from edge.messages import Answer, Command, Forecast, HistoryQuery, Past, Snapshot
+from edge.telemetry.archive import Archive
 from edge.telemetry.claim import NameClaim, Rank
 from edge.telemetry.command_queue import CommandQueue
 from edge.telemetry.connection import Connection
+from edge.telemetry.forecasts import ForecastInbox
 from edge.telemetry.home_assistant import discovery
 from edge.telemetry.settings import MqttSettings
 from edge.telemetry.topics import OFFLINE, ONLINE, Leaf, rig_key, topic
@@ -34,18 +37,25 @@ class Link:
         *,
         simulated: bool,
         nodes: Iterable[tuple[str, Callable[[Message], None]]] = (),
+        history: Callable[[HistoryQuery], Past] = lambda _: Past(),
+        report: Path = Path(),
     ) -> None:
-        """`nodes` has further topics to follow, each with its handler."""
+        """`nodes` has further topics to follow, each with its handler. `history` is called on
+        another thread."""
         self._settings = settings
         self._key = rig_key(rig, simulated)
         self._commands = CommandQueue(settings.commands, self._answer)
         self._claim = NameClaim(partial(self._publish, "claim"), self._start_afresh)
+        self._forecasts = ForecastInbox()
+        self._archive = Archive(partial(self._send, "reply"), history, report)
         self._announced = False
         self._standing: object = None
         self._telemetry_due_s = self._state_due_s = -math.inf
         will = Message(self._topic("availability"), OFFLINE, retained=True)
         self._connection = Connection(settings, will=will, on_connect=self._on_connect)
         self._connection.subscribe(self._topic("command"), self._commands.on_message)
+        self._connection.subscribe(self._topic("query"), self._archive.on_message)
+        self._connection.subscribe(self._topic("forecast") + "/#", self._forecasts.on_message)
         self._connection.subscribe(self._topic("claim"), self._claim.on_message)
         self._connection.subscribe(self._topic("availability"), self._on_availability)
         if settings.home_assistant:
@@ -56,14 +66,20 @@ class Link:
 
     @property
     def warning(self) -> str | None:
-        problem = self._connection.problem
-        return f"The MQTT broker {problem}." if problem else self._claim.warning
+        if problem := self._connection.problem:
+            return f"The MQTT broker {problem}."
+        return self._claim.warning or self._forecasts.warning
 
-    def serve(self, obey: Callable[[Command], Answer]) -> None:
-        """Hand each waiting command to `obey`, on the caller's thread, and send its answer."""
+    def serve(
+        self,
+        obey: Callable[[Command], Answer],
+        foresee: Callable[[Forecast], Answer] = lambda _: Answer(True),
+    ) -> None:
+        """Hand over the commands and forecasts that wait, on the caller's thread."""
         self._claim.remind()
         if self._claim.rank is Rank.HOLDER:
             self._commands.serve(obey)
+            self._forecasts.serve(foresee)
 
     def publish(self, snapshot: Snapshot) -> None:
         now_s = time.monotonic()
@@ -86,6 +102,7 @@ class Link:
             self._send("availability", ONLINE, retain=True)
 
     def close(self) -> None:
+        self._archive.close()
         self._send("availability", OFFLINE, retain=True)  # a clean goodbye sends no will
         self._connection.close()
 
@@ -101,9 +118,9 @@ class Link:
 
     def _encode(self, snapshot: Snapshot) -> bytes:
         link = LinkReport(
-            sent_unix_s=time.time(),
             interval_s=min(max(self._settings.interval_s, LONGEST_TICK_S), STATE_INTERVAL_S),
             commands=self._settings.commands,
+            report=self._archive.has_report,
         )
         return msgspec.json.encode(Telemetry(**msgspec.structs.asdict(snapshot), link=link))
 
@@ -132,6 +149,8 @@ class Link:
 def _standing(snapshot: Snapshot) -> object:
     """What subscribers should hear of at once when it changes."""
     setpoints = None if snapshot.program else [zone.setpoint_c for zone in snapshot.zones]
-    resting = [(zone.switched_off, zone.paused) for zone in snapshot.zones]
+    zones = [(zone.switched_off, zone.paused, zone.following) for zone in snapshot.zones]
     program = snapshot.program, snapshot.program_paused
-    return snapshot.mode, snapshot.law, program, snapshot.fault, setpoints, resting
+    lost = [sensor.stale for sensor in snapshot.sensors]
+    rig = snapshot.mode, snapshot.law, snapshot.fault, snapshot.holder
+    return rig, program, setpoints, zones, lost

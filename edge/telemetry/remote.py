@@ -1,4 +1,4 @@
-"""The far end of MQTT: follow the rigs on a broker, and command them."""
+"""The far end of MQTT: follow the rigs on a broker, command them, and ask for their past."""
 
 import contextlib
 import queue
@@ -6,21 +6,26 @@ import secrets
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from edge.errors import InputError
 from edge.hardware.network import Message
-from edge.messages import Answer, Command, Snapshot, decode
+from edge.messages import COMMAND_LIFE_S, Answer, Command, HistoryQuery, Past, Snapshot, decode
 from edge.model.manifest import MAX_ZONES
 from edge.telemetry.connection import Connection
 from edge.telemetry.settings import MqttSettings
-from edge.telemetry.topics import EVERY_RIG, OFFLINE, Leaf, key_of, topic
-from edge.telemetry.wire import TaggedAnswer, TaggedCommand, Telemetry
+from edge.telemetry.topics import EVERY_RIG, OFFLINE, RETAINED, Leaf, key_of, topic
+from edge.telemetry.wire import Query, Reply, TaggedAnswer, TaggedCommand, Telemetry
 
 MAX_RIGS = 500
-ANSWER_S = 4.0
+ANSWER_S = COMMAND_LIFE_S + 1.5
+"""A command has expired by the time that its sender gives up."""
+REPLY_S = 15.0
+"""For each part of a reply. A month of history can take a small computer seconds."""
+ECHO_S = 2.0
 LATE_S = 3.0
 """A snapshot that is this much overdue makes the rig stale."""
 LAST_UNIX_S = 1e11
@@ -64,7 +69,8 @@ class Remote:
             "state": self._on_state,
             "telemetry": self._on_telemetry,
             "availability": self._on_availability,
-            "answer": self._on_answer,
+            "answer": partial(self._deliver, TaggedAnswer),
+            "reply": partial(self._deliver, Reply),
         }
         for leaf, handler in handlers.items():
             self.connection.subscribe(topic(self._prefix, key, leaf), handler)
@@ -72,7 +78,7 @@ class Remote:
 
     def command(self, key: str, command: Command) -> Answer:
         with self._inbox(key) as (tag, inbox):
-            fields = msgspec.structs.asdict(command)
+            fields = msgspec.structs.asdict(command) | {"expires_unix_s": self._expiry(key)}
             self._send(key, "command", msgspec.json.encode(TaggedCommand(**fields, id=tag)))
             try:
                 answer = inbox.get(timeout=ANSWER_S)
@@ -80,8 +86,57 @@ class Remote:
                 raise Unanswered("The rig did not answer.") from None
         return Answer(answer.accepted, answer.reason)
 
+    def history(self, key: str, query: HistoryQuery) -> Past:
+        result = self._ask(key, query)
+        try:
+            return decode(result, Past)
+        except ValueError as error:
+            raise InputError(f"The rig's reply cannot be read: {error}.") from None
+
+    def report(self, key: str) -> bytes:
+        """A page of HTML."""
+        return self._ask(key, None)
+
+    def remove(self, key: str) -> None:
+        """Clear what the broker retains of a retired rig. Every follower then drops it."""
+        if (rig := self.rigs.get(key)) and not rig.stale:
+            raise InputError("That rig is running. Stop its service first.")
+        for leaf in RETAINED:
+            self._send(key, leaf, b"", retain=True)
+        deadline_s = time.monotonic() + ECHO_S
+        while key in self.rigs:
+            if time.monotonic() > deadline_s:
+                raise Unanswered("The broker kept it. Does its ACL let this login write `state`?")
+            time.sleep(0.02)
+
     def close(self) -> None:
         self.connection.close()
+
+    def _expiry(self, key: str) -> float | None:
+        """On the rig's clock, as last heard, so that the two clocks need not agree."""
+        rig = self.rigs.get(key)
+        if rig and rig.snapshot.link is None:  # it would refuse the field
+            return None
+        if rig is None or (age_s := rig.age_s) is None:
+            return time.time() + COMMAND_LIFE_S
+        return _sent_unix_s(rig.snapshot) + age_s + COMMAND_LIFE_S
+
+    def _ask(self, key: str, history: HistoryQuery | None) -> bytes:
+        parts: list[bytes] = []
+        with self._inbox(key) as (tag, inbox):
+            self._send(key, "query", msgspec.json.encode(Query(id=tag, history=history)))
+            while True:
+                try:
+                    reply = inbox.get(timeout=REPLY_S)
+                except queue.Empty:
+                    raise Unanswered(
+                        "The rig did not reply. Does the broker's ACL allow `query` and `reply`?"
+                    ) from None
+                if reply.error or reply.part != len(parts):
+                    raise InputError(reply.error or "Part of the rig's reply was lost.")
+                parts.append(reply.data)
+                if len(parts) >= reply.parts:
+                    return b"".join(parts)
 
     @contextlib.contextmanager
     def _inbox(self, key: str) -> Iterator[tuple[str, queue.SimpleQueue[Any]]]:
@@ -129,12 +184,12 @@ class Remote:
         if message.payload == OFFLINE and (rig := self.rigs.get(key)):
             self.rigs[key] = Followed(rig.snapshot, rig.seen_unix_s)
 
-    def _on_answer(self, message: Message) -> None:
+    def _deliver(self, kind: type[TaggedAnswer | Reply], message: Message) -> None:
         with contextlib.suppress(ValueError):
-            answer = decode(message.payload, TaggedAnswer)
-            if inbox := self._inboxes.get((key_of(message.topic), answer.id)):
-                inbox.put(answer)
+            tagged: Any = decode(message.payload, kind)
+            if inbox := self._inboxes.get((key_of(message.topic), tagged.id)):
+                inbox.put(tagged)
 
 
 def _sent_unix_s(snapshot: Telemetry) -> float:
-    return snapshot.link.sent_unix_s if snapshot.link else snapshot.unix_s
+    return snapshot.host_unix_s or snapshot.unix_s

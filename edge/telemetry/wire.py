@@ -4,14 +4,16 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from edge.messages import Answer, Command, Snapshot
+from edge.messages import Answer, Command, HistoryQuery, Snapshot
+
+PART_BYTES = 45_000
+"""In base64, it fits a message of 64 KiB."""
+MAX_PARTS = 200
 
 Id = Annotated[str, Meta(max_length=64)]
 
 
 class LinkReport(Struct, frozen=True, kw_only=True):
-    sent_unix_s: float
-    """By the clock of the rig's machine, which a simulation's `unix_s` may outrun."""
     interval_s: Annotated[float, Meta(gt=0, le=60)]
     """The longest that a rig that is alive stays silent."""
     commands: bool
@@ -36,3 +38,20 @@ class TaggedCommand(Command, frozen=True, kw_only=True):
 
 class TaggedAnswer(Answer, frozen=True):
     id: str | None = None
+
+
+class Query(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A request for the rig's history, or else for its report."""
+
+    id: Id
+    history: HistoryQuery | None = None
+
+
+class Reply(Struct, frozen=True, kw_only=True):
+    """One of the `parts` of a query's result, counted from 0, or why there is none."""
+
+    id: str | None
+    part: int = 0
+    parts: Annotated[int, Meta(ge=1, le=MAX_PARTS)] = 1
+    data: bytes = b""
+    error: str | None = None
