@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 SWITCH_STATES = {
-    **dict.fromkeys(["on", "true", "yes", "high", "heating"], 1.0),
-    **dict.fromkeys(["off", "false", "no", "low", "idle"], 0.0),
-    "cooling": -1.0,
+    **dict.fromkeys(["on", "true", "yes", "high", "active", "running", "heat", "heating"], 1.0),
+    **dict.fromkeys(["off", "false", "no", "low", "inactive", "stopped", "idle"], 0.0),
+    **dict.fromkeys(["cool", "cooling"], -1.0),
 }
+NO_VALUE = {"nan", "unavailable", "unknown"}
 _QUANTITY = re.compile(
     r"([-+]?[.,]?\d[\d.,]*(?:e[-+]?\d+)?)(%|[°º\ufffd]?[cfk]|deg[cf]|[mk]?[swva]|min|h)?"
 )
@@ -19,7 +20,12 @@ _PADDING = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{FULLWIDTH FULL STOP}": "."} | dict.fromkeys(" \t'’\"=\xa0\u202f")
 )
 _WORD = re.compile(r"kW|m[AVW]|[A-Z]+(?![a-z])|[A-Z]?[a-zß-ÿ]+|\d+|%")
+_SYMBOLS = str.maketrans(
+    {"℃": " C", "℉": " F", "\N{MICRO SIGN}": "u", "\N{GREEK SMALL LETTER MU}": "u"}
+)
 _LARGEST = 1e20
+_PLACEHOLDERS = (-99.9, -999.0, -999.9, -9999.0, -99999.0, -32768.0)
+"""What loggers write for no value. No time, drive or weather rests on one of these."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +35,8 @@ class Column:
     cells: pd.Series
     """Indexed by data row, from 1."""
     decimal: str = "."
+    units: tuple[str, ...] = ()
+    """Those that its cells were written with, if they are now bare numbers."""
 
     def __str__(self) -> str:
         return f"column {self.position}" + (f" ({self.name[:60]!r})" if self.name else "")
@@ -41,11 +49,14 @@ class Column:
     def sample(self) -> list[str]:
         return [str(cell).strip() for cell in self.cells.dropna().head(50)]
 
+    @property
+    def cell_units(self) -> tuple[str, ...]:
+        return self.units or tuple({m[2] for m in map(match_quantity, self.sample) if m and m[2]})
+
     @cached_property
     def words(self) -> set[str]:
         """Those of the header in lower case, and a unit written in the cells."""
-        units = {match[2] for cell in self.sample if (match := match_quantity(cell)) and match[2]}
-        return split_words(" ".join([self.name, *units]))
+        return split_words(" ".join([self.name, *self.cell_units]))
 
     @cached_property
     def numbers(self) -> pd.Series:
@@ -56,7 +67,29 @@ class Column:
             numbers = pd.Series(values[codes], self.cells.index)
         else:
             numbers = self.cells.astype(float)
-        return numbers.where(numbers.abs() < _LARGEST)
+        return numbers.where((numbers.abs() < _LARGEST) & ~numbers.isin(_PLACEHOLDERS))
+
+    @cached_property
+    def labels(self) -> pd.Series:
+        """Each cell as `label_of` spells it."""
+        codes, spellings = pd.factorize(self.cells, use_na_sentinel=False)
+        labels = np.array([label_of(cell) for cell in spellings.tolist()], dtype=object)
+        return pd.Series(labels[codes], self.cells.index)
+
+    @property
+    def is_stamp(self) -> bool:
+        """By most of its first cells, since a logger may start with a line of its own."""
+        return 2 * sum(map(is_stamp, self.sample)) > len(self.sample)
+
+    @property
+    def key(self) -> str:
+        """What a model calls it."""
+        return self.name or f"column_{self.position}"
+
+    @property
+    def option(self) -> str:
+        """How to name it on the command line."""
+        return self.name if re.fullmatch(r"[A-Za-z_][\w.]*", self.name) else str(self.position)
 
     @property
     def is_switch(self) -> bool:
@@ -67,13 +100,19 @@ class Column:
         return bool(self.numbers.notna().any())
 
     def describe(self) -> str:
-        if is_stamp(self.sample[0]) or not self.has_numbers:
+        if self.is_stamp or not self.has_numbers:
             return f"{self}: {self.sample[0][:40]!r}, ..."
         return f"{self}: {self.numbers.min():g} to {self.numbers.max():g}"
 
 
 def split_words(text: str) -> set[str]:
-    return {word.lower() for word in _WORD.findall(text.replace("℃", " C").replace("℉", " F"))}
+    return {word.lower() for word in _WORD.findall(text.translate(_SYMBOLS))}
+
+
+def label_of(cell: object) -> str:
+    """In lower case, with 1.0 as 1, and empty for no value."""
+    text = "" if cell is None or cell != cell else str(cell).strip().casefold()
+    return "" if text in NO_VALUE else re.sub(r"(?<=\d)[.,]0+$", "", text)
 
 
 def match_quantity(cell: str) -> re.Match[str] | None:
@@ -83,7 +122,10 @@ def match_quantity(cell: str) -> re.Match[str] | None:
 
 def is_stamp(cell: str) -> bool:
     """Whether a cell is a date, a time of day or both."""
-    pattern = r"\d:\d\d|\d[-/]\w+[-/]\d|\d\.\d\d?\.\d\d|\d{8}T\d|[a-z]{3}.*\b(19|20)\d\d$"
+    pattern = (
+        r"\d:\d\d|\d[-/]\w+[-/]\d|\d\.\d\d?\.\d\d|\d{8}[T_ ]\d|[a-z]{3}.*\b(19|20)\d\d$"
+        r"|^20\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d([0-5]\d)?(\.0)?$"
+    )
     separator = r"[;|\t]|,(?! |\d+[^,.]*$)"  # a comma may come before a year or a fraction
     return len(cell) < 60 and not re.search(separator, cell) and bool(re.search(pattern, cell))
 

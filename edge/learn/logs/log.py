@@ -1,125 +1,203 @@
 """One log file, from its text to its records."""
 
 import math
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from edge.arrays import Floats
 from edge.errors import InputError
-from edge.learn.logs import home_assistant, quantities
-from edge.learn.logs.column import Column, is_stamp
+from edge.learn.logs import cross_checks, direction, temperatures, unused
+from edge.learn.logs.column import Column
+from edge.learn.logs.drives import Range
+from edge.learn.logs.entities import split_entities
 from edge.learn.logs.options import SHORTEST_PERIOD_S, LogOptions
-from edge.learn.logs.resample import MIN_SAMPLES, Signal, cut_records
-from edge.learn.logs.roles import assign_roles
+from edge.learn.logs.resample import MIN_SAMPLES, Signal, Signals
+from edge.learn.logs.roles import assign_roles, without
+from edge.learn.logs.stamps import HOUR_S
 from edge.learn.logs.table import read_table
+from edge.learn.logs.temperatures import Scale
 from edge.learn.logs.timeline import GAP_PERIODS, straighten, usual_period_s
-from edge.learn.logs.times import HOUR_S, read_times
+from edge.learn.logs.times import read_times
+from edge.learn.logs.zone import ZoneColumns
 from edge.learn.record import Record
-from edge.units import to_celsius
 
-AMBIENT_GAP_S = 3 * HOUR_S
+WEATHER_GAP_S = 3 * HOUR_S
 """Surroundings move slowly, and a weather service reports about once an hour."""
 SILENT_PERIODS = 30
 LONGEST_SILENCE_S = 2 * HOUR_S
 """With `SILENT_PERIODS`, how long a thermometer that reports only changes may stay silent."""
 
-Range = tuple[float, float]
-
 
 class Log:
-    def __init__(self, path: Path, options: LogOptions) -> None:
+    def __init__(self, path: Path, zones: Sequence[LogOptions]) -> None:
+        """The first zone's options also say what the zones share, such as the time."""
         self.path = path
         self.notes: list[str] = []
-        columns = read_table(path)
-        self._changes_only = home_assistant.is_history(columns)
-        if self._changes_only:
-            columns = home_assistant.split_entities(columns)
-        self.roles = assign_roles(columns, options)
-        self._times_s = self._read_times(columns, options)
-        heater, cooler = map(self._timed, (self.roles.heater, self.roles.cooler))
-        self.roles = replace(self.roles, heater=heater, cooler=cooler)
-        self._temperatures_c = self._read_celsius("Temperature", self.roles.temperature, options)
-        ambient = self.roles.ambient
-        self._ambients_c = ambient and self._read_celsius("Ambient", ambient, options)
-        read_at_s = self._times_s[self._times_s.index.isin(self._temperatures_c.dropna().index)]
-        if read_at_s.nunique() < MIN_SAMPLES:
-            raise InputError(f"It has under {MIN_SAMPLES} temperatures. Log for longer.")
-        self.period_s = usual_period_s(read_at_s)
-        if not self.period_s >= SHORTEST_PERIOD_S:
-            raise InputError(f"Its rows are {self.period_s:g} s apart. Give another --time COL.")
+        self._missed: list[tuple[str, pd.Index]] = []
+        """Rows that are not used in full, under each reason."""
+        options, table = zones[0], read_table(path)
+        entities = split_entities(table.columns)
+        self._changes_only, self._overlong = entities is not None, table.overlong
+        if entities and options.direction:
+            raise InputError(
+                "Its rows are changes. Give --drive and --cool-drive, not --direction."
+            )
+        columns = without(entities or table.columns, options.ignore)
+        roles = [assign_roles(columns, zone) for zone in zones]
+        self.shared = shared = roles[0]
+        used = [column for zone in roles for column in zone.columns]
+        assumed = self._read_times(entities or table.columns, options, used)
+        self._unused = [column for column in columns if column not in used]
+        self.zones = [
+            ZoneColumns(table, zone, given, self._times_s.index)
+            for zone, given in zip(roles, zones, strict=True)
+        ]
+        self._temperatures_c = [
+            self._read_celsius("Temperature", zone.roles.temperature, zone.scale)
+            for zone in self.zones
+        ]
+        self.period_s = self._find_period_s(shared.temperature, self._temperatures_c[0])
+        self._inners_c = {
+            index: self._read_celsius("Inner", inner, temperatures.inner_scale(inner, zone.scale))
+            for index, zone in enumerate(self.zones)
+            if (inner := zone.roles.inner)
+        }
+        if shared.ambient:
+            scale = temperatures.ambient_scale(shared.ambient, options, self.zones[0].scale)
+            self._ambients_c = self._read_celsius("Ambient", shared.ambient, scale)
+            if assumed:
+                cross_checks.check_pace(self._times_s, shared.ambient, self._ambients_c)
+        for zone, readings_c in zip(self.zones, self._temperatures_c, strict=True):
+            if zone.heater and not (zone.cooler or zone.roles.direction or self._changes_only):
+                in_order_c = readings_c.reindex(self._times_s.index)
+                direction.check_one_way(in_order_c, zone.heater, self._unused)
 
     def records(
-        self, period_s: float, heater: Range | None, cooler: Range | None, with_ambient: bool
+        self,
+        period_s: float,
+        ranges: Sequence[tuple[Range | None, Range | None]],
+        names: "Log",
+        with_ambient: bool,
     ) -> list[Record]:
-        drives = []
-        for column, span, sign in (self.roles.heater, heater, 1), (self.roles.cooler, cooler, -1):
-            if column and span:
-                drives.append(self._signal(sign * quantities.to_fraction(column.numbers, *span)))
-                effect = "heats" if sign > 0 else "cools"
-                self.notes.append(
-                    f"Drive is {column}, from {span[0]:g} to {span[1]:g}; it {effect}."
-                )
-        silence_s = min(SILENT_PERIODS * self.period_s, LONGEST_SILENCE_S)
-        temperature = self._signal(self._temperatures_c, silence_s)
-        ambient = None
-        if with_ambient:
-            gap_s = max(AMBIENT_GAP_S, GAP_PERIODS * self.period_s)
-            ambient = self._signal(self._ambients_c, gap_s=gap_s)
-        records = cut_records(period_s, temperature, drives, ambient)
-        if not records:
-            raise InputError(
-                f"It has no {MIN_SAMPLES} samples in a row, {period_s:g} s apart, in which every "
-                "column in use has a value. Check the columns, or log for longer."
-            )
+        """`ranges` has each zone's heater and cooler. Inputs take their headers in `names`."""
+        signals = self._signals(ranges, names, with_ambient)
+        spans = signals.spans(period_s)
+        if not len(spans):
+            raise InputError(self._explain_emptiness(period_s))
+        records = signals.records(spans, period_s)
         cuts = f", in {len(records)} stretches with gaps between" if len(records) > 1 else ""
-        self.notes.append(f"{sum(map(len, records)):,} samples, {period_s:g} s apart{cuts}.")
+        self._missed.append(("between gaps", self._rows_outside(spans)))
+        self.notes += [
+            f"{sum(map(len, records)):,} samples, {period_s:g} s apart{cuts}.",
+            *unused.describe_columns(self._unused),
+            *unused.describe_rows(self._missed, self._overlong),
+        ]
         return records
 
-    def _timed(self, column: Column | None) -> Column | None:
-        """A row with no time, such as a spreadsheet's totals, says nothing of the drive's range."""
-        if column is None:
-            return None
-        timed = replace(column, cells=column.cells[column.cells.index.isin(self._times_s.index)])
-        if not timed.has_numbers:
-            raise InputError(f"No row has both a time and a number in {column}.")
-        return timed
+    def _signals(
+        self, ranges: Sequence[tuple[Range | None, Range | None]], names: "Log", with_ambient: bool
+    ) -> Signals:
+        shared, slow_s = self.shared, max(WEATHER_GAP_S, GAP_PERIODS * self.period_s)
+        silence_s = min(SILENT_PERIODS * self.period_s, LONGEST_SILENCE_S)
+        zones = zip(self.zones, ranges, strict=True)
+        drives = [zone.fractions(*spans, self.notes) for zone, spans in zones]
+        self.notes += [f"An input is {column.describe()}." for column in shared.inputs]
+        power = None
+        if shared.power:
+            watts = cross_checks.read_watts(shared.power, self.notes)
+            power = self._signal(shared.power, watts)
+        return Signals(
+            [
+                self._signal(zone.roles.temperature, readings_c, silence_s)
+                for zone, readings_c in zip(self.zones, self._temperatures_c, strict=True)
+            ],
+            [[self._signal(*part) for part in parts.items()] for parts in drives],
+            self._signal(None, self._ambients_c, gap_s=slow_s) if with_ambient else None,
+            {
+                index: self._signal(self.zones[index].roles.inner, readings_c, silence_s)
+                for index, readings_c in self._inners_c.items()
+            },
+            {
+                named.key: self._signal(None, column.numbers, gap_s=slow_s)
+                for named, column in zip(names.shared.inputs, shared.inputs, strict=True)
+            },
+            power,
+        )
 
-    def _signal(self, values: pd.Series, silence_s: float = math.inf, gap_s: float = 0) -> Signal:
+    def _signal(
+        self,
+        needed: Column | None,
+        values: pd.Series,
+        silence_s: float = math.inf,
+        gap_s: float = 0,
+    ) -> Signal:
+        """Rows are noted where the column `needed`, which should be in every one, has no value."""
         gap_s = gap_s or GAP_PERIODS * self.period_s
+        if needed:
+            self._missed.append((f"with no value in {needed}", values.index[values.isna()]))
         if self._changes_only:
             return Signal.on_change(self._times_s, values, gap_s, max(silence_s, gap_s))
         return Signal.sampled(self._times_s, values, gap_s)
 
-    def _read_times(self, columns: list[Column], options: LogOptions) -> pd.Series:
+    def _read_times(self, columns: list[Column], options: LogOptions, used: list[Column]) -> bool:
+        """Return whether their unit is only assumed, and add their columns to `used`."""
+        rows = columns[0].cells.index
         if options.log_period_s:
             if self._changes_only:
                 raise InputError("Its rows are changes, not samples. Leave out --log-period.")
-            return self._count_rows(columns) * options.log_period_s
-        times_s = read_times(self.roles.time, given=options.time is not None, notes=self.notes)
+            self._times_s = _count_rows(columns) * options.log_period_s
+            self._missed.append(("with no number", rows.difference(self._times_s.index)))
+            return False
+        times = read_times(self.shared.clocks, options.time is not None, options.time_unit_s)
+        used += times.source
+        self.notes += times.notes
         if self._changes_only:
-            return times_s.sort_values(kind="stable") - times_s.min()
-        return straighten(times_s)
+            self._times_s = times.seconds.sort_values(kind="stable") - times.seconds.min()
+        else:
+            self._times_s = straighten(times.seconds)
+        self._missed.append(("with no time", rows.difference(times.seconds.index)))
+        self._missed.append(("with a repeated time", rows.difference(self._times_s.index)))
+        return times.assumed
 
-    def _count_rows(self, columns: list[Column]) -> pd.Series:
-        """A row with no number in it, such as a repeated header, takes no time."""
-        numbers = [column.numbers for column in columns if not is_stamp(column.sample[0])]
-        is_sample = pd.concat(numbers, axis=1).notna().any(axis=1)
-        return is_sample[is_sample].cumsum() - 1.0
+    def _read_celsius(self, role: str, column: Column, scale: Scale) -> pd.Series:
+        readings_c = scale.celsius(column)
+        glitches = temperatures.find_glitches(column, readings_c)
+        self._missed.append((f"with a glitch in {column}", glitches.index[glitches]))
+        readings_c = readings_c.mask(glitches)
+        found = f"{readings_c.min():.1f} to {readings_c.max():.1f} °C"
+        self.notes.append(f"{role} is {column}, {scale}: {found}.")
+        return readings_c
 
-    def _read_celsius(self, role: str, column: Column, options: LogOptions) -> pd.Series:
-        roles = self.roles
-        stated = [
-            quantities.stated_unit(c) for c in (column, roles.temperature, roles.ambient) if c
-        ]
-        # --unit is that of the temperature; an ambient column's own header outranks it.
-        units = [stated[0] if column is roles.ambient else None, options.unit, *stated]
-        unit = next(filter(None, units), None)
-        if unit is None and (drive := roles.heater or roles.cooler):
-            quantities.check_celsius(roles.temperature, roles.ambient, drive)
-        readings_c = to_celsius(column.numbers, unit or "C")
-        glitches = quantities.find_glitches(readings_c)
-        said = {None: "taken as °C", "K": "in kelvin"}.get(unit, f"in °{unit}")
-        dropped = f"; glitches left out: {glitches.sum():,}" if glitches.any() else ""
-        self.notes.append(f"{role} is {column}, {said}{dropped}.")
-        return readings_c.mask(glitches)
+    def _find_period_s(self, column: Column, readings_c: pd.Series) -> float:
+        read_at_s = self._times_s[self._times_s.index.isin(readings_c.dropna().index)]
+        if read_at_s.nunique() < MIN_SAMPLES:
+            raise InputError(
+                f"It has under {MIN_SAMPLES} temperatures in {column}. Give another "
+                "--temperature COL, or log for longer."
+            )
+        period_s = usual_period_s(read_at_s)
+        if not period_s >= SHORTEST_PERIOD_S:
+            raise InputError(f"Its rows are {period_s:g} s apart. Give --time COL or --time-unit.")
+        return period_s
+
+    def _rows_outside(self, spans: Floats) -> pd.Index:
+        edges_s = (spans + np.array([-1e-6, 1e-6])).ravel()
+        return self._times_s.index[np.searchsorted(edges_s, self._times_s) % 2 == 0]
+
+    def _explain_emptiness(self, period_s: float) -> str:
+        lacking = " ".join(unused.describe_rows(self._missed, self._overlong))
+        return (
+            f"It has no {MIN_SAMPLES} samples in a row, {period_s:g} s apart, in which every "
+            f"column in use has a value. {lacking} If the drive is logged only when it changes, "
+            "give --hold-drive. Otherwise --ignore COL leaves a column out."
+        )
+
+
+def _count_rows(columns: list[Column]) -> pd.Series:
+    """A row with no number in it, such as a repeated header, takes no time."""
+    numbers = [column.numbers for column in columns if not column.is_stamp]
+    is_sample = pd.concat(numbers, axis=1).notna().any(axis=1)
+    return is_sample[is_sample].cumsum() - 1.0

@@ -1,7 +1,8 @@
 """Lay signals on one even grid, and cut it into records wherever one of them has a gap."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -56,26 +57,51 @@ class Signal:
         return np.round(gained / period_s, 8)
 
 
-def cut_records(
-    period_s: float, temperature: Signal, drives: Sequence[Signal], ambient: Signal | None
-) -> list[Record]:
-    """The drive of the records is the sum of `drives`."""
-    spans = _common_spans([temperature, *drives, *filter(None, [ambient])])
-    counts = np.floor((spans[:, 1] - spans[:, 0]) / period_s + 1e-6) + 1
-    spans, counts = spans[counts >= MIN_SAMPLES], counts[counts >= MIN_SAMPLES]
-    if counts.sum() > MAX_SAMPLES:
-        raise InputError(f"It spans over {MAX_SAMPLES:,} samples of {period_s:g} s. Give a part.")
-    if not len(spans):
-        return []
-    grids = [start + period_s * np.arange(n) for start, n in zip(spans[:, 0], counts, strict=True)]
-    grid_s = np.concatenate(grids)
-    drive = np.sum([signal.mean_after(grid_s, period_s) for signal in drives], axis=0)
-    ambients_c = ambient.at(grid_s) if ambient else None
-    whole = Record(
-        period_s, temperature.at(grid_s)[:, None], drive.clip(-1, 1)[:, None], ambients_c
-    )
-    ends = np.cumsum(counts).astype(int)
-    return [whole[end - len(grid) : end] for end, grid in zip(ends, grids, strict=True)]
+@dataclass(frozen=True)
+class Signals:
+    """Those of one log, as `Record` has them."""
+
+    temperatures: Sequence[Signal]
+    drives: Sequence[Sequence[Signal]]
+    """For each zone, those whose sum is its drive."""
+    ambient: Signal | None
+    inners: Mapping[int, Signal]
+    inputs: Mapping[str, Signal]
+    power: Signal | None
+
+    def spans(self, period_s: float) -> Floats:
+        """The start and end of each stretch in which all are known, if it is long enough."""
+        every = [*self.temperatures, *chain(*self.drives), self.ambient, self.power]
+        spans = _common_spans([*filter(None, every), *self.inners.values(), *self.inputs.values()])
+        return spans[_samples_in(spans, period_s) >= MIN_SAMPLES]
+
+    def records(self, spans: Floats, period_s: float) -> list[Record]:
+        counts = _samples_in(spans, period_s)
+        if counts.sum() > MAX_SAMPLES:
+            raise InputError(
+                f"It spans over {MAX_SAMPLES:,} samples of {period_s:g} s. Give a part."
+            )
+        grids = [at + period_s * np.arange(n) for at, n in zip(spans[:, 0], counts, strict=True)]
+        grid_s = np.concatenate(grids)
+
+        def mean(signal: Signal) -> Floats:
+            return signal.mean_after(grid_s, period_s)
+
+        whole = Record(
+            period_s,
+            np.column_stack([signal.at(grid_s) for signal in self.temperatures]),
+            np.column_stack([sum(map(mean, parts)) for parts in self.drives]).clip(-1, 1),
+            self.ambient.at(grid_s) if self.ambient else None,
+            inputs={name: mean(signal) for name, signal in self.inputs.items()},
+            powers_w=mean(self.power) if self.power else None,
+            inners_c={zone: signal.at(grid_s) for zone, signal in self.inners.items()},
+        )
+        ends = np.cumsum(counts).astype(int)
+        return [whole[end - len(grid) : end] for end, grid in zip(ends, grids, strict=True)]
+
+
+def _samples_in(spans: Floats, period_s: float) -> Floats:
+    return np.floor((spans[:, 1] - spans[:, 0]) / period_s + 1e-6) + 1
 
 
 def _align(times_s: pd.Series, values: pd.Series) -> tuple[Floats, Floats]:

@@ -3,13 +3,17 @@
 import csv
 import io
 import re
+import warnings
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import pandas as pd
 
 from edge.errors import InputError
-from edge.learn.logs.column import SWITCH_STATES, Column, is_stamp, match_quantity
+from edge.learn.logs import named_values
+from edge.learn.logs.column import NO_VALUE, SWITCH_STATES, Column, is_stamp, match_quantity
 
 MAX_BYTES = 512 * 2**20
 MAX_ROWS = 10_000_000
@@ -20,14 +24,27 @@ HEAD_LINES = 500
 
 _SPACES = " "
 _SEPARATORS = "\t;|," + _SPACES
-_STATES = {"nan", "unavailable", "unknown", *SWITCH_STATES}
+_STATES = {*NO_VALUE, *SWITCH_STATES}
 _UNIT = re.compile(r"\W*(|m?s|sec|min|h|(deg)? ?[cfk]|k?w|m?[va]|pwm)\W*", re.IGNORECASE)
 
 Row = list[str]
 
 
-def read_table(path: Path) -> list[Column]:
-    *head, rest = read_text(path).split("\n", HEAD_LINES)
+@dataclass(frozen=True)
+class Table:
+    columns: list[Column]
+    title: str
+    """The lines above the header."""
+    overlong: int
+    """How many lines were left out for having too many cells, as when two run together."""
+
+
+def read_table(path: Path) -> Table:
+    text = read_text(path)
+    if names := named_values.names_in(text):
+        _check_size(text.count("\n"), len(names))
+        text = named_values.as_csv(text, names)
+    *head, rest = text.split("\n", HEAD_LINES)
     separator = max(_SEPARATORS, key=lambda candidate: _plausibility(head, candidate))
     rows = [_split(line, separator) for line in head]
     data = [row for row in rows if _is_data(row)]
@@ -38,8 +55,8 @@ def read_table(path: Path) -> list[Column]:
         )
     width = Counter(map(len, data)).most_common(1)[0][0]
     start = rows.index(next(row for row in data if len(row) >= width or _count(row) == len(row)))
-    names = _header(rows[:start], max(map(_filled, data)))
-    if separator == "," and names and len(names) + 1 < max(map(_filled, data)):
+    names = _header(rows[:start], median(map(_filled, data)))
+    if separator == "," and names and len(names) + 1 < median(map(_filled, data)):
         raise InputError(
             "Its rows have more cells than its header. If commas are both the separator and the "
             "decimal mark, save it again with semicolons between the columns."
@@ -47,11 +64,13 @@ def read_table(path: Path) -> list[Column]:
     if names and len(names) == min(map(_filled, data)) - 1:
         names.insert(0, "")  # row labels, or a date, with no heading
     decimal = _decimal_mark(data)
-    width = max(len(names), *map(len, data))
-    frame = _parse("\n".join([*head[start:], rest]), separator, decimal, width)
+    tidy = [row for row in data if not names or _filled(row) <= max(len(names), width)]
+    width = max(len(names), len(rows[start]), *map(len, tidy))
+    frame, overlong = _parse("\n".join([*head[start:], rest]), separator, decimal, width)
     names += [""] * width
     columns = [Column(names[i], i + 1, frame[i], decimal) for i in frame]
-    return [column for column in columns if column.sample]
+    title = "\n".join(head[: max(start - bool(names[0] or names[1]), 0)])
+    return Table([column for column in columns if column.sample], title, overlong)
 
 
 def read_text(path: Path) -> str:
@@ -96,7 +115,7 @@ def _plausibility(lines: list[str], separator: str) -> float:
     return 0.7 * share if separator == _SPACES else share  # spaces also occur inside cells
 
 
-def _header(above: list[Row], width: int) -> Row:
+def _header(above: list[Row], width: float) -> Row:
     """The nearest row above the data that is wide enough, joined with a row of units under it."""
     rows = [row for row in above if sum(map(bool, row)) >= max(2, width / 2)]
     if not rows:
@@ -121,24 +140,29 @@ def _decimal_mark(rows: list[Row]) -> str:
     return max(".,", key=evidence)
 
 
-def _parse(text: str, separator: str, decimal: str, width: int) -> pd.DataFrame:
-    lines = text.count("\n")
+def _check_size(lines: int, width: int) -> None:
     if width > MAX_COLUMNS or lines > MAX_ROWS or lines * width > MAX_CELLS:
         raise InputError(
             f"It is past the limit of {MAX_ROWS:,} rows, {MAX_COLUMNS} columns or "
             f"{MAX_CELLS:,} cells. Give a part of it."
         )
+
+
+def _parse(text: str, separator: str, decimal: str, width: int) -> tuple[pd.DataFrame, int]:
+    _check_size(text.count("\n"), width)
     try:
-        frame = pd.read_csv(
-            io.BytesIO(text.encode()),
-            sep=r"\s+" if separator == _SPACES else separator,
-            decimal=decimal,
-            names=range(width),
-            skipinitialspace=True,
-            on_bad_lines="skip",
-            low_memory=False,
-        )
+        with warnings.catch_warnings(record=True, action="always") as skipped:
+            frame = pd.read_csv(
+                io.BytesIO(text.encode()),
+                sep=r"\s+" if separator == _SPACES else separator,
+                decimal=decimal,
+                names=range(width),
+                skipinitialspace=True,
+                on_bad_lines="warn",
+                low_memory=False,
+            )
     except (ValueError, OverflowError) as error:
         raise InputError(f"Its rows cannot be read ({error}). Look for a stray quote.") from error
     frame = frame.dropna(thresh=1)
-    return frame.set_axis(range(1, len(frame) + 1))
+    overlong = sum(str(warning.message).count("Skipping line") for warning in skipped)
+    return frame.set_axis(range(1, len(frame) + 1)), overlong

@@ -16,9 +16,14 @@ def usual_period_s(seconds: pd.Series) -> float:
     return float(f"{steps[steps.between(median / 2, 1.6 * median)].mean():.3g}")
 
 
+def oldest_first(seconds: pd.Series) -> pd.Series:
+    steps = seconds.diff()
+    return seconds[::-1] if (steps < 0).sum() > (steps > 0).sum() else seconds
+
+
 def straighten(seconds: pd.Series) -> pd.Series:
     """Rising times for the rows of a log that was sampled at a steady rate."""
-    seconds = _spread_shared_stamps(_put_in_order(seconds))
+    seconds = _spread_shared_stamps(_put_in_order(oldest_first(seconds)))
     seconds = seconds[~seconds.duplicated(keep="last")]
     period_s = usual_period_s(seconds)
     steps = seconds.diff().fillna(0) / period_s

@@ -1,0 +1,147 @@
+"""From a log's own numbers to °C, with no guess that physics speaks against."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from edge.errors import InputError
+from edge.learn.logs.column import Column, split_words
+from edge.learn.logs.options import LogOptions
+from edge.units import to_celsius
+
+_UNIT_WORDS = {
+    "C": {"c", "degc", "tempc", "celsius"},
+    "F": {"f", "degf", "tempf", "fahrenheit"},
+    "K": {"k", "kelvin"},
+}
+_RAW_WORDS = split_words("adc counts mv volts ohm ohms milli centi deci tenths")
+_MULTIPLE = re.compile(r"[x*/] ?10+\b|\b0[.,]0*1 ?(°|deg|[CFK]\b)|(?<![A-Za-z])m(°?C|K|deg)")
+HOTTEST_C = 1800.0
+"""The end of a type B thermocouple's range."""
+COLDEST_C = -200.0
+"""Just under boiling nitrogen."""
+HOTTEST_AMBIENT_C = 55.0
+_ERROR_CODES = (85.0, 0.0, -0.0625, 127.9375, -109.9375, -127.0, -1.0, -99.0, 999.0, 9999.0)
+"""What a DS18B20 gives at power-on, shorted, open or through Arduino's library; then stand-ins."""
+_SMALLEST_GLITCH_C = 2.0
+_SCALE_ADVICE = "0.1 for tenths of a degree, 0.001 for thousandths, or 1"
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A temperature in `unit` is `factor` times the logged number, plus `offset`."""
+
+    unit: str | None
+    """None is °C by custom."""
+    factor: float = 1.0
+    offset: float = 0.0
+
+    def __str__(self) -> str:
+        unit = {None: "taken as °C", "K": "in kelvin"}.get(self.unit, f"in °{self.unit}")
+        offset = f"plus {self.offset:g}, " if self.offset else ""
+        return f"times {self.factor:g}, " * (self.factor != 1) + offset + unit
+
+    def celsius(self, column: Column) -> pd.Series:
+        return to_celsius(column.numbers * self.factor + self.offset, self.unit or "C")
+
+
+def stated_unit(column: Column) -> str | None:
+    words = column.words - ({"k"} if column.words & {"type", "tc", "thermocouple"} else set())
+    return next((unit for unit, spelled in _UNIT_WORDS.items() if words & spelled), None)
+
+
+def unit_of_file(title: str, columns: Sequence[Column]) -> str | None:
+    """As a title row says, such as Artisan's `Unit:F`, or a column of units."""
+    cells = [c.sample[0] for c in columns if c.words & {"unit", "units"} and c.is_text]
+    said = [*re.findall(r"\bunits?\b\W+(?:deg\w* ?)?([cfk])", title, re.IGNORECASE), *cells]
+    units = {unit for unit, words in _UNIT_WORDS.items() for s in said if split_words(s) & words}
+    return units.pop() if len(units) == 1 else None
+
+
+def zone_scale(
+    column: Column, options: LogOptions, unit: str | None, others: Sequence[Column], rests: bool
+) -> Scale:
+    """`unit` is what the file says of all its temperatures, and `others` are its other ones.
+
+    A rig that `rests`, with no drive, is near the temperature of a room.
+    """
+    unit = options.unit or stated_unit(column) or unit
+    scale = Scale(unit, options.scale or 1.0, options.offset or 0.0)
+    lowest_c, middle_c = scale.celsius(column).quantile([0.02, 0.5])
+    subject = f"The temperature in {column.describe()}"
+    if options.scale is None and options.offset is None:
+        raw = column.words & _RAW_WORDS or _MULTIPLE.search(column.name)
+        in_tenths = _is_whole(column) and lowest_c > 150 and rests
+        if raw or in_tenths or max(lowest_c, middle_c / 2) > HOTTEST_C:
+            raise InputError(
+                f"{subject} may not be in degrees. Give --temperature-scale, the degrees in one "
+                f"count ({_SCALE_ADVICE}), and if need be --temperature-offset and "
+                "--unit C, F or K."
+            )
+    if not COLDEST_C < middle_c < 2 * HOTTEST_C and not (options.unit and options.scale):
+        raise InputError(
+            f"{subject}, {scale}, is about {middle_c:.0f} °C. Give its --unit C, F or K and its "
+            "--temperature-scale."
+        )
+    elsewhere = {stated_unit(other) for other in others} - {None, "C"}
+    if unit is None and (elsewhere or lowest_c > 250 or (rests and 55 < lowest_c < 100)):
+        raise InputError(f"{subject} has no unit, and may not be in °C. Give --unit C, F or K.")
+    return scale
+
+
+def inner_scale(column: Column, zone: Scale) -> Scale:
+    return replace(zone, unit=stated_unit(column) or zone.unit)
+
+
+def ambient_scale(column: Column, options: LogOptions, zone: Scale) -> Scale:
+    """That of the zone's temperature, where its own header and numbers allow."""
+    unit = options.ambient_unit or stated_unit(column) or zone.unit
+    subject = f"The ambient in {column.describe()}"
+    scale = Scale(unit, options.ambient_scale or 1.0)
+    if options.ambient_scale is None and zone.factor != 1 and _is_whole(column):
+        if column.numbers.abs().max() < 150:
+            raise InputError(
+                f"{subject} may or may not share the temperature's scale. Give --ambient-scale "
+                f"{zone.factor:g} or --ambient-scale 1."
+            )
+        scale = Scale(unit, zone.factor, zone.offset)
+    middle_c = scale.celsius(column).median()
+    if not -70 < middle_c < HOTTEST_AMBIENT_C and not options.ambient_unit:
+        raise InputError(
+            f"{subject}, {scale}, is about {middle_c:.0f} °C, as no room or weather is. Give "
+            "--ambient-unit C, F or K, with --ambient-scale if need be, or "
+            f"--ignore {column.option}."
+        )
+    return scale
+
+
+def find_glitches(column: Column, readings_c: pd.Series) -> pd.Series:
+    """Impossible values, lone spikes, and error codes.
+
+    A code is a known one that comes or goes with a jump, or any one value that does both.
+    """
+    impossible = (readings_c <= -273) | (readings_c > 2 * HOTTEST_C)
+    good = readings_c[~impossible].dropna()
+    known = pd.Series(_is_code(good) | _is_code(column.numbers[good.index]), good.index)
+    steps = good.diff()
+    ordinary = steps[~known & ~np.roll(known, 1)].abs().quantile(0.9)
+    jump_c = np.fmax(_SMALLEST_GLITCH_C, 8 * ordinary)
+    runs = (steps != 0).cumsum()
+    comes = steps.fillna(0).groupby(runs).transform("first")
+    goes = steps.shift(-1).fillna(0).groupby(runs).transform("last")
+    jumps = np.abs([comes, goes]) > jump_c
+    codes = (known & jumps.any(axis=0)) | (jumps.all(axis=0) & (comes * goes < 0))
+    rest = good[~codes]
+    spikes = (rest - rest.rolling(7, center=True, min_periods=1).median()).abs() > jump_c
+    return impossible | readings_c.index.isin(codes.index[codes].union(spikes.index[spikes]))
+
+
+def _is_code(values: pd.Series) -> np.ndarray:
+    return np.isclose(values.to_numpy()[:, None], _ERROR_CODES, rtol=0, atol=0.005).any(axis=1)
+
+
+def _is_whole(column: Column) -> bool:
+    return bool((column.numbers.dropna() % 1 == 0).all())

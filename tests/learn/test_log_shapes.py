@@ -1,0 +1,246 @@
+"""One run, as many loggers write it. Each file reads right, or asks for an option."""
+
+import json
+from datetime import datetime, timedelta
+
+import click
+import numpy as np
+import pytest
+
+from edge.cli.log_options import log_options, zone_options
+from edge.errors import InputError
+from edge.learn.logs import read_logs
+
+COUNT = 150
+START = datetime(2026, 3, 17, 12, 56)
+DRIVES = np.resize(np.repeat([0, 1, 0.4, 0, 0.8], 12), COUNT)
+SIGNS = np.resize(np.repeat([1, -1], 40), COUNT)
+
+
+def respond(drives):
+    readings_c = [22.0]
+    for drive in drives[:-1]:
+        readings_c.append(readings_c[-1] + (22 + 30 * drive - readings_c[-1]) / 25)
+    return np.round(readings_c, 1)
+
+
+HEATED_C, SWUNG_C = respond(DRIVES), respond(DRIVES * SIGNS)
+ROWS = np.arange(COUNT)
+PERCENTS = (100 * DRIVES).astype(int)
+
+
+def table(header, *columns, separator=","):
+    rows = zip(*(np.broadcast_to(column, COUNT) for column in columns), strict=True)
+    return "\n".join([header, *(separator.join(map(str, row)) for row in rows)])
+
+
+def stamps(form, step_s, start=START):
+    return [f"{start + timedelta(seconds=step_s * k):{form}}" for k in range(COUNT)]
+
+
+def timed(header, times):
+    return table(f"{header},Temp C,Heater %", times, HEATED_C, PERCENTS)
+
+
+def heated(header, readings, *more):
+    return table(f"time_s,Heater %,{header}", 2 * ROWS, PERCENTS, readings, *more)
+
+
+def minutes(step_s, start_s=0):
+    return [f"{s // 60:02}:{s % 60:02}" for s in start_s + step_s * ROWS]
+
+
+@pytest.fixture
+def read(tmp_path):
+    @click.command()
+    @log_options
+    def command(**options):
+        return read_logs([tmp_path / "log.csv"], *zone_options(**options))
+
+    def read(text, options=""):
+        (tmp_path / "log.csv").write_text(text, encoding="utf-8")
+        return command.main(options.split(), standalone_mode=False)
+
+    return read
+
+
+def assert_is_the_run(logs, period_s, readings_c=HEATED_C, drives=DRIVES):
+    (record,) = logs.records
+    assert record.period_s == pytest.approx(period_s, rel=0.005)
+    assert record.temperatures_c[:, 0] == pytest.approx(readings_c, abs=0.03)
+    assert record.drives[:, 0] == pytest.approx(drives, abs=0.005)
+
+
+NEW_YEAR = datetime(2025, 12, 31, 12)
+EVENING = datetime(2026, 1, 31, 22)
+LINES = list(zip(stamps("%H:%M:%S.120", 2), HEATED_C.tolist(), PERCENTS.tolist(), strict=True))
+PLAIN = {
+    "US dates across noon": (6, timed("Time", stamps("%m/%d/%Y %I:%M:%S %p", 6))),
+    "US dates, afternoon only": (1, timed("Time", stamps("%m/%d/%y %I:%M:%S %p", 1, EVENING))),
+    "a trend with a named zone": (900, timed("Timestamp", stamps("%d-%b-%y %I:%M %p EST", 900))),
+    "a month by name": (900, timed("Time", stamps('"%b %d, %Y %I:%M %p"', 900, NEW_YEAR))),
+    "the date command": (60, timed("Time", stamps("%a %b %d %H:%M:%S UTC %Y", 60, EVENING))),
+    "the time before the date": (900, timed("Time", stamps("%H:%M %d.%m.%Y", 900, EVENING))),
+    "slashes and an offset": (60, timed("Time", stamps("%Y/%m/%d %H:%M:%S +0100", 60))),
+    "no year": (900, timed("Date/Time", stamps(" %m/%d  %H:%M:%S", 900, EVENING))),
+    "midnight as a bare date": (
+        900,
+        timed("Time", stamps("%m/%d/%Y %H:%M", 900, EVENING)).replace(" 00:00", ""),
+    ),
+    "digits alone": (6, timed("Time", stamps("%Y%m%d%H%M%S", 6))),
+    "digits as in a file's name": (6, timed("Time", stamps("%Y%m%d_%H%M%S", 6))),
+    "a packed time of day": (6, timed("Time", stamps("%H%M%S", 6))),
+    "a twelve-hour clock": (6, timed("Time", stamps("%I:%M:%S", 6))),
+    "a column for each field": (
+        900,
+        timed("Year,Month,Day,Hour,Minute", stamps("%Y,%m,%d,%H,%M", 900, NEW_YEAR)),
+    ),
+    "a date and hh:mm": (300, timed("Date,Time", stamps("%d/%m/%Y,%H:%M", 300, EVENING))),
+    "hh:mm across midnight": (300, timed("Time", stamps("%H:%M", 300, EVENING))),
+    "mm:ss past 23": (2, timed("Time", minutes(2, 1300))),
+    "mm:ss by its header": (2, timed("Time (mm:ss)", minutes(2))),
+    "mm:ss beside seconds": (
+        1,
+        timed("time,seconds", [f"{m},{k}" for k, m in enumerate(minutes(1))]),
+    ),
+    "microseconds": (2, timed("Time (µs)", 2_000_000 * ROWS)),
+    "a counter beside a stamp": (
+        2,
+        timed("t,stamp", [f"{2000 * k},{s[0]}" for k, s in enumerate(LINES)]),
+    ),
+    "the hour of the day beside the time": (
+        900,
+        timed("hour,time_s", [f"{k // 4 % 24},{900 * k}" for k in ROWS]),
+    ),
+    "a serial monitor": (2, "\n".join(f"{t} -> Temp: {c} C, Duty: {p}%" for t, c, p in LINES)),
+    "names and values": (
+        2,
+        "\n".join(f"ms={2000 * k} temp={c} duty={p}" for k, (_, c, p) in enumerate(LINES)),
+    ),
+    "lines of JSON": (
+        2,
+        "\n".join(json.dumps({"time": t, "temp": c, "duty": p}) for t, c, p in LINES),
+    ),
+    "a thermometer named after a cooler": (2, heated("Temp C,COOL", HEATED_C, 24 + ROWS / 50)),
+    "a unit in the title": (2, "Date:01.02.2026,Unit:F\n" + heated("BT", 1.8 * HEATED_C + 32)),
+    "a column of units": (2, heated("Temp,Unit", 1.8 * HEATED_C + 32, "°F")),
+    "a type K thermocouple": (2, heated("Type K temp", HEATED_C)),
+}
+
+
+@pytest.mark.parametrize(("period_s", "text"), PLAIN.values(), ids=PLAIN)
+def test_a_plain_shape_needs_no_option(read, period_s, text):
+    assert_is_the_run(read(text), period_s)
+
+
+TENTHS = np.round(10 * HEATED_C).astype(int)
+WEATHER_C = np.round(5 + 4 * np.sin(ROWS / 4), 1)
+CHANGES = np.where(np.diff(PERCENTS, prepend=-1), PERCENTS.astype(str), "")
+AMBIGUOUS = {
+    "mm:ss": (1, timed("Time", minutes(1)), "--time-unit s"),
+    "hh:mm": (60, timed("Time", minutes(1, 600)), "--time-unit min"),
+    "hours elapsed": (900, timed("Time", minutes(15)), "--time-unit min"),
+    "milliseconds": (0.262, timed("Time", 20_000 + 262 * ROWS), "--time-unit ms"),
+    "whole minutes of milliseconds": (60, timed("Time", 60_000 * ROWS), "--time-unit ms"),
+    "decimal minutes": (5, timed("Time", np.round(ROWS / 12, 4)), "--time-unit min"),
+    "tenths of a second": (0.5, timed("Time (100 ms)", 5 * ROWS), "--time-unit 0.1"),
+    "ticks": (0.5, timed("time_ticks", 5 * ROWS), "--time-unit 0.1"),
+    "hours, by the weather's pace": (
+        3600,
+        table("t,Ti,Ta,Heater %", ROWS, HEATED_C, WEATHER_C, PERCENTS),
+        "--time-unit h",
+    ),
+    "two clocks that disagree": (
+        2,
+        timed("time_s,time_ms", [f"{k},{2000 * k}" for k in ROWS]),
+        "--time time_ms",
+    ),
+    "tenths of a degree": (2, heated("Temp C", TENTHS), "--temperature-scale 0.1"),
+    "thousandths": (2, heated("Temp", 100 * TENTHS), "--temperature-scale 0.001"),
+    "a scale in the header": (2, heated("Temp x2 (0.1 °C)", TENTHS), "--temperature-scale 0.1"),
+    "millivolts": (
+        2,
+        heated("TMP36 temp (mV)", 500 + TENTHS),
+        "--temperature-scale 0.1 --temperature-offset -50",
+    ),
+    "kelvin": (2, heated("Temp", HEATED_C + 273.15), "--unit K"),
+    "a setpoint in °F": (2, heated("Temp,Setpoint °F", HEATED_C, 100), "--unit C"),
+    "a probe called K": (2, heated("Temp K", HEATED_C), "--unit C"),
+    "weather in °F": (2, heated("Temp C,Outdoor", HEATED_C, 68.0), "--ambient-unit F"),
+    "an outlet called Tout": (2, heated("Temp C,Tout", HEATED_C, 75.5), "--ignore Tout"),
+    "PWM that stays low": (
+        2,
+        table("time_s,Temp C,PwmDuty", 2 * ROWS, HEATED_C, 0.8 * PERCENTS),
+        "--drive-range 0 80",
+    ),
+    "a drive logged on change": (
+        2,
+        table("time_s,Temp C,Heater %", 2 * ROWS, HEATED_C, CHANGES),
+        "--hold-drive",
+    ),
+}
+
+
+@pytest.mark.parametrize(("period_s", "text", "options"), AMBIGUOUS.values(), ids=AMBIGUOUS)
+def test_a_refusal_names_options_that_then_work(read, period_s, text, options):
+    with pytest.raises(InputError) as refusal:
+        read(text)
+    assert all(word in str(refusal.value) for word in options.split() if word.startswith("--"))
+    assert_is_the_run(read(text, options), period_s)
+
+
+@pytest.mark.parametrize(
+    ("header", "heat", "cool"),
+    [("Relay", "B", "A"), ("in2", 0, 1), ("Mode", "HEAT", "COOL"), ("Polarity", "", "rev")],
+)
+def test_a_column_that_reverses_the_drive_is_found(read, header, heat, cool):
+    labels = np.where(SIGNS > 0, heat, cool)
+    text = table(f"time_s,Temp C,Duty,{header}", 2 * ROWS, SWUNG_C, PERCENTS, labels)
+    advice = f"--direction {header} --cool-when {cool}"
+    with pytest.raises(InputError, match=advice):
+        read(text, "--drive Duty")
+    logs = read(text, advice)
+    assert_is_the_run(logs, 2, SWUNG_C, DRIVES * SIGNS)
+    assert logs.drive_ranges == [(-1, 1)]
+
+
+def test_a_column_of_phases_is_no_direction(read):
+    assert_is_the_run(read(heated("Temp C,Phase", HEATED_C, np.where(SIGNS > 0, "A", "B"))), 2)
+
+
+def test_inputs_and_power_reach_the_record(read):
+    sun = np.where(ROWS % 10, "", 3 * ROWS)
+    text = heated("Temp C,Sun W/m2,Meter (kW),Jacket °F", HEATED_C, sun, 2 * DRIVES, 212)
+    (record,) = read(text, "--input 4 --power Meter --inner 6").records
+    assert record.inputs["Sun W/m2"].tolist() == (30 * (ROWS[:141] // 10)).tolist()
+    assert record.powers_w == pytest.approx(2000 * DRIVES[:141])
+    assert record.inners_c[0] == pytest.approx(100)
+
+
+def test_a_meter_of_energy_is_no_power(read):
+    with pytest.raises(InputError, match="energy"):
+        read(heated("Temp C,Meter", HEATED_C, DRIVES.cumsum()), "--power Meter")
+
+
+def test_a_trend_with_a_row_for_each_point(read):
+    rows = [
+        f"{name},{when},{value},ok"
+        for name, values in (("Zone Temp", HEATED_C), ("Valve %", PERCENTS))
+        for when, value in zip(stamps("%m/%d/%Y %H:%M", 300), values, strict=True)
+    ]
+    assert_is_the_run(read("\n".join(["Point Name,Timestamp,Value,Status", *rows])), 300)
+
+
+def test_what_went_unused_is_named(read):
+    percents, readings_c = PERCENTS.copy(), HEATED_C.copy()
+    percents[-10:], readings_c[50:60] = -1, 1372
+    lines = table("time_s,Temp C,Duty,Sun", 2 * ROWS, readings_c, percents, ROWS % 7).splitlines()
+    lines[100] += lines.pop(101)
+    logs = read("\n".join(lines))
+    assert [len(record) for record in logs.records] == [50, 80]
+    assert logs.drive_ranges == [(0, 1)]
+    assert logs.notes[-2].startswith("Not used: column 4 ('Sun').")
+    assert logs.notes[-1] == (
+        "Data rows not used in full: 1 with too many cells; 10 with a glitch in column 2 "
+        "('Temp C') (51 to 60); 10 with no value in column 3 ('Duty') (139 to 148)."
+    )
