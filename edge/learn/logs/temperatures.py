@@ -125,7 +125,7 @@ def find_glitches(column: Column, readings_c: pd.Series) -> pd.Series:
     """
     impossible = (readings_c <= -273) | (readings_c > 2 * HOTTEST_C)
     good = readings_c[~impossible].dropna()
-    known = pd.Series(_is_code(good) | _is_code(column.numbers[good.index]), good.index)
+    known = _is_code(good) | _is_code(column.numbers[good.index])
     steps = good.diff()
     ordinary = steps[~known & ~np.roll(known, 1)].abs().quantile(0.9)
     jump_c = np.fmax(_SMALLEST_GLITCH_C, 8 * ordinary)
@@ -139,8 +139,9 @@ def find_glitches(column: Column, readings_c: pd.Series) -> pd.Series:
     return impossible | readings_c.index.isin(codes.index[codes].union(spikes.index[spikes]))
 
 
-def _is_code(values: pd.Series) -> np.ndarray:
-    return np.isclose(values.to_numpy()[:, None], _ERROR_CODES, rtol=0, atol=0.005).any(axis=1)
+def _is_code(values: pd.Series) -> pd.Series:
+    near = np.isclose(values.to_numpy()[:, None], _ERROR_CODES, rtol=0, atol=0.005)
+    return pd.Series(near.any(axis=1), values.index)
 
 
 def _is_whole(column: Column) -> bool:

@@ -27,7 +27,7 @@ class ZoneColumns:
         drive = self.heater or self.cooler
         assert drive
         idle = drive.numbers.dropna() == 0
-        ambient_unit = roles.ambient and temperatures.stated_unit(roles.ambient)
+        ambient_unit = temperatures.stated_unit(roles.ambient) if roles.ambient else None
         self.scale = temperatures.zone_scale(
             roles.temperature,
             options,
