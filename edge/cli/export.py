@@ -9,7 +9,8 @@ import click
 from edge.cli.numbers import Between
 from edge.cli.target import Target, on_a_rig
 from edge.errors import InputError
-from edge.storage.history import UNSOUND, read_history
+from edge.storage.history import read_history
+from edge.storage.history_format import UNSOUND
 
 COLUMNS = "time", "temperature_c", "setpoint_c", "drive", "ambient_c", "mode"
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from edge.config.rig import Rig
 from edge.safety.view import View
-from edge.storage.history import UNSOUND, History, Row
+from edge.storage.history import History
+from edge.storage.history_format import UNSOUND, Row
 
 ROWS_IN_A_RESPONSE = 90
 CLOCK_STEP_S = 5.0

@@ -3,29 +3,37 @@
 import sqlite3
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TypeVar
+
+import msgspec
 
 from edge.errors import InputError
+from edge.messages import Event, HistoryQuery, Past
+from edge.storage.history_format import (
+    FORMAT,
+    INSERT_EVENT,
+    INSERT_ROW,
+    SUMMARY_WIDTHS_S,
+    Row,
+    connect,
+    format_of,
+    summarise,
+    summarise_all,
+)
+from edge.storage.history_query import answer
 
-FORMAT = 1
 FLUSH_S = 30.0
+FLUSH_ROWS = 5000
+"""A fast virtual clock fills a batch before `FLUSH_S` is up."""
 MAX_ROWS = 3_000_000
+MAX_EVENTS = 100_000
 MAX_WAITING = 100_000
 DAY_S = 86_400
 
-_SCHEMA = f"""
-PRAGMA journal_mode = WAL;
-CREATE TABLE IF NOT EXISTS samples (
-    unix_s REAL, zone TEXT, temperature_c REAL, setpoint_c REAL, drive REAL,
-    ambient_c REAL, mode TEXT
-);
-PRAGMA user_version = {FORMAT};
-"""
-_INSERT = "INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?)"
 _LASTING = (
     sqlite3.SQLITE_CORRUPT,
     sqlite3.SQLITE_NOTADB,
@@ -34,21 +42,7 @@ _LASTING = (
 )
 """Errors of the file itself, which unlike a full disk do not pass."""
 
-UNSOUND = "fault", "paused"
-"""Rows in these modes are not learned from."""
-
-
-class Row(NamedTuple):
-    unix_s: float
-    zone: str
-    temperature_c: float | None
-    """None if no reading came since the last row."""
-    setpoint_c: float | None
-    drive: float
-    """The mean applied from this row to the next."""
-    ambient_c: float | None
-    mode: str
-    """The service's, "fault" (also for a lost sensor or plug), or "paused" (a window is open)."""
+T = TypeVar("T")
 
 
 class History:
@@ -58,17 +52,30 @@ class History:
         """What a damaged file has cost, for as long as the service runs."""
         self._path = path
         self._keep_s = keep_days * DAY_S
-        self._waiting: deque[Row] = deque(maxlen=MAX_WAITING)
+        self._rows: deque[Row] = deque(maxlen=MAX_WAITING)
+        self._events: deque[Event] = deque(maxlen=FLUSH_ROWS)
+        """Both stay here until they are on disk, so that a query misses nothing."""
         self._writer = ThreadPoolExecutor(1)
         self._database: sqlite3.Connection | None = None
-        self._flush = self._writer.submit(self._write)
+        self._opened = self._flush = self._writer.submit(self._write)
         self._due_s = 0.0
 
     def add(self, time_s: float, rows: list[Row]) -> None:
-        self._waiting.extend(rows)
-        if time_s >= self._due_s and self._flush.done():
+        self._rows.extend(rows)
+        full = len(self._rows) >= FLUSH_ROWS and not self.problem
+        if (full or time_s >= self._due_s) and self._flush.done():
             self._due_s = time_s + FLUSH_S
             self._flush = self._writer.submit(self._write)
+
+    def note(self, event: Event) -> None:
+        self._events.append(event)
+
+    def query(self, query: HistoryQuery) -> Past:
+        """For any thread but the tick's. It writes nothing. Raises InputError."""
+        self._opened.result()
+        rows, events = self._rows.copy(), self._events.copy()
+        with _reading(self._path) as database:
+            return answer(database, query, rows, events)
 
     def flush_soon(self) -> Future[None]:
         return self._writer.submit(self._write)
@@ -80,28 +87,30 @@ class History:
             self._database.close()
 
     def _write(self) -> None:
-        rows = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        rows, events = self._rows.copy(), self._events.copy()
         try:
             try:
-                self._insert(rows)
+                self._insert(rows, events)
             except sqlite3.Error as error:
                 if error.sqlite_errorcode & 0xFF not in _LASTING:
                     raise
                 self._rebuild()
-                self._insert(rows)
-            self.problem = None
+                self._insert(rows, events)
         except (sqlite3.Error, OSError, InputError) as error:
             self.problem = f"The history cannot be written: {error}."
-            room = MAX_WAITING - len(self._waiting)
-            self._waiting.extendleft(
-                reversed(rows[len(rows) - room :] if room < len(rows) else rows)
-            )
+        else:
+            self.problem = None
+            _drop(self._rows, rows)
+            _drop(self._events, events)
 
-    def _insert(self, rows: list[Row]) -> None:
-        self._database = database = self._database or _create(self._path)
+    def _insert(self, rows: Sequence[Row], events: Sequence[Event]) -> None:
+        self._database = database = self._database or connect(self._path, writing=True)
         with database:
-            database.executemany(_INSERT, rows)
-            self._trim(database, rows)
+            database.executemany(INSERT_ROW.format("samples"), map(Row.stored, rows))
+            database.executemany(INSERT_EVENT, ((e.unix_s, e.kind, e.text) for e in events))
+            if rows:
+                summarise(database, (row.unix_s for row in rows))
+                self._trim(database, rows)
 
     def _rebuild(self) -> None:
         """Copy what can be read into a new file of our own. A damaged one is kept beside it."""
@@ -110,8 +119,9 @@ class History:
             self._database = None
         draft = self._path.with_suffix(".draft")
         draft.unlink(missing_ok=True)
-        with closing(_create(draft)) as new, new:
+        with closing(connect(draft, writing=True)) as new, new:
             whole = _salvage(self._path, new)
+            summarise_all(new)
         kept = self._path.with_suffix(f".damaged-{time.time_ns()}")
         for ending in "", "-wal", "-shm":
             with suppress(FileNotFoundError):
@@ -125,26 +135,70 @@ class History:
                 f"The history was damaged. What could be read is kept; the rest is in {kept}."
             )
 
-    def _trim(self, database: sqlite3.Connection, added: list[Row]) -> None:
-        """At most twice what was added, so that a clock set years ahead cannot wipe it all."""
-        if added:
+    def _trim(self, database: sqlite3.Connection, added: Sequence[Row]) -> None:
+        """At most twice what was added, so that a clock set years ahead cannot wipe it all.
+
+        The last event of each kind before the first row stays: it says which law and model ran.
+        """
+        database.execute(
+            "DELETE FROM samples WHERE rowid < (SELECT min(rowid) FROM samples) + ? "
+            "AND (unix_s < ? OR rowid <= (SELECT max(rowid) FROM samples) - ?)",
+            (2 * len(added), added[-1].unix_s - self._keep_s, MAX_ROWS),
+        )
+        first = "(SELECT min(unix_s) FROM samples)"
+        for width_s in SUMMARY_WIDTHS_S:
             database.execute(
-                "DELETE FROM samples WHERE rowid < (SELECT min(rowid) FROM samples) + ? "
-                "AND (unix_s < ? OR rowid <= (SELECT max(rowid) FROM samples) - ?)",
-                (2 * len(added), added[-1].unix_s - self._keep_s, MAX_ROWS),
+                f"DELETE FROM summaries WHERE width_s = ? AND start_s <= {first} - ?",
+                (width_s, width_s),
             )
+        database.execute(
+            f"DELETE FROM events WHERE unix_s < {first} AND rowid NOT IN "
+            f"(SELECT max(rowid) FROM events WHERE unix_s < {first} GROUP BY kind)"
+        )
+        database.execute(
+            "DELETE FROM events WHERE rowid <= (SELECT max(rowid) FROM events) - ? "
+            "AND kind NOT IN ('law', 'model', 'fault')",
+            (MAX_EVENTS,),
+        )
 
 
 def read_history(path: Path, since_unix_s: float = 0.0) -> Iterator[Row]:
     """In the order written."""
+    with _reading(path) as database:
+        query = "SELECT * FROM samples NOT INDEXED WHERE unix_s >= ? ORDER BY rowid"
+        yield from map(Row.loaded, database.execute(query, (since_unix_s,)))
+
+
+def read_events(path: Path) -> list[Event]:
+    with _reading(path) as database:
+        if format_of(database) < FORMAT:
+            return []
+        return [Event(*values) for values in database.execute("SELECT * FROM events")]
+
+
+def last_unix_s(path: Path) -> float:
+    """The time of the latest row, or zero if none can be read."""
+    with suppress(InputError), _reading(path) as database:
+        return database.execute("SELECT max(unix_s) FROM samples").fetchone()[0] or 0.0
+    return 0.0
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[sqlite3.Connection]:
     if not path.exists():
         raise InputError(f"There is no history at {path}. Give --sim for a simulated run's.")
     try:
-        with closing(_open(path)) as database:
-            query = "SELECT * FROM samples WHERE unix_s >= ? ORDER BY rowid"
-            yield from map(Row._make, database.execute(query, (since_unix_s,)))
+        with closing(connect(path)) as database:
+            yield database
     except sqlite3.Error as error:
         raise InputError(f"Cannot read the history {path}: {error}.") from error
+
+
+def _drop(waiting: deque[T], written: deque[T]) -> None:
+    """A full queue may have lost its oldest meanwhile."""
+    for entry in written:
+        if waiting and waiting[0] is entry:
+            waiting.popleft()
 
 
 def _salvage(path: Path, new: sqlite3.Connection) -> bool:
@@ -152,28 +206,14 @@ def _salvage(path: Path, new: sqlite3.Connection) -> bool:
     try:
         with closing(sqlite3.connect(path)) as old:
             old.execute("PRAGMA writable_schema = ON")  # or a truncated file is refused outright
-            new.executemany(_INSERT, old.execute("SELECT * FROM samples WHERE mode NOTNULL"))
+            rows = old.execute("SELECT * FROM samples WHERE mode NOTNULL")
+            new.executemany(INSERT_ROW.format("samples"), (Row.loaded(r).stored() for r in rows))
+            if format_of(old) == FORMAT:
+                new.executemany(INSERT_EVENT, old.execute("SELECT * FROM events"))
+    except msgspec.DecodeError:
+        return False
     except sqlite3.Error as error:
         if error.sqlite_errorcode & 0xFF not in (*_LASTING, sqlite3.SQLITE_ERROR):
             raise
         return False
     return True
-
-
-def _create(path: Path) -> sqlite3.Connection:
-    """SQLite would deny the group writing, also to the -wal and -shm files that a reader makes."""
-    if not path.exists():
-        path.touch()
-    return _open(path, _SCHEMA)
-
-
-def _open(path: Path, script: str = "") -> sqlite3.Connection:
-    with ExitStack() as on_error:
-        database = on_error.enter_context(closing(sqlite3.connect(path, check_same_thread=False)))
-        if (version := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
-            raise InputError(
-                f"{path} has format {version} and this release reads {FORMAT}; upgrade"
-            )
-        database.executescript(script)
-        on_error.pop_all()
-    return database
