@@ -159,7 +159,7 @@ def test_bad_payloads_are_refused_and_reach_nothing(start, listener):
         b'{"mode": "commissioning"}',
         b'{"id": 5, "mode": "on"}',
         b'{"x":' + b"[" * 1000,
-        json.dumps({"law": "x" * 5000}).encode(),
+        json.dumps({"law": "x" * 40_000}).encode(),
     ]
     rig = start(commands=True)
     for payload in [b" " * 100_000, b" " * 5_000_000, *bad]:
