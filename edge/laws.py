@@ -41,7 +41,8 @@ def _mpc(inputs: LawInputs, linear: bool = False) -> Law:
     from edge.control.mpc import Mpc
     from edge.model.model import Model
 
-    mpc = Mpc(inputs.zones, Model.from_bundle(inputs.bundle, linear=linear))
+    model = Model.from_bundle(inputs.bundle, linear=linear)
+    mpc = Mpc(inputs.zones, model, power=inputs.bundle.manifest.power)
     return WithFallback(mpc, _pid(inputs, FALLBACK_DETUNING), inputs.bundle.manifest.zones)
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from edge.control.actuator import effort_at
+from edge.control.economic.signal import DAY_S
 from edge.control.law import Decision, Handover, Law, Reading, Reference, Status, latest_values
 from edge.control.model_law import ModelLaw
 from edge.model.manifest import ZoneEntry
@@ -17,7 +18,10 @@ NOISE_SIGMAS = 3
 """An excursion must also exceed this many standard deviations of the estimate's error."""
 MAX_REVERSALS = 7
 REVERSAL_CHECKS = 150
-"""The time constant, in checks, with which reversals are forgotten."""
+"""The time constant, in checks, with which reversals are forgotten.
+
+It is a day at most, since the sun and the occupants reverse a building's load each day.
+"""
 PAUSE_CHECKS = 25
 """A gap of this many checks means that control was off, and resets the count."""
 MIN_EXTRAPOLATION_C = 10.0
@@ -73,7 +77,7 @@ class WithFallback(Law):
         paused = time_s - self._checked_at_s > PAUSE_CHECKS * CHECK_PERIODS * self.period_s
         self._calls, self._checked_at_s = 0, time_s
         pairs = zip(self._monitors, references, strict=True)
-        valid = [monitor.check(reference.setpoint_c, paused) for monitor, reference in pairs]
+        valid = [monitor.check(reference, paused) for monitor, reference in pairs]
         chosen = self.primary if all(valid) else self._backup
         if chosen is not self._active:
             latest_c = latest_values(readings)
@@ -113,19 +117,26 @@ class _ModelMonitor:
             high_c + margin_c,
             margin_c / 100,
         )
+        self._forgetting = min(max(1 / REVERSAL_CHECKS, CHECK_PERIODS * law.period_s / DAY_S), 1)
         self._mean_c = self._setpoint_c = self._reversals = self._last_excursion_c = 0.0
 
-    def check(self, setpoint_c: float, reset: bool) -> bool:
-        """Update the count, and say whether the model is valid at this setpoint."""
+    def check(self, reference: Reference, reset: bool) -> bool:
+        """Update the count, and say whether the model is valid for this reference.
+
+        Within comfort bounds nothing is counted, since the drive is meant to come and go.
+        """
         disturbance_c = self._estimator.disturbance_c(self._zone)
-        if reset:
+        low_c = high_c = setpoint_c = reference.setpoint_c
+        if reference.comfort:
+            _, low_c, high_c = reference.comfort[0]
+        if reset or reference.comfort:
             self._mean_c, self._reversals = disturbance_c, 0.0
         if self._reversals < MAX_REVERSALS:
             excursion_c = disturbance_c - self._mean_c
             self._mean_c += excursion_c / MEAN_CHECKS
             jumped = abs(setpoint_c - self._setpoint_c) > self._jump_c
-            self._reversals *= 0.5 if jumped else 1 - 1 / REVERSAL_CHECKS
+            self._reversals *= 0.5 if jumped else 1 - self._forgetting
             if abs(excursion_c) > self._threshold_c and excursion_c * self._last_excursion_c <= 0:
                 self._last_excursion_c, self._reversals = excursion_c, self._reversals + 1
         self._setpoint_c = setpoint_c
-        return self._reversals < MAX_REVERSALS and self._low_c <= setpoint_c <= self._high_c
+        return self._reversals < MAX_REVERSALS and self._low_c <= high_c and low_c <= self._high_c

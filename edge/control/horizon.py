@@ -32,13 +32,13 @@ class Horizon:
         self.starts = _move_starts(tuning.horizon)
         """The step at which each move begins. The last is held to the end."""
         sizes = [system.size, zones * self.steps, zones * len(self.starts), zones * tuning.horizon]
-        ends = list(itertools.accumulate([0, *sizes, zones, zones, 1]))
+        ends = list(itertools.accumulate([0, *sizes, zones, zones]))
         self.parts = Parts(*itertools.starmap(slice, itertools.pairwise(ends)))
         self.size = ends[-1]
         self.identity = np.eye(self.size)
 
         states, self.regressors = self._simulate()
-        """The predictor's input at each step."""
+        """The predictor's input at each step, with zeros in place of the signals."""
         self.temperatures = system.c @ states[1:]
         slopes = system.c @ np.diff(states, axis=0, prepend=self._step_back(states[:1]))
         self.controlled = (system.c @ states + tuning.lead * slopes)[layout.delay :]
@@ -67,11 +67,11 @@ class Horizon:
         """The state and the regressor at each step, by x(j+1) = A·x(j) + B·u(j) + E·r(j)."""
         system = self.system
         states, regressors = [self.identity[self.parts.state]], []
-        ambient = self.identity[self.parts.ambient][: system.layout.ambient]
+        signals = np.zeros((system.layout.width - system.layout.efforts.stop, self.size))
         for step, residual in enumerate(self.by_step(self.parts.residuals)):
             move = self._move_at(step)
             lagged = system.to_regressor @ np.vstack([states[-1], move])
-            regressors.append(np.vstack([lagged, ambient]))
+            regressors.append(np.vstack([lagged, signals]))
             states.append(system.a @ states[-1] + system.b @ move + system.e @ residual)
         return np.array(states), np.array(regressors)
 

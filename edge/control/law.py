@@ -33,6 +33,9 @@ MECHANICAL_S = 1.0
 COLDEST_C, HOTTEST_C = -273.15, 3000.0
 """Absolute zero, and a bound above any contact thermometer's range."""
 
+Bounds = Sequence[tuple[float, float]]
+"""A least and a greatest value for each zone."""
+
 
 class Switch(NamedTuple):
     """An output that is either on or off."""

@@ -8,11 +8,12 @@ import numpy as np
 
 from edge.arrays import Floats
 from edge.control.actuator import drive_for, effort_at
+from edge.control.economic.measured import Measured
 from edge.control.estimator import Estimator
 from edge.control.horizon import Horizon
 from edge.control.law import (
-    AMBIENT,
     PAUSE_PERIODS,
+    Bounds,
     Decision,
     Handover,
     Law,
@@ -47,10 +48,16 @@ class ModelLaw(Law):
         self.estimator = Estimator(self.system, tuning, parameters.claim("state"))
         self._residuals = parameters.claim("residuals").reshape(-1, len(zones))
         self._requested, self._applied = parameters.claim("requested"), parameters.claim("applied")
-        self._ambient_c = parameters.claim("ambient")
-        self._ambient_c[0] = model.dynamics.ambient_c
+        self.effort_limits = self.efforts([(zone.min_drive, zone.max_drive) for zone in zones])
+        spans = np.ptp(self.effort_limits, axis=1)
+        self.measured = Measured(model.dynamics, self.system, self.period_s, spans)
+        self._signals = self.system.layout.measured
+        self._steps = np.arange(self.horizon.steps, dtype=float)
+        self._foreseeing = False
+        """Whether the signals are forecast in this period. If not, the ambient is held."""
         self._linear_part = model.jacobian.T.copy()
-        self._linear_part[self.system.layout.efforts.stop :] = 0  # the ambient is in the residual
+        self._linear_part[self._signals] = 0  # the signals are in the residual
+        self._planned = False
         self.restarted = True
         """Whether the coming decision is the first since a start, a pause or a handover."""
         self._index = {zone.name: index for index, zone in enumerate(zones)}
@@ -66,13 +73,24 @@ class ModelLaw(Law):
     ) -> Sequence[float] | None:
         """Each zone's effort, or None on failure."""
 
-    def planned_regressors(self) -> Floats | None:
-        """The predictor's input at each step of the horizon, for a law that plans ahead.
+    def follow_plan(self, regressors: Floats) -> None:
+        """Evaluate the residuals along a plan, given with no signals at each step of the horizon.
 
-        The residuals are evaluated there before `decide`. With None, they are evaluated after it,
-        at the effort that it returns.
+        Unless `decide` calls this, they are evaluated after it, at the effort that it returns.
         """
-        return None
+        if self._foreseeing:
+            regressors[:, self._signals] = self.measured.ahead(self._steps)
+        elif self.system.layout.ambient:
+            regressors[:, -1] = self.measured.ambient.latest
+        np.subtract(
+            self.model.predict(regressors), regressors.dot(self._linear_part), self._residuals
+        )
+        self._planned = True
+
+    def efforts(self, drives: Bounds) -> Bounds:
+        """Each zone's range of effort, from its range of drive."""
+        pairs = zip(self.curves, drives, strict=True)
+        return [(effort_at(curve, low), effort_at(curve, high)) for curve, (low, high) in pairs]
 
     def reset_plan(self, efforts: Sequence[float]) -> None:
         """Called at a restart, for a law that plans ahead."""
@@ -82,10 +100,17 @@ class ModelLaw(Law):
         """The efforts that `decide` last returned."""
         return self._requested.copy()
 
+    @property
+    def last_period(self) -> tuple[Floats, Floats]:
+        """Its applied efforts and its residuals, until a plan is followed."""
+        return self._applied.copy(), self._residuals[0].copy()
+
     def regressors(self, states: Floats, efforts: Floats) -> Floats:
-        """The predictor's input for each row of states and efforts, at the latest ambient."""
+        """The predictor's input for each row of states and efforts, in the present period."""
         system = self.system
-        rows = np.full((len(states), system.layout.width), self._ambient_c[0])
+        rows = np.empty((len(states), system.layout.width))
+        measured = self.measured
+        rows[:, self._signals] = measured.present if self._foreseeing else measured.ambient.latest
         rows[:, : system.layout.efforts.stop] = np.hstack([states, efforts]) @ system.to_regressor.T
         return rows
 
@@ -107,24 +132,29 @@ class ModelLaw(Law):
         if not math.isfinite(sum(applied)):
             applied = self._drives
         self._applied[:] = efforts = list(map(effort_at, self.curves, applied))
+        readings = self._take_signals(time_s, readings)
         self.estimator.predict(self.horizon.transition, self.parameters.vector)
         innovations_c, measured = self._take_readings(time_s, readings)
         if time_s - min(self._read_at_s) > self._timeout_s or not _finite(references):
             return self._stop(Status.BLIND)
-        if time_s - self._called_at_s > PAUSE_PERIODS * self.period_s:
+        paused = time_s - self._called_at_s > PAUSE_PERIODS * self.period_s
+        first = references[0]
+        self._foreseeing = bool(self.measured.dynamic or first.outlook or first.comfort)
+        if self._foreseeing:
+            self.measured.begin_period(time_s, first.outlook, paused or self.restarted)
+        if paused:
             self._restart(self._latest_c, efforts)
             self._drives = tuple(applied)
         else:
             self.estimator.correct(innovations_c, measured)
         self._called_at_s = time_s
 
-        if (planned := self.planned_regressors()) is not None:
-            self._residuals[:] = self.residuals(planned)
+        self._planned = False
         wanted = self.decide(time_s, self._drives, references)
         self.restarted = False
         if wanted is None or not math.isfinite(sum(wanted)):
             return self._stop(Status.SOLVE_FAILED)
-        if planned is None:
+        if not self._planned:
             self._residuals[:] = self.residuals_now(wanted)
         self._requested[:] = wanted
         self._drives = tuple(map(self._limited, self.zones, self.curves, wanted, self._drives))
@@ -133,6 +163,8 @@ class ModelLaw(Law):
     def take_over(self, time_s: float, zones: Sequence[Handover]) -> None:
         """Bumpless transfer: set the disturbance so that the present drive is the steady one."""
         temperatures_c, self._drives, _ = zip(*zones, strict=True)
+        self.measured.begin_period(time_s, self.measured.outlook, restarted=True)
+        self._foreseeing = True
         self._applied[:] = efforts = list(map(effort_at, self.curves, self._drives))
         self._restart(temperatures_c, efforts)
         self.estimator.cancel_change(self.horizon.transition @ self.parameters.vector)
@@ -147,6 +179,18 @@ class ModelLaw(Law):
         held = self.regressors(self.estimator.state[None], np.array([efforts]))
         self._residuals[:] = self.residuals(np.tile(held, (self.horizon.steps, 1)))
 
+    def _take_signals(self, time_s: float, readings: Sequence[Reading]) -> list[Reading]:
+        """Note the ambient and the inputs, and return the other usable readings."""
+        others, measured = [], self.measured
+        for reading in filter(usable, readings):
+            if signal := measured.by_channel.get(reading.channel):
+                signal.observe(reading.time_s, reading.value)
+            else:
+                others.append(reading)
+        if measured.dynamic:
+            self._residuals[0] += measured.end_period(time_s)
+        return others
+
     def _take_readings(
         self, time_s: float, readings: Sequence[Reading]
     ) -> tuple[list[float], list[bool]]:
@@ -156,8 +200,7 @@ class ModelLaw(Law):
         """
         zones, state = len(self.zones), self.estimator.state
         innovations_c, counts = [0.0] * zones, [0] * zones
-        for reading in filter(usable, readings):
-            channel, read_at_s, value = reading
+        for channel, read_at_s, value in readings:
             index = self._index.get(channel)
             if index is not None:
                 now_c = state.item(index)
@@ -166,8 +209,6 @@ class ModelLaw(Law):
                 counts[index] += 1
                 innovations_c[index] += (innovation_c - innovations_c[index]) / counts[index]
                 self._latest_c[index], self._read_at_s[index] = value, read_at_s
-            elif channel == AMBIENT:
-                self._ambient_c[0] = value
         return innovations_c, list(map(bool, counts))
 
     def _limited(self, zone: Zone, curve: Curve, effort: float, last_drive: float) -> float:

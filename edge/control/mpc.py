@@ -5,26 +5,34 @@ See "MPC" in docs/theory.md.
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from edge.arrays import Floats
-from edge.control.actuator import effort_at
+from edge.control.economic.planner import Planner
 from edge.control.law import Reference, Zone
 from edge.control.model_law import ModelLaw
-from edge.control.qp import Bounds, Qp
+from edge.control.qp import Qp
 from edge.control.switching import CycleTimer, PulseCompensator, ZonePlan
 from edge.model.manifest import Tuning
 from edge.model.model import Model
+from edge.model.power import Power
 
 
 class Mpc(ModelLaw):
-    def __init__(self, zones: Sequence[Zone], model: Model, tuning: Tuning | None = None) -> None:
+    def __init__(
+        self,
+        zones: Sequence[Zone],
+        model: Model,
+        tuning: Tuning | None = None,
+        power: Power | None = None,
+    ) -> None:
         super().__init__(zones, model, tuning)
+        self._power = power
         horizon = self.horizon
         self._moves = self.parameters.claim("moves")
         self._targets_c = self.parameters.claim("targets").reshape(-1, len(zones))
-        self._limits = efforts = self._efforts([(zone.min_drive, zone.max_drive) for zone in zones])
+        efforts = self.effort_limits
         slews = [
             zone.slew_per_s * self.period_s * (high - low) / (zone.max_drive - zone.min_drive)
             for zone, (low, high) in zip(zones, efforts, strict=True)
@@ -36,6 +44,8 @@ class Mpc(ModelLaw):
         self._ahead_s += self.period_s * self.system.layout.delay
         self._cached_references: Sequence[Reference] = ()
         """Those for which the targets need not be computed again."""
+        self._economic = False
+        """Whether the last decision was the planner's."""
         self._compensators: list[PulseCompensator] = []
         self._timers: list[tuple[int, CycleTimer]] = []
         for index, zone in enumerate(zones):
@@ -49,9 +59,10 @@ class Mpc(ModelLaw):
                         PulseCompensator(switch, index, horizon, self.period_s)
                     )
 
-    def planned_regressors(self) -> Floats:
-        """Along the last plan, moved one period on."""
-        return self._shifted_regressors.dot(self.parameters.vector).reshape(self.horizon.steps, -1)
+    @cached_property
+    def planner(self) -> Planner:
+        """The economic MPC, which is built when there are first comfort bounds."""
+        return Planner(self, self._power)
 
     def reset_plan(self, efforts: Sequence[float]) -> None:
         self._moves[:] = np.tile(efforts, len(self.horizon.starts))
@@ -60,12 +71,23 @@ class Mpc(ModelLaw):
     def decide(
         self, time_s: float, last_drives: Sequence[float], references: Sequence[Reference]
     ) -> Sequence[float] | None:
-        if references != self._cached_references:
+        changed = references != self._cached_references
+        if changed and any(reference.comfort for reference in references):
+            self._cached_references = ()
+            efforts = self.planner.decide(time_s, references, self.restarted or not self._economic)
+            self._economic = efforts is not None
+            if efforts is not None:
+                self.reset_plan(efforts)
+                return efforts
+        self._economic = False  # if the planner has failed, the setpoint keeps within the bounds
+        planned = self._shifted_regressors.dot(self.parameters.vector)
+        self.follow_plan(planned.reshape(self.horizon.steps, -1))
+        if changed:
             self._set_targets(time_s, references)
         if self._slew_limited:
             pairs = zip(self.zones, last_drives, strict=True)
             ranges = [zone.drive_range(drive, self.period_s) for zone, drive in pairs]
-            self.qp.bound_first_move(self._efforts(ranges))
+            self.qp.bound_first_move(self.efforts(ranges))
         parameters = self.parameters.vector
         for compensator in self._compensators:
             parameters = compensator.compensate(parameters)
@@ -85,6 +107,8 @@ class Mpc(ModelLaw):
         return efforts
 
     def forecast(self) -> Sequence[Sequence[float]]:
+        if self._economic:
+            return self.planner.forecast()
         return (self.horizon.temperatures @ self.parameters.vector).T.tolist()
 
     def _set_targets(self, time_s: float, references: Sequence[Reference]) -> None:
@@ -96,7 +120,7 @@ class Mpc(ModelLaw):
                 undriven_c = self.horizon.undriven[index].dot(self.parameters.vector)
                 targets_c += (undriven_c - targets_c).clip(-band_c, band_c)
             targets_c.clip(*zone.target_range_c, out=targets_c)
-        changing = any(reference.ahead or reference.band_c for reference in references)
+        changing = any(r.ahead or r.band_c or r.comfort or r.outlook for r in references)
         self._cached_references = () if changing or len(references) > 1 else list(references)
         if len(references) > 1:
             self._clip_targets_to_reachable()
@@ -107,12 +131,8 @@ class Mpc(ModelLaw):
         Otherwise the QP would pull the neighbours off their targets to help a saturated zone.
         """
         horizon = self.horizon
-        for index, limits in enumerate(self._limits):
+        for index, limits in enumerate(self.effort_limits):
             trials = np.tile(self.parameters.vector[:, None], 2)
-            trials[horizon.parts.moves][index :: len(self._limits)] = limits
+            trials[horizon.parts.moves][index :: len(self.effort_limits)] = limits
             reachable_c = horizon.controlled[1:, index] @ trials
             self._targets_c[:, index].clip(*reachable_c.T, out=self._targets_c[:, index])
-
-    def _efforts(self, drives: Bounds) -> Bounds:
-        pairs = zip(self.curves, drives, strict=True)
-        return [(effort_at(curve, low), effort_at(curve, high)) for curve, (low, high) in pairs]

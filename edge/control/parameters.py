@@ -9,7 +9,6 @@ writer:
     targets     t  Mpc         the temperature wanted at each step past the dead time
     requested      ModelLaw    the effort decided in the last period
     applied        ModelLaw    the mean effort that the actuator gave in the last period
-    ambient        ModelLaw    the latest ambient temperature
 """
 
 from typing import NamedTuple
@@ -28,7 +27,6 @@ class Parts(NamedTuple):
     targets: slice
     requested: slice
     applied: slice
-    ambient: slice
 
 
 class Parameters:

@@ -8,6 +8,7 @@ docs/theory.md.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import osqp
@@ -15,6 +16,7 @@ from scipy import sparse
 
 from edge.arrays import Floats
 from edge.control.horizon import Horizon
+from edge.control.law import Bounds
 
 BARRIER_RATE = 0.3
 """γ: the share of the distance to a limit that may be closed in a period."""
@@ -23,8 +25,57 @@ BARRIER_WEIGHT = 10.0
 MAX_ITERATIONS = 4000
 TOLERANCE = 1e-4
 
-Bounds = Sequence[tuple[float, float]]
 _USABLE = osqp.SolverStatus.OSQP_SOLVED, osqp.SolverStatus.OSQP_SOLVED_INACCURATE
+
+
+class Solver:
+    """Minimises ½·xᵀ·H·x + gᵀ·x with each row of R·x within bounds. H and R never change.
+
+    It works on ξ, where x = `unscale`·ξ. The Hessian is then the identity, and the rows are given
+    unit length, so one tolerance suits any rig.
+    """
+
+    def __init__(self, hessian: Floats, rows: Floats, bounds: Floats, **settings: Any) -> None:
+        """`bounds` has a row of lower and a row of upper bounds. `settings` are OSQP's."""
+        unit = 1 / np.sqrt(np.linalg.inv(hessian)[0, 0])
+        self.unscale = unit * np.linalg.inv(np.linalg.cholesky(hessian)).T
+        self.scale_gradient = self.unscale.T / unit**2
+        """From g to ξ's linear term, which is minus ξ's unconstrained optimum."""
+        self._lengths = np.linalg.norm(rows @ self.unscale, axis=1)
+        self._osqp = osqp.OSQP(algebra="builtin")
+        self._osqp.setup(
+            sparse.identity(len(hessian), format="csc"),
+            np.zeros(len(hessian)),
+            sparse.csc_matrix(rows @ self.unscale / self._lengths[:, None]),
+            *(bounds / self._lengths),
+            **{
+                "verbose": False,
+                "scaling": 0,
+                "alpha": 1.0,
+                "eps_abs": TOLERANCE,
+                "eps_rel": 0,
+                "check_dualgap": False,
+                "check_termination": 2,
+                "adaptive_rho_interval": 8,  # at 4, rho now and then cycles and never settles
+                "adaptive_rho_tolerance": 2,
+                "max_iter": MAX_ITERATIONS,
+            }
+            | settings,
+        )
+
+    def set_bounds(self, bounds: Floats) -> None:
+        low, high = bounds / self._lengths
+        self._osqp.update(l=low, u=high)
+
+    def solve(self, linear: Floats) -> Floats | None:
+        """ξ, for its linear term, or None if OSQP did not converge."""
+        self._osqp.update(q=linear)
+        result = self._osqp.solve(raise_error=False)
+        self.info = result.info
+        if result.info.status_val in _USABLE:
+            return result.x
+        self._osqp.warm_start(np.zeros_like(result.x), np.zeros_like(result.y))
+        return None
 
 
 class Qp:
@@ -47,44 +98,28 @@ class Qp:
             max_change = np.outer(np.diff(horizon.starts), slews).ravel()
             rows = np.vstack([rows, rows[zones:count] - rows[: count - zones]])
             bounds.append(np.column_stack([-max_change, max_change]))
-
-        # With the Hessian made the identity and rows of unit length, one tolerance suits any rig.
-        unit = 1 / np.sqrt(np.linalg.inv(hessian)[0, 0])
-        unscale = unit * np.linalg.inv(np.linalg.cholesky(hessian)).T
-        self._lengths = np.linalg.norm(rows @ unscale, axis=1)
-        self._bounds = np.vstack(bounds).T / self._lengths
-        self._linear = unscale.T @ by_variable.T @ costs / unit**2
-        self._to_moves = unscale[:count]
-        self._solver = osqp.OSQP(algebra="builtin")
-        self._solver.setup(
-            sparse.identity(len(hessian), format="csc"),
-            np.zeros(len(hessian)),
-            sparse.csc_matrix(rows @ unscale / self._lengths[:, None]),
-            *self._bounds,
-            verbose=False,
-            scaling=0,
-            alpha=1.0,
-            eps_abs=TOLERANCE,
-            eps_rel=0,
-            check_dualgap=False,
-            check_termination=2,
-            adaptive_rho_interval=8,  # at 4, rho now and then cycles and the solve never ends
-            adaptive_rho_tolerance=2,
-            max_iter=MAX_ITERATIONS,
-        )
+        self._bounds = np.vstack(bounds).T.copy()
+        self._low, self._high = self._bounds
+        self.solver = solver = Solver(hessian, rows, self._bounds)
+        self._linear = solver.scale_gradient @ by_variable.T @ costs
+        self._to_moves = solver.unscale[:count]
+        self._unconstrained = -rows @ solver.unscale @ self._linear
+        """The rows' values at the unconstrained optimum. The first rows are the moves."""
 
     def bound_first_move(self, efforts: Bounds) -> None:
-        self._bounds[:, : self._zones] = np.transpose(efforts) / self._lengths[: self._zones]
-        self._solver.update(l=self._bounds[0], u=self._bounds[1])
+        self._bounds[:, : self._zones] = np.transpose(efforts)
+        self.solver.set_bounds(self._bounds)
 
     def solve(self, parameters: Floats) -> Floats | None:
-        """The moves, or None if OSQP did not converge."""
-        self._solver.update(q=self._linear.dot(parameters))
-        result = self._solver.solve(raise_error=False)
-        if result.info.status_val in _USABLE:
-            return self._to_moves.dot(result.x)
-        self._solver.warm_start(np.zeros_like(result.x), np.zeros_like(result.y))
-        return None
+        """The moves, or None if OSQP did not converge.
+
+        An unconstrained optimum that keeps within the bounds is the solution, and needs no OSQP.
+        """
+        values = self._unconstrained.dot(parameters)
+        if np.count_nonzero((self._low <= values) & (values <= self._high)) == len(values):
+            return values[: self._count]
+        solution = self.solver.solve(self._linear.dot(parameters))
+        return None if solution is None else self._to_moves.dot(solution)
 
 
 def _barrier(horizon: Horizon, limits_c: Floats) -> tuple[Floats, Floats]:

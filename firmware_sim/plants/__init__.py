@@ -6,6 +6,7 @@ from typing import Any
 from edge.errors import InputError
 from edge.plugins import build_plugin
 from firmware_sim.plants.heater import Heater
+from firmware_sim.plants.house import House
 from firmware_sim.plants.kiln import Kiln
 from firmware_sim.plants.network import Network
 from firmware_sim.plants.plant import Plant
@@ -16,6 +17,7 @@ from firmware_sim.plants.tec import Tec
 __all__ = [
     "PLANTS",
     "Heater",
+    "House",
     "Kiln",
     "Network",
     "Plant",
@@ -29,6 +31,7 @@ __all__ = [
 SHORTEST_STEP_S, TRIAL_STEPS = 1e-3, 30
 PLANTS: dict[str, type[Plant]] = {
     "heater": Heater,
+    "house": House,
     "kiln": Kiln,
     "network": Network,
     "room": Room,

@@ -148,7 +148,7 @@ def test_a_failed_solve_gives_zero_and_later_ones_are_clean(mocker):
     mocker.patch.object(qp, "MAX_ITERATIONS", 2)
     controller, plant = load_controller(shipped("heater")), Heater()
     assert (controller.step(22, 80), controller.status) == (0, Status.SOLVE_FAILED)
-    controller.law.primary.qp._solver.update_settings(max_iter=4000)
+    controller.law.primary.qp.solver._osqp.update_settings(max_iter=4000)
     assert hold(controller, plant, 80, 300)[0][-1] == pytest.approx(80, abs=0.1)
 
 

@@ -1,0 +1,68 @@
+"""What the model gets wrong: the load to expect, and how far inside the bounds to plan.
+
+See "Model error" in docs/buildings.md.
+"""
+
+import numpy as np
+
+from edge.arrays import Floats
+from edge.control.economic.signal import HOUR_S, Signal
+from edge.model.state_space import StateSpace
+
+LOAD_MEMORY_S = 2 * HOUR_S
+"""A load that differs from the usual one for its time of day is expected to fade this fast."""
+MARGIN_SIGMAS = 1.0
+FIRST_ERROR_C = 0.1
+"""The forecast error that is assumed until some have been measured."""
+TRIALS = 24
+"""The errors are averaged over about this many forecasts."""
+
+
+class Loads:
+    """Forecasts the estimator's disturbance, which has the occupants' habits in it."""
+
+    def __init__(self, zones: int) -> None:
+        self._signals = [Signal(0.0, LOAD_MEMORY_S) for _ in range(zones)]
+
+    def changes_c(self, time_s: float, disturbances_c: Floats, times_s: Floats) -> Floats:
+        """How far each zone's disturbance will be from its present value, at each time."""
+        columns = []
+        for signal, now_c in zip(self._signals, disturbances_c.tolist(), strict=True):
+            signal.observe(time_s, now_c)
+            if signal.days.complete:
+                columns.append(signal.expected(time_s, times_s) - now_c)
+            else:
+                mean_c = np.append(signal.days.values, now_c).mean()
+                columns.append((mean_c - now_c) * (1 - signal.fading(times_s)))
+        return np.column_stack(columns)
+
+
+class Margins:
+    """Runs the model open loop for a while, over and over, and measures how far it strays."""
+
+    def __init__(self, system: StateSpace, periods: int) -> None:
+        self._system, self._periods = system, periods
+        self._variances = np.full((2, system.layout.zones), FIRST_ERROR_C**2)
+        self._state: Floats | None = None
+        self._left = 0
+
+    @property
+    def inside_c(self) -> Floats:
+        """By zone: a row for the lower bound, from errors on the cold side, and for the upper."""
+        return MARGIN_SIGMAS * np.sqrt(self._variances)
+
+    def restart(self) -> None:
+        self._state = None
+
+    def update(self, state: Floats, efforts: Floats, residuals: Floats) -> None:
+        """Take the present estimate, and the efforts and residuals of the period that led to it."""
+        system = self._system
+        if self._state is not None:
+            self._state = system.a @ self._state + system.b @ efforts + system.e @ residuals
+            self._left -= 1
+            if self._left > 0:
+                return
+            errors_c = np.outer([-1, 1], system.c @ (state - self._state))
+            errors_c = errors_c.clip(0, 3 * np.sqrt(self._variances) + FIRST_ERROR_C)  # a window
+            self._variances += (2 * errors_c**2 - self._variances) / TRIALS
+        self._state, self._left = state.copy(), self._periods

@@ -1,0 +1,195 @@
+"""The economic MPC: keep within the comfort bounds for the least cost over about a day.
+
+It works on the tracking MPC's model and estimate. See docs/buildings.md.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from edge.arrays import Floats
+from edge.control.economic.day import Day
+from edge.control.economic.errors import Loads, Margins
+from edge.control.economic.prices import Prices
+from edge.control.economic.program import Plan, Program
+from edge.control.economic.supply import Supply
+from edge.control.law import PRICE, Reference, Zone
+from edge.control.model_law import ModelLaw
+from edge.model.power import Power
+
+RESERVE = 0.1
+"""The share of each supply that plans leave unused after the present period, for feedback."""
+TRIAL_PARTS = 1.0
+"""The margins come from forecasts over the dead time and this many parts of the horizon."""
+WIDEST_MARGIN = 0.25
+"""As a share of the distance between the bounds."""
+DECIDED = 0.01
+"""A planned share this near to off or to running needs no comparison of the two."""
+SHOWN_PERIODS = 240
+
+
+class Planner:
+    def __init__(self, law: ModelLaw, power: Power | None) -> None:
+        self._law, system, period_s = law, law.system, law.period_s
+        self.day = day = Day(system, period_s)
+        self.supplies = [
+            Supply(index, sign, zone, law.curves[index], power, period_s)
+            for index, zone in enumerate(law.zones)
+            for sign, full_drive in ((1, zone.max_drive), (-1, zone.min_drive))
+            if full_drive
+        ]
+        for supply in self.supplies:
+            pulse_c = day.temperatures[:, supply.zone, day.efforts.start + supply.zone]
+            supply.limit_rise(pulse_c.max() * abs(supply.full_effort))
+        self.program = Program(day, self.supplies, law.horizon.tuning.move_weight_c)
+        self.margins = Margins(system, system.layout.delay + round(TRIAL_PARTS / day.weights[0]))
+        self._loads, self._prices = Loads(len(law.zones)), Prices()
+        self._efforts: Floats = np.zeros((len(day.starts), len(law.zones)))
+        self._residuals: Floats = np.zeros_like(self._efforts)
+        self._temperatures_c: Floats = np.zeros_like(self._efforts)
+
+    def decide(
+        self, time_s: float, references: Sequence[Reference], restarted: bool
+    ) -> list[float] | None:
+        """Each zone's effort, or None if no plan was found."""
+        law = self._law
+        if restarted:
+            self._restart()
+        self.margins.update(law.estimator.state, *law.last_period)
+        free_c = self._free_response(time_s)
+        if not np.abs(free_c).max() < 1e6:
+            return None
+        costs = self._costs(time_s)
+        last_shares = np.array(
+            [max(law.requested[s.zone] / s.full_effort, 0) for s in self.supplies]
+        )
+        self.program.pose(costs, last_shares, self._bounds_c(time_s, references, free_c) - free_c)
+        plan = self._plan_blocks(costs[0])
+        if plan is None:
+            return None
+        self._efforts = plan.shares @ self.program.to_efforts
+        self._temperatures_c = self.day.temperatures @ self._parameters(self._efforts)
+        return self._efforts[0].tolist()
+
+    def forecast(self) -> Sequence[Sequence[float]]:
+        checks, now_c = self.day.checks, self._law.estimator.state[: len(self._law.zones)]
+        steps = np.arange(min(checks[-1], SHOWN_PERIODS)) + 1
+        paths_c = np.vstack([now_c, self._temperatures_c]).T
+        return [np.interp(steps, [0, *checks], path_c).tolist() for path_c in paths_c]
+
+    def _restart(self) -> None:
+        law = self._law
+        self.margins.restart()
+        self._efforts[:] = law.requested
+        self._residuals[:] = law.residuals_now(law.requested.tolist())
+        for supply in self.supplies:
+            supply.restart(law.requested[supply.zone])
+
+    def _parameters(self, efforts: Floats) -> Floats:
+        return np.concatenate([self._law.estimator.state, efforts.ravel(), self._residuals.ravel()])
+
+    def _free_response(self, time_s: float) -> Floats:
+        """The forecast with no effort. The network is evaluated along the last plan."""
+        law, day = self._law, self.day
+        along_plan = day.regressors @ self._parameters(self._efforts)
+        self._residuals = law.residuals(np.hstack([along_plan, law.measured.ahead(day.middles)]))
+        disturbances_c = law.estimator.state[law.system.disturbance]
+        times_s = time_s + law.period_s * day.middles
+        self._residuals += self._loads.changes_c(time_s, disturbances_c, times_s)
+        return day.temperatures @ self._parameters(np.zeros_like(self._efforts))
+
+    def _costs(self, time_s: float) -> Floats:
+        """Of each supply at full effort in each block, where the dearest one's mean rate is 1."""
+        day, measured = self.day, self._law.measured
+        edges_s = time_s + self._law.period_s * np.append(day.starts, day.lengths.sum())
+        prices = self._prices.relative(time_s, edges_s, measured.outlook.get(PRICE))
+        ambients_c = measured.ambients_c(day.middles)
+        watts = np.column_stack([supply.watts(ambients_c) for supply in self.supplies])
+        return (prices * day.weights)[:, None] * watts / watts.mean(axis=0).max()
+
+    def _bounds_c(self, time_s: float, references: Sequence[Reference], free_c: Floats) -> Floats:
+        """The lower and the upper bounds to plan within, each by check and zone."""
+        law = self._law
+        checks_s = time_s + law.period_s * self.day.checks
+        columns = []
+        for index, (zone, reference) in enumerate(zip(law.zones, references, strict=True)):
+            low_c, high_c = _bounds_at(zone, reference, time_s, checks_s)
+            if reference.comfort:
+                widest_c = WIDEST_MARGIN * (high_c - low_c)
+                above_c, below_c = np.minimum(self.margins.inside_c[:, index, None], widest_c)
+                low_c, high_c = low_c + above_c, high_c - below_c
+            # A zone is never left cold now for fear of being too warm later, with no way to cool.
+            undriven_c = free_c[:, index]
+            if zone.min_drive == 0:
+                high_c = np.maximum(high_c, undriven_c + _greatest_so_far(low_c - undriven_c))
+            if zone.max_drive == 0:
+                low_c = np.minimum(low_c, undriven_c - _greatest_so_far(undriven_c - high_c))
+            columns.append((low_c, high_c))
+        return np.transpose(columns, (1, 2, 0))
+
+    def _plan_blocks(self, period_costs: Floats) -> Plan | None:
+        """Plan with every share free, then settle in turn whether each supply in blocks runs."""
+        limits: Floats = np.zeros((2, len(self.day.starts), len(self.supplies)))
+        limits[1], limits[1, 0] = 1 - RESERVE, 1
+        for index, supply in enumerate(self.supplies):
+            if supply.level and supply.locked:
+                limits = self._held(limits, index, supply.running, supply.locked)
+        plan = self.program.solve(limits)
+        for index, supply in enumerate(self.supplies):
+            if plan is None or not supply.level:
+                continue
+            running = supply.running
+            free = not supply.locked and not self._opposed(limits, index)
+            on = self._held(limits, index, True, 1 if running else supply.min_on)
+            off = self._held(limits, index, False, supply.min_off if running else 1)
+            share = plan.shares[0, index]
+            if free and (share < supply.level - DECIDED if running else share > DECIDED):
+                plan_on, plan_off = self.program.solve(on), self.program.solve(off)
+                if plan_on is None or plan_off is None:
+                    return None
+                running = supply.worth_running(plan_on.cost - plan_off.cost, period_costs[index])
+                plan = plan_on if running else plan_off
+            elif self._opposed(limits, index):
+                running = False
+            limits = on if running else off
+            supply.advance(running)
+        return plan and Plan(plan.shares.clip(*limits), plan.cost)
+
+    def _opposed(self, limits: Floats, index: int) -> bool:
+        """Whether a supply is kept off now, as it is while its zone's other one must run."""
+        return bool(limits[1, 0, index] == 0)
+
+    def _held(self, limits: Floats, index: int, running: bool, periods: int) -> Floats:
+        """The limits with one supply running, or off, for the first so many periods."""
+        limits, within, supply = limits.copy(), self.day.share_within(periods), self.supplies[index]
+        if running:
+            limits[0, :, index] = supply.level * within
+            limits[1, :, index] = np.maximum(limits[1, :, index], within)
+        stopped = [
+            other
+            for other, each in enumerate(self.supplies)
+            if each.zone == supply.zone and (other != index) == running
+        ]
+        limits[:, :, stopped] = np.minimum(limits[:, :, stopped], 1 - within[:, None])
+        return limits
+
+
+def _bounds_at(zone: Zone, reference: Reference, time_s: float, checks_s: Floats) -> Floats:
+    """Each check takes the tightest bounds that hold between the checks either side of it."""
+    if not reference.comfort:
+        setpoints_c = reference.setpoints_at(time_s, checks_s - time_s)
+        low_c, high_c = setpoints_c - reference.band_c, setpoints_c + reference.band_c
+        return np.clip([low_c, high_c], *zone.target_range_c)
+    starts_s, lows_c, highs_c = np.transpose(reference.comfort)
+    ends_s = np.append(starts_s[1:], np.inf)
+    before_s, after_s = np.append(time_s, checks_s[:-1]), np.append(checks_s[1:], checks_s[-1])
+    near = (starts_s < after_s[:, None] - 1e-3) & (ends_s > before_s[:, None] + 1e-3)
+    low_c = np.where(near, lows_c, -np.inf).max(axis=1)
+    high_c = np.where(near, highs_c, np.inf).min(axis=1)
+    if zone.max_drive == 0:  # where two bounds do not overlap, the one that takes effort wins
+        low_c = np.minimum(low_c, high_c)
+    return np.clip([low_c, np.maximum(high_c, low_c)], *zone.target_range_c)
+
+
+def _greatest_so_far(values: Floats) -> Floats:
+    return np.maximum.accumulate(values.clip(0))

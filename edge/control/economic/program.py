@@ -1,0 +1,85 @@
+"""The economic MPC's quadratic program. See "The plan" in docs/buildings.md.
+
+Its variables are each supply's share of full effort in each block, and a slack at each check. The
+forecast plus the slack keeps within the bounds, and the slack's square is penalised.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from edge.arrays import Floats
+from edge.control.economic.day import Day
+from edge.control.economic.supply import Supply
+from edge.control.qp import Solver
+
+DISCOMFORT = 100.0
+"""A degree out of bounds costs as much as this many times full power, and rises as its square.
+
+The plan then gives way by a few hundredths of a degree.
+"""
+SPREADING = 0.02
+"""A cost on the square of each share, which makes the optimum unique."""
+MOVE_SHARE = 0.3
+"""A supply that modulates has this share of the tracking MPC's weight on its moves."""
+SETTINGS = {
+    "eps_abs": 1e-3,
+    "alpha": 1.6,
+    "rho": 15.0,
+    "check_termination": 10,
+    "adaptive_rho_interval": 200,
+    "adaptive_rho_tolerance": 5,
+    "max_iter": 20000,
+}
+"""For OSQP, on a nearly linear problem. Costs then come out within a thousandth of a start's."""
+
+
+class Plan(NamedTuple):
+    shares: Floats
+    """By block and supply."""
+    cost: float
+
+
+class Program:
+    def __init__(self, day: Day, supplies: Sequence[Supply], move_weight_c: float) -> None:
+        blocks, zones, _ = day.temperatures.shape
+        self.to_efforts = np.zeros((len(supplies), zones))
+        for row, supply in zip(self.to_efforts, supplies, strict=True):
+            row[supply.zone] = supply.full_effort
+        by_effort = day.temperatures[..., day.efforts].reshape(blocks * zones, -1)
+        self._responses_c = by_effort @ np.kron(np.eye(blocks), self.to_efforts.T)
+        self._discomfort = np.repeat(DISCOMFORT * day.weights, zones)
+        self._count = count = blocks * len(supplies)
+
+        moved = [MOVE_SHARE * move_weight_c * s.full_effort * (s.level == 0) for s in supplies]
+        changes = (np.eye(blocks) - np.eye(blocks, k=-1)) / np.sqrt(day.lengths)[:, None]
+        moves = np.sqrt(DISCOMFORT * day.weights[0]) * np.kron(changes, np.diag(moved))
+        self._first_move = moves[: len(supplies), : len(supplies)].diagonal() ** 2
+        self._effort_hessian = 2 * moves.T @ moves
+        self._effort_hessian += np.diag(np.repeat(SPREADING * day.weights, len(supplies)))
+        hessian = np.diag(np.append(np.zeros(count), 2 * self._discomfort))
+        hessian[:count, :count] = self._effort_hessian
+        rows = np.eye(len(hessian))
+        rows[count:, :count] = self._responses_c
+        self.solver = Solver(hessian, rows, np.outer([0.0, 1.0], np.ones(len(rows))), **SETTINGS)
+
+    def pose(self, costs: Floats, last_shares: Floats, room_c: Floats) -> None:
+        """`costs` is by block and supply. `room_c` is the lower and upper bound less the forecast
+        with no effort, by check and zone."""
+        self._gradient = costs.ravel().copy()
+        self._gradient[: len(last_shares)] -= 2 * self._first_move * last_shares
+        self._room_c = room_c.reshape(2, -1)
+        self._linear = self.solver.scale_gradient[:, : self._count] @ self._gradient
+
+    def solve(self, limits: Floats) -> Plan | None:
+        """`limits` has the least and the greatest shares, each by block and supply."""
+        self.solver.set_bounds(np.hstack([limits.reshape(2, -1), self._room_c]))
+        solution = self.solver.solve(self._linear)
+        if solution is None:
+            return None
+        shares = (self.solver.unscale[: self._count] @ solution).clip(*limits.reshape(2, -1))
+        rises_c = self._responses_c @ shares
+        misses_c = rises_c - rises_c.clip(*self._room_c)
+        cost = shares @ (self._gradient + self._effort_hessian @ shares / 2)
+        return Plan(shares.reshape(limits[0].shape), cost + self._discomfort @ misses_c**2)

@@ -1,0 +1,107 @@
+"""One zone's heating or cooling: what it costs, and when it starts and stops.
+
+See "Cost" and "Blocks" in docs/buildings.md.
+"""
+
+import math
+
+import numpy as np
+
+from edge.arrays import Floats
+from edge.control.actuator import effort_at
+from edge.control.law import Zone
+from edge.model.manifest import Curve
+from edge.model.power import Power
+
+UNSTATED_W = 1000.0
+"""With no `watts` and no meter, every output is taken to draw the same."""
+DEAR_FIXED_SHARE = 0.1
+"""A plant runs in blocks if its fixed draw is over this share of its power at full drive."""
+AS_EFFICIENT = 1.05
+"""It runs at the highest drive whose power for each effort is within this factor of the best."""
+START_S = 180.0
+"""A start costs as much as running for this long, which a heat pump needs to reach its output."""
+MAX_RISE_C = 1.0
+"""A plant that can modulate runs lower if its shortest block would move the zone by more."""
+
+
+class Supply:
+    def __init__(
+        self, index: int, sign: int, zone: Zone, curve: Curve, power: Power | None, period_s: float
+    ) -> None:
+        self.zone, self.sign, self._power = index, sign, power
+        full_drive = zone.max_drive if sign > 0 else zone.min_drive
+        self.full_effort = effort_at(curve, full_drive)
+        stated_w = zone.heating_w if sign > 0 else zone.cooling_w
+        self._stated_w = (stated_w or UNSTATED_W) * abs(full_drive)
+        switches = [switch for switch in zone.switches if switch.sign == sign and switch.wears]
+        self.min_on = _periods(max((s.min_on_s for s in switches), default=0.0), period_s)
+        self.min_off = _periods(max((s.min_off_s for s in switches), default=0.0), period_s)
+        self.start_periods = START_S / period_s
+        self._modulates = self.min_on == self.min_off == 1
+        """Whether it can give part of its effort for a period, as a quick switch can too."""
+        self.level = float(bool(switches))
+        """The least share of `full_effort` at which it runs. At 0 it needs no blocks."""
+        self._drive = abs(full_drive)
+        self._metered = power and power.at(index, sign, power.ambient_c)
+        if self._metered and not switches:
+            fixed_w, drive_w = self._metered
+            if fixed_w > DEAR_FIXED_SHARE * (fixed_w + self._drive * drive_w):
+                drives = full_drive * np.linspace(0.1, 1, 10)
+                levels = np.interp(drives, curve.drives, curve.efforts) / self.full_effort
+                watts = (fixed_w + np.abs(drives) * drive_w) / levels.clip(1e-9)
+                self.level = float(levels[watts <= AS_EFFICIENT * watts.min()].max())
+        self.restart(0.0)
+
+    def limit_rise(self, rise_c: float) -> None:
+        """`rise_c` is the zone's greatest response to one period at `full_effort`."""
+        if self._modulates and rise_c > 0:
+            self.level = min(self.level, MAX_RISE_C / rise_c)
+
+    def watts(self, ambients_c: Floats) -> Floats:
+        """The power that `full_effort` costs at each ambient.
+
+        No heat pump loses efficiency as the weather gets milder. If its compressor then draws more,
+        it is delivering more in proportion, so the power for each effort still falls.
+        """
+        if not (self._power and self._metered):
+            return np.full(len(ambients_c), self._stated_w)
+        usual_w = self._metered[0] + self._drive * self._metered[1]
+        fixed_w, drive_w = self._power.at(self.zone, self.sign, ambients_c) or self._metered
+        output = (drive_w / max(self._metered[1], 1e-9)).clip(0.5, 2)
+        milder = self.sign * (ambients_c - self._power.ambient_c)
+        output = np.where(milder * (output - 1) > 0, output, 1.0)
+        return ((fixed_w + self._drive * drive_w) / output).clip(0.25 * usual_w).clip(1e-3)
+
+    def restart(self, effort: float) -> None:
+        self.running = effort * self.sign > 0
+        self._periods = max(self.min_on, self.min_off)
+        """Since it last started or stopped."""
+        self._spent = 0.0
+
+    @property
+    def locked(self) -> int:
+        """The periods for which a minimum time still holds it as it is."""
+        return max((self.min_on if self.running else self.min_off) - self._periods, 0)
+
+    def worth_running(self, extra_cost: float, period_cost: float) -> bool:
+        """Whether to run now, if that costs so much more than the best plan that does not.
+
+        This is the least-unit-cost rule of lot sizing. A block goes on for as long as one more
+        period lowers its mean cost: that of its start, and of heating sooner than was needed.
+        """
+        if not self.running:
+            return extra_cost < 0
+        allowance = (self.start_periods * period_cost + self._spent) / self._periods
+        self._spent += max(extra_cost, 0.0)
+        return extra_cost < allowance
+
+    def advance(self, running: bool) -> None:
+        """Note what it does in the coming period."""
+        if running != self.running:
+            self.running, self._periods, self._spent = running, 0, 0.0
+        self._periods += 1
+
+
+def _periods(time_s: float, period_s: float) -> int:
+    return max(math.ceil(time_s / period_s - 1e-6), 1)
