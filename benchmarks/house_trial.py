@@ -16,7 +16,7 @@ from firmware_sim.plants.house import DAY_S, HOUR_S, House, occupied
 
 SEASONS = {
     "winter": {"mean_c": 2.0, "noon_sun_w_m2": 330.0, "daylight_h": 9.0},
-    "spring": {"mean_c": 8.0, "noon_sun_w_m2": 520.0, "daylight_h": 12.5},
+    "spring": {"mean_c": 7.0, "noon_sun_w_m2": 420.0, "daylight_h": 12.0},
 }
 STEP_S, MINIMUM_S = 300, 900
 LEAD_IN_DAYS, DAYS = 2, 14
@@ -59,7 +59,7 @@ class Trial:
             reading_c = noise.gauss(house.probes_c[0], self._noise_c)
             drive = policy(step, round(reading_c, 2))
             house.advance(STEP_S, [drive])
-            rows.append((reading_c, drive, house.power_w(0), house.temperatures_c[0]))
+            rows.append((reading_c, drive, house.metered_w(0), house.temperatures_c[0]))
         self.readings_c, self.drives, self.powers_w, true_c = np.transpose(rows)
         scored, ends, hours = slice(FIRST, LAST), slice(FIRST + 1, LAST + 1), STEP_S / HOUR_S
         kwh = self.powers_w[scored] * hours / 1000

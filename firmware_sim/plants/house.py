@@ -134,7 +134,7 @@ class House(Plant):
             return share * self.heating_w * (1 + self.output_per_c * self.ambient_c)
         return -share * self.cooling_w * (1 + self.output_per_c * (30 - self.ambient_c))
 
-    def power_w(self, zone: int) -> float:
+    def metered_w(self, zone: int) -> float:
         compressor_w = self.compressor_w + self.compressor_w_per_c * self.ambient_c
         return self.fixed_w + abs(self._drive) * compressor_w if self._drive else 0.0
 
