@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import NamedTuple
 
 from edge.config.rig import Rig
@@ -32,6 +33,9 @@ class Moment(NamedTuple):
 class Scenario:
     def __init__(self, board: SimulatedBoard, running: Running) -> None:
         self.world, self.service = board.world, running.service
+        local = datetime.fromtimestamp(self.service.wall(), self.service.clock.zone)
+        midnight = local.replace(hour=0, minute=0, second=0, microsecond=0)
+        self.world.plant.start_of_week_s = 86_400 * local.weekday() + (local - midnight).seconds
         self._handlers = node_handlers(self.world.rig.sensors, running.sampler)
         nodes = Nodes(self.world, self._deliver)
 
@@ -64,7 +68,7 @@ class Scenario:
     def moments(self) -> list[Moment]:
         service, world = self.service, self.world
         assert service.view
-        aims_c = [math.nan if c is None else c for c in service.aims_c]
+        aims_c = [each.setpoint_c if each else math.nan for each in service.in_force]
         zones = world.plant.temperatures_c, service.view.temperatures_c, aims_c, world.drives()
         return [
             Moment(world.time_s, *zone) for zone in zip(world.rig.zone_names, *zones, strict=True)
@@ -77,7 +81,7 @@ class Scenario:
 
 
 @contextmanager
-def open_scenario(rig: Rig, paths: RigPaths, tick_s: float | None = None) -> Iterator[Scenario]:
+def open_scenario(rig: Rig, paths: RigPaths, tick_s: float | None = None, start_unix_s: float | None = None) -> Iterator[Scenario]:
     board = SimulatedBoard(rig)
-    with open_service(rig, paths, board, tick_s) as running:
+    with open_service(rig, paths, board, tick_s, start_unix_s) as running:
         yield Scenario(board, running)

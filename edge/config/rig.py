@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from typing import Annotated, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from msgspec import Meta
 
 from edge.config.program import Program
+from edge.config.schedule import Entry, Schedule, Tariff, check_all_count
 from edge.config.simulation import Simulation
 from edge.config.wiring import check_wiring
 from edge.control.law import AMBIENT, ReferenceModel, Switch, Zone
@@ -68,6 +70,10 @@ class ZoneTable(Table, frozen=True, kw_only=True):
         margin_c = max(MARGIN_SHARE * self.range_c, LEAST_MARGIN_C)
         return round(self.min_c + margin_c, 1), round(self.max_c - margin_c, 1)
 
+    def allows(self, setpoint_c: float) -> bool:
+        low_c, high_c = self.setpoints_c
+        return low_c <= setpoint_c <= high_c
+
     def nearest_setpoint_c(self, value_c: float) -> float:
         low_c, high_c = self.setpoints_c
         return min(max(value_c, low_c), high_c)
@@ -105,6 +111,10 @@ class Rig(Table, frozen=True, kw_only=True):
     control: Control = Control()
     history: HistoryTable = HistoryTable()
     programs: Annotated[tuple[Program, ...], Meta(max_length=100)] = ()
+    schedules: Annotated[tuple[Entry, ...], Meta(max_length=200)] = ()
+    tariff: Tariff = Tariff()
+    timezone: Annotated[str, Meta(max_length=64)] | None = None
+    """Of the schedules and the tariff. None is this machine's."""
     mqtt: MqttSettings | None = None
     sim: Simulation = Simulation()
 
@@ -130,6 +140,18 @@ class Rig(Table, frozen=True, kw_only=True):
                 for setpoint_c in program.setpoints_c():
                     if refusal := refuse_setpoint(zone, setpoint_c):
                         raise InputError(f"In the program {program.name}: {refusal}")
+        self._check_schedules()
+        _ = self.tzinfo
+
+    @property
+    def tzinfo(self) -> ZoneInfo | None:
+        try:
+            return None if self.timezone is None else ZoneInfo(self.timezone)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise InputError(
+                f'There is no timezone {self.timezone!r}. Write it as "Europe/Berlin", or leave '
+                "it out for this machine's."
+            ) from None
 
     @property
     def zone_names(self) -> list[str]:
@@ -171,6 +193,10 @@ class Rig(Table, frozen=True, kw_only=True):
 
     def controlled(self, zone: str) -> list[Sensor]:
         return self.with_role("controlled", zone)
+
+    def schedule(self, zone: str) -> Schedule | None:
+        entries = [entry for entry in self.schedules if entry.zone in (None, zone)]
+        return Schedule(entries) if entries else None
 
     def with_role(self, role: Role, zone: str | None = None) -> list[Sensor]:
         return [s for s in self.sensors if s.role == role and zone in (None, s.zone)]
@@ -229,6 +255,21 @@ class Rig(Table, frozen=True, kw_only=True):
             for zone in self.zones
         ]
 
+    def _check_schedules(self) -> None:
+        for number, entry in enumerate(self.schedules, 1):
+            if entry.zone not in (None, *self.zone_names):
+                known = ", ".join(self.zone_names)
+                raise InputError(f"In schedules #{number}: set its zone to one of: {known}.")
+            for zone in (zone for zone in self.zones if entry.zone in (None, zone.name)):
+                for bound_c in entry.low_c, entry.high_c:
+                    if bound_c is not None and (refusal := refuse_setpoint(zone, bound_c)):
+                        raise InputError(f"In schedules #{number}: {refusal}")
+        check_all_count(self.schedules, self.zone_names)
+        for name in self.zone_names:
+            limits = drive_limits(self.outputs, name)
+            if schedule := self.schedule(name):
+                schedule.check(name, heats=limits.max_drive > 0, cools=limits.min_drive < 0)
+
     def _check_sensor(self, sensor: Sensor) -> None:
         if isinstance(sensor, Contacts):
             alone = [s for s in self.sensors if s.role == "controlled"] == [sensor]
@@ -258,9 +299,9 @@ def switches_of(outputs: Sequence[Output], zone: str) -> tuple[Switch, ...]:
 
 
 def refuse_setpoint(zone: ZoneTable, setpoint_c: float) -> str | None:
-    low_c, high_c = zone.setpoints_c
-    if low_c <= setpoint_c <= high_c:
+    if zone.allows(setpoint_c):
         return None
+    low_c, high_c = zone.setpoints_c
     return (
         f"A setpoint of {setpoint_c:g} °C is outside {low_c:g} to {high_c:g} °C, which the limits "
         f"of the zone {zone.name} allow. Setpoints are in °C, not °F."

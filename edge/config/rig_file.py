@@ -1,5 +1,6 @@
 """Read a rig file. An error names the key and the mend."""
 
+import datetime
 import difflib
 import functools
 import re
@@ -72,7 +73,9 @@ def _beside(rig: Rig, folder: Path) -> Rig:
 
 
 def _any_case(place: str, value: Any) -> Any:
-    """Take "PWM" for "pwm", wherever a key has a list of choices."""
+    """Take "PWM" for "pwm", wherever a key has a list of choices, and 06:30:00 with no quotes."""
+    if isinstance(value, datetime.time):
+        return value.isoformat()
     if isinstance(value, dict):
         return {key: _any_case(f"{place}.{key}", inner) for key, inner in value.items()}
     if isinstance(value, list):
@@ -121,6 +124,6 @@ def _choices() -> dict[str, set[str]]:
 def _walk(place: str, kind: Any) -> Iterator[tuple[str, Any]]:
     yield place, kind
     for field in getattr(kind, "fields", ()) if place.count(".") < MAX_DEPTH else ():
-        yield from _walk(f"{place}.{field.name}", field.type)
+        yield from _walk(f"{place}.{field.encode_name}", field.type)
     for inner in [*getattr(kind, "types", ()), *filter(None, [getattr(kind, "item_type", None)])]:
         yield from _walk(place, inner)

@@ -1,6 +1,7 @@
 """The rig file's [sim] table. Reading it imports no simulator."""
 
 import math
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
@@ -63,5 +64,7 @@ class Simulation(Table, frozen=True, kw_only=True):
     """The standard deviation of each reading, before the chip rounds it."""
     humidity_percent: Annotated[float, Meta(gt=0, le=100)] = 40.0
     seed: int = 0
+    start: datetime = datetime(2024, 1, 8)
+    """The local time at which `simulate` begins: by default, a Monday's midnight."""
     radio: Radio = Radio()
     faults: Annotated[tuple[Fault, ...], Meta(max_length=10_000)] = ()

@@ -14,7 +14,9 @@ from edge.hardware.process_link import ProcessKeeper
 from edge.hardware.sampler import InlineSampler, Sampler, ThreadedSampler
 from edge.service.plugs import PlugMap
 from edge.service.service import Service
+from edge.storage.history import last_unix_s
 from edge.storage.paths import RigPaths
+from edge.storage.state import load_state
 
 
 class Running(NamedTuple):
@@ -26,11 +28,12 @@ class Running(NamedTuple):
 
 @contextmanager
 def open_service(
-    rig: Rig, paths: RigPaths, board: Board, tick_s: float | None = None
+    rig: Rig, paths: RigPaths, board: Board, tick_s: float | None = None, start_unix_s: float | None = None
 ) -> Iterator[Running]:
     """However the block ends, the outputs go off.
 
     On a virtual clock, a `tick_s` as long as the sensors' period skips the ticks with no news.
+    Its wall clock starts at `start_unix_s`, or now, or where a faster run left off.
     """
     tick_s = tick_s or rig.tick_s
     refuse_bus_pin(rig.sensors, lines_of(rig.outputs), board.identity())
@@ -44,7 +47,7 @@ def open_service(
             keeper = LocalKeeper(rig.outputs, rig.zone_names, board, paths.folder)
             keeper.expiry_s += tick_s - rig.tick_s
             sampler, pass_time = InlineSampler(rig.sensors, board, rig.windows), keeper.advance
-            began_unix_s = time.time() - board.now()
+            began_unix_s = (start_unix_s or _after_the_last_run(paths, tick_s)) - board.now()
             wall = lambda: began_unix_s + board.now()  # noqa: E731
         else:
             plugs, inputs = PlugMap.of(rig), rig.input_pins
@@ -63,3 +66,8 @@ def open_service(
             closing(Service(rig, paths, board, keeper, sampler, wall, tick_s))
         )
         yield Running(service, sampler, pass_time)
+
+
+def _after_the_last_run(paths: RigPaths, tick_s: float) -> float:
+    ended_unix_s = max(last_unix_s(paths.history) + tick_s, load_state(paths.state, 0).alive_unix_s)
+    return max(time.time(), ended_unix_s)

@@ -1,27 +1,41 @@
 """Check what the service is told between two ticks, and pass it on whole or not at all."""
 
 import math
+import time
 
+import msgspec
 from msgspec import structs
 
 from edge.control.law import Law
 from edge.errors import InputError
-from edge.messages import Answer, Command
+from edge.messages import Answer, Command, Forecast
+from edge.service.lease import changes_of, is_renewal
 from edge.service.machine import Phase
+from edge.service.manual import Idle
 from edge.service.service import Service
+
+LONGEST_FOR_S = 366 * 86_400
 
 
 def obey(service: Service, command: Command) -> Answer:
     try:
+        command = given = _unexpired(command)
+        service.lease.check(command)
+        if is_renewal(command):
+            service.lease.obey(command)
+            return Answer(True)
+        command = _starting_the_drive(command)
         zones_off = _zones_off(service, command)
         command = _spelled_out(service, command, zones_off)
         _check(service, command)
-        service.setpoints.check(command, zones_off)
-        law = _law_to_start(service, command)
+        idle = {*zones_off, *service.manual.zones_after(command)}
+        service.setpoints.check(command, idle)
+        law = _law_to_start(service, command, all(name in idle for name in service.rig.zone_names))
         if command.reset:
             service.supervisor.revive()
     except InputError as error:
         return Answer(False, str(error))
+    service.recorder.note_change("command", msgspec.json.encode(changes_of(given)).decode())
     if command.reset:
         service.reset()
     pending = service.machine.phase not in (Phase.OFF, Phase.FAULT) or service.setpoints.run
@@ -30,7 +44,18 @@ def obey(service: Service, command: Command) -> Answer:
         service.switch_off(note)
     service.choose(command, service.state.zones_off if command.mode == "off" else zones_off)
     if law:
-        service.switch_on(service.models.build(service.law_name) if command.rollback else law)
+        rebuild = command.rollback and not isinstance(law, Idle)
+        service.switch_on(service.models.build(service.law_name) if rebuild else law)
+    if service.machine.mode == "off":
+        service.lease.end()
+    return Answer(True)
+
+
+def foresee(service: Service, forecast: Forecast) -> Answer:
+    try:
+        service.forecasts.take(forecast)
+    except InputError as error:
+        return Answer(False, str(error))
     return Answer(True)
 
 
@@ -46,6 +71,27 @@ def commission(service: Service) -> Answer:
         return Answer(False, "The rig file names a bundle. Remove that line under [control].")
     service.commission()
     return Answer(True)
+
+
+def _unexpired(command: Command) -> Command:
+    """Of a command that comes too late, only its switching off is left."""
+    if command.expires_unix_s is None or (late_s := time.time() - command.expires_unix_s) <= 0:
+        return command
+    if command.mode == "off":
+        return Command(mode="off")
+    if command.zone_mode == "off":
+        return Command(zone=command.zone, zone_mode="off")
+    raise InputError(f"The command expired {late_s:.0f} s before it was read. Send it again.")
+
+
+def _starting_the_drive(command: Command) -> Command:
+    if command.drive is None:
+        return command
+    if "off" in (command.mode, command.zone_mode):
+        raise InputError("Give a drive or switch off, not both.")
+    if command.zone:
+        return structs.replace(command, mode=None, zone_mode="on")
+    return structs.replace(command, mode="on")
 
 
 def _zones_off(service: Service, command: Command) -> list[str]:
@@ -64,11 +110,14 @@ def _spelled_out(service: Service, command: Command, zones_off: list[str]) -> Co
     """With the rig's mode that it implies. A zone that has never had a setpoint holds its reading,
     as Home Assistant offers no setpoint until it has been told one."""
     rig = service.rig
+    starts = "on" in (command.mode, command.zone_mode) and service.machine.mode != "on"
+    if starts and command.setpoint_c is not None and not (command.preset or command.for_s):
+        command = structs.replace(command, preset="hold")  # it was not following a schedule
     if command.zone_mode is None:
         implied = command.program and command.mode is None
         return structs.replace(command, mode="on") if implied else command
     command = structs.replace(command, mode="off" if zones_off == rig.zone_names else "on")
-    given = command.setpoint_c is not None or command.program
+    given = command.setpoint_c is not None or command.drive is not None or command.program
     if command.zone_mode == "on" and command.zone in rig.zone_names and service.view and not given:
         index = rig.zone_names.index(command.zone)
         value_c = service.view.temperatures_c[index]
@@ -88,16 +137,22 @@ def _check(service: Service, command: Command) -> None:
         raise InputError(f"This rig's laws are: {', '.join(models.laws) or 'none yet'}.")
     if command.rollback and not models.adapted:
         raise InputError("There is no adapted model to roll back.")
+    if command.for_s is not None and not 0 < command.for_s <= LONGEST_FOR_S:
+        raise InputError("A length of time must be above 0 s, and at most a year.")
+    service.manual.check(command)
 
 
-def _law_to_start(service: Service, command: Command) -> Law | None:
+def _law_to_start(service: Service, command: Command, all_idle: bool) -> Law | None:
     """None if the rig stays off, or its law stays. Raises InputError if the law cannot serve."""
     on, scheduler = (command.mode or service.machine.mode) == "on", service.scheduler
     changed = command.rollback or command.law not in (None, service.law_name)
-    if command.law and not on:
+    if command.law and (all_idle or not on):
         service.models.build(command.law)
     law = None
-    if on and (scheduler is None or changed):
+    needs_one = scheduler is None or isinstance(scheduler.law, Idle)
+    if on and all_idle and needs_one:
+        law = None if scheduler else Idle(service.periods_s[0])
+    elif on and (needs_one or changed):
         law = service.models.build(command.law or service.law_name)
     if command.setpoint_c is not None and (judge := law or (scheduler and scheduler.law)):
         judge.check_setpoint(command.setpoint_c)

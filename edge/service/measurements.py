@@ -1,6 +1,7 @@
 """From the sensors' samples to what each zone knows at one tick."""
 
 import math
+from collections.abc import Collection
 
 from edge.config.rig import Rig
 from edge.control.law import AMBIENT, Reading
@@ -26,7 +27,8 @@ class Measurements:
         }
         self._dew_points_c: dict[str, float] = {}
 
-    def read(self, time_s: float) -> View:
+    def read(self, time_s: float, zones_off: Collection[str] = ()) -> View:
+        """The rest of the rig can do without the sensors of `zones_off`."""
         samples = self._sampler.poll()
         probes_c = [_live_c(channels, time_s) for channels in self._zones.values()]
         means_c = dict(zip(self._zones, map(_mean_c, probes_c), strict=True))
@@ -59,7 +61,7 @@ class Measurements:
             [zone in heard for zone in means_c],
             None if math.isnan(ambient_c) else ambient_c,
             max(self._dew_points_c.values(), default=-math.inf),
-            lost,
+            [channel for channel in lost if channel.sensor.zone not in zones_off],
             {n: c.last.value_c for n, c in self._others.values() if c.last and not c.stale(time_s)},
         )
 

@@ -19,6 +19,9 @@ class Run:
         self.stall = Stall()
         """Of the wait for a step's band."""
         self.steps = program.unrolled()
+        pairs = itertools.pairwise(reversed(self.steps))
+        lengths_s = (_ramp_s(_target_c(before), step) + step.soak_s for step, before in pairs)
+        self._later_s = [*itertools.accumulate(lengths_s, initial=0.0)][::-1]
 
     @property
     def finished(self) -> bool:
@@ -31,6 +34,15 @@ class Run:
         doing = f"soaked {place.soaked_s:.0f} of {step.soak_s:g} s at" if place.soaked_s else "to"
         paused = ", paused" * place.paused
         return f"Step {index + 1} of {len(self.steps)}{paused}: {doing} {step.to_c:g} °C"
+
+    @property
+    def left_s(self) -> float | None:
+        """Its soaks and ramps, without the waits to reach them. None if it repeats for ever."""
+        if self.program.then == "repeat" or self.finished:
+            return None
+        place, step = self.place, self.steps[self.place.step]
+        present_s = _ramp_s(place.setpoint_c, step) + max(step.soak_s - place.soaked_s, 0)
+        return present_s + self._later_s[place.step]
 
     def go_to(self, index: int) -> None:
         """Begin that step from the present temperature."""
@@ -76,8 +88,7 @@ class Run:
         for step in itertools.islice(self._coming(), 0 if self.place.paused else PREVIEW_STEPS):
             if corners and sign * (_target_c(step) - setpoint_c) <= 0:
                 break
-            rate_c_per_s = (step.rate_c_per_min or math.inf) / 60
-            time_s += max(abs(_target_c(step) - setpoint_c) / rate_c_per_s, EDGE_S)
+            time_s += max(_ramp_s(setpoint_c, step), EDGE_S)
             setpoint_c = _target_c(step)
             corners.append((time_s, setpoint_c))
             if not self.program.by_the_clock:
@@ -96,6 +107,10 @@ class Run:
         yield from self.steps[self.place.step : self.place.step + PREVIEW_STEPS]
         while self.program.then == "repeat":
             yield from self.steps
+
+
+def _ramp_s(from_c: float, step: Step) -> float:
+    return 60 * abs(_target_c(step) - from_c) / (step.rate_c_per_min or math.inf)
 
 
 def _target_c(step: Step) -> float:

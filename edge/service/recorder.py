@@ -1,67 +1,119 @@
-"""Turn ticks into rows of history."""
+"""Turn ticks into the history's rows, and changes into its events."""
 
 import functools
 import math
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
+
+from msgspec import structs
 
 from edge.config.rig import Rig
+from edge.control.law import POWER, Reference
+from edge.messages import Event, EventKind
+from edge.model.bundle import Bundle
 from edge.safety.view import View
+from edge.service.accounts import account_of
+from edge.service.local_time import LocalTime
 from edge.storage.history import History
 from edge.storage.history_format import UNSOUND, Row
+from edge.storage.state import Totals
 
 ROWS_IN_A_RESPONSE = 90
-CLOCK_STEP_S = 5.0
+MAX_EVENT_CHARACTERS = 500
 
 
 class Recorder:
-    """Rows are spaced by monotonic time, so a small correction of the wall clock leaves no kink."""
-
-    def __init__(self, rig: Rig, history: History) -> None:
-        self._history = history
+    def __init__(self, rig: Rig, history: History, clock: LocalTime) -> None:
+        self._history, self._clock = history, clock
         self._zones = rig.zone_names
+        self._sensors = [
+            {s.name: s.channel or "" for s in [*rig.with_role("input"), *rig.with_role("inner", z)]}
+            for z in self._zones
+        ]
         self._interval_s = min(zone.respond_s for zone in rig.zones) / ROWS_IN_A_RESPONSE
-        self._offset_s = -math.inf
         self._open: list[Row] = []
-        self._ticks = 0
-        self._given = [0.0] * len(self._zones)
-        self._heard = [False] * len(self._zones)
+        self._said: dict[EventKind, str | None] = {}
+        self._bundle: Bundle | bool | None = False
+        self._begin()
 
     def add(
         self,
         view: View,
-        unix_s: float,
         ticks_s: tuple[float, float],
         applied: Sequence[float],
-        setpoints_c: Sequence[float | None],
         mode: str,
+        describe: Callable[[int, Row], Row],
     ) -> None:
-        """`ticks_s` has the tick and the law's period, which a row's interval divides."""
+        """`ticks_s` has the tick and the law's period, which a row's interval divides.
+
+        `describe` adds to a zone's row of measurements what the service was doing.
+        """
         self._ticks += 1
-        self._given = [given + drive for given, drive in zip(self._given, applied, strict=True)]
-        self._heard = [was or now for was, now in zip(self._heard, view.fresh, strict=True)]
-        if self._open and self._ticks < _ticks_in_a_row(self._interval_s, *ticks_s):
+        for index, zone in enumerate(self._zones):
+            self._given[index] += applied[index]
+            self._heard[index] |= view.fresh[index]
+            if (power_w := view.others.get(POWER + zone)) is not None:
+                self._powers_w[index].append(power_w)
+        count = _ticks_in_a_row(self._interval_s, *ticks_s)
+        if self._open and self._ticks < count:
             return
-        closed = [
-            row._replace(drive=given / self._ticks, mode=mode if mode in UNSOUND else row.mode)
-            for row, given in zip(self._open, self._given, strict=False)
-        ]
-        self._history.add(view.time_s, closed)
-        if abs(unix_s - view.time_s - self._offset_s) > CLOCK_STEP_S:
-            self._offset_s = unix_s - view.time_s
-        zones = zip(self._zones, view.temperatures_c, self._heard, setpoints_c, strict=True)
+        self._close(mode)
         self._open = [
-            Row(
-                view.time_s + self._offset_s,
-                name,
-                c if heard else None,
-                aim_c,
-                0,
-                view.ambient_c,
-                mode,
-            )
-            for name, c, heard, aim_c in zones
+            describe(index, self._measured(view, index, mode, count * ticks_s[0]))
+            for index in range(len(self._zones))
         ]
-        self._ticks, self._given, self._heard = 0, [0.0] * len(applied), [False] * len(applied)
+        self._begin()
+
+    def note(self, kind: EventKind, text: str) -> None:
+        self._history.note(Event(self._clock.unix_s, kind, text[:MAX_EVENT_CHARACTERS]))
+
+    def note_change(self, kind: EventKind, text: str | None) -> None:
+        if text != self._said.get(kind):
+            self._said[kind] = text
+            if text:
+                self.note(kind, text)
+
+    def note_model(self, bundle: Bundle | None, adapted: bool) -> None:
+        """A model is named by the start of its checksum."""
+        if bundle is not self._bundle:
+            self._bundle = bundle
+            name = bundle.identity[:8] if bundle and bundle.manifest.model else "none"
+            self.note_change("model", name + " (adapted)" * adapted)
+
+    def _begin(self) -> None:
+        self._ticks = 0
+        self._given = [0.0] * len(self._zones)
+        self._heard = [False] * len(self._zones)
+        self._powers_w: list[list[float]] = [[] for _ in self._zones]
+
+    def _measured(self, view: View, index: int, mode: str, span_s: float) -> Row:
+        value_c = view.temperatures_c[index] if self._heard[index] else None
+        sensors = {n: view.others[c] for n, c in self._sensors[index].items() if c in view.others}
+        unix_s, zone = self._clock.unix_s, self._zones[index]
+        return Row(unix_s, zone, value_c, None, 0, view.ambient_c, mode, span_s, sensors=sensors)
+
+    def _close(self, mode: str) -> None:
+        rows = [
+            row._replace(
+                drive=given / self._ticks,
+                mode=mode if mode in UNSOUND else row.mode,
+                power_w=sum(powers_w) / len(powers_w) if powers_w else None,
+            )
+            for row, given, powers_w in zip(self._open, self._given, self._powers_w, strict=False)
+        ]
+        self._history.add(time.monotonic(), rows)
+
+
+def described(row: Row, reference: Reference | None, totals: Totals, price: float | None) -> Row:
+    bounds_c = reference.comfort[0][1:] if reference and reference.comfort else (math.nan,) * 2
+    low_c, high_c = (c if math.isfinite(c) else None for c in bounds_c)
+    return row._replace(
+        setpoint_c=reference.setpoint_c if reference else None,
+        low_c=low_c,
+        high_c=high_c,
+        price=price,
+        **structs.asdict(account_of([totals])),
+    )
 
 
 @functools.cache

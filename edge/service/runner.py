@@ -14,10 +14,11 @@ from typing import Any
 import msgspec
 
 from edge.channel.server import Server
+from edge.errors import InputError
 from edge.hardware.board import VirtualBoard
-from edge.messages import Answer, Command, Snapshot
+from edge.messages import Answer, Command, HistoryQuery, Snapshot
 from edge.service.assembly import Running
-from edge.service.commands import commission, force_off, obey
+from edge.service.commands import commission, force_off, foresee, obey
 from edge.service.snapshot import take_snapshot
 from edge.service.systemd import Notifier
 from edge.telemetry.link import Link
@@ -36,6 +37,8 @@ class Runner:
         self._jobs: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._link: Link | None = None
         self._tick_ms = 0.0
+        self._next: Future[Snapshot] = Future()
+        self._service.fitter.patient = math.isinf(speed)  # a paced run goes on while it fits
 
     def run(
         self, watch: Callable[[Snapshot], object] = lambda _: None, duration_s: float = math.inf
@@ -51,7 +54,7 @@ class Runner:
             if rig.mqtt and math.isfinite(self._speed):
                 virtual = isinstance(self._service.board, VirtualBoard)  # which has its own nodes
                 nodes = [] if virtual else node_handlers(rig.sensors, self._running.sampler)
-                self._link = Link(rig.mqtt, rig.name, simulated=paths.simulated, nodes=nodes)
+                self._link = Link(rig.mqtt, rig.name, simulated=paths.simulated, nodes=nodes, history=self._service.history.query, report=paths.report)
                 stack.enter_context(closing(self._link))
             stack.callback(self._service.supervisor.stop)
             notifier.send("READY=1")
@@ -79,7 +82,7 @@ class Runner:
         while not self.stopped and service.board.now() < end_s:
             began_s = time.monotonic()
             if self._link:
-                self._link.serve(partial(obey, service))
+                self._link.serve(partial(obey, service), partial(foresee, service))
             service.tick()
             self._tick_ms = 1000 * (time.monotonic() - began_s)
             if began_s >= show_s:
@@ -89,6 +92,8 @@ class Runner:
                 if self._link:
                     self._link.publish(snapshot)
                 watch(snapshot)
+                shown, self._next = self._next, Future()
+                shown.set_result(snapshot)
             tick_s = service.periods_s[0]
             due_s = max(due_s, began_s - 0.1) + tick_s / self._speed
             self._serve_until(due_s)
@@ -102,13 +107,26 @@ class Runner:
                     return
 
     def _answer(self, _: int, request: Any) -> Any:
+        """On the asker's own thread, which is where the history is read."""
+        try:
+            return msgspec.to_builtins(self._reply(request))
+        except (InputError, msgspec.ValidationError) as error:
+            return {"accepted": False, "reason": str(error), "error": str(error)}
+
+    def _reply(self, request: Any) -> object:
         service = self._service
-        if isinstance(request, dict):
-            command = msgspec.convert(request, Command)
-            return msgspec.to_builtins(self.soon(partial(obey, service, command)))
+        match request:
+            case {"history": query}:
+                return service.history.query(msgspec.convert(query, HistoryQuery))
+            case dict():
+                return self.soon(partial(obey, service, msgspec.convert(request, Command)))
+            case "next":
+                return self._next.result()
+            case "flush":
+                return service.history.flush_soon().result()
         jobs: dict[str, Callable[[], Snapshot | Answer]] = {
             "status": self.snapshot,
             "off": partial(force_off, service),
             "commission": partial(commission, service),
         }
-        return msgspec.to_builtins(self.soon(jobs[request]))
+        return self.soon(jobs[request])

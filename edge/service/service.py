@@ -6,37 +6,48 @@ Only this class fires the state machine's events. Each transition is one of its 
 import copy
 import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
+
+from msgspec import structs
 
 from edge.commission.excitation import Refusal
 from edge.commission.fitter import Fitter
 from edge.commission.sequence import Commissioning
 from edge.config.rig import Rig
-from edge.control.law import Law
+from edge.control.law import Law, Reference
 from edge.errors import InputError
 from edge.hardware.board import Board, VirtualBoard
 from edge.hardware.link import KeeperLink
 from edge.hardware.sampler import Sampler
-from edge.messages import Command, FaultReport
+from edge.laws import ADAPTIVE
+from edge.messages import Command, Ending, FaultReport
 from edge.safety import Guards, Trip
 from edge.safety.view import View
+from edge.service.accounts import Accounts
 from edge.service.advisories import Advisories
+from edge.service.forecasts import Forecasts
 from edge.service.law_scheduler import LawScheduler
+from edge.service.lease import Lease
+from edge.service.local_time import LocalTime
 from edge.service.machine import BLIND, DRIVING, PAUSED, Event, Phase, StateMachine
+from edge.service.manual import MANUAL, Idle, ManualDrive
 from edge.service.measurements import Measurements
 from edge.service.model_store import ModelStore
 from edge.service.pauses import Pauses
-from edge.service.recorder import Recorder
+from edge.service.recorder import Recorder, described
 from edge.service.resumption import Resumption, StaysOff
-from edge.service.setpoints import Setpoints
+from edge.service.setpoints import Setpoints, aim_of, band_of
 from edge.service.supervisor import Supervisor
 from edge.storage.history import History
+from edge.storage.history_format import Row
 from edge.storage.paths import RigPaths
-from edge.storage.state import Attempt, Saver, load_state
+from edge.storage.state import Attempt, Saver, State, load_state
 
 SAVE_EVERY_S = 60.0
 """While a restart could use what is saved. It bounds the wear on the card."""
+SAVE_ACCOUNTS_S = 900.0
+"""What a power cut can take from the accounts."""
 RETRY_SAVE_S = 5.0
 RESUME_ATTEMPT_S = 7 * 86_400
 """A commissioning that was begun longer ago than this starts afresh."""
@@ -56,37 +67,58 @@ class Service:
         wall: Callable[[], float],
         tick_s: float,
     ) -> None:
-        """`wall` gives Unix time, which only labels things. Hold the rig's lock first."""
+        """`wall` gives Unix time, which labels things and times schedules. Hold the rig's lock first."""
         self.rig, self.paths, self.board, self.wall = rig, paths, board, wall
         self.zones = rig.law_zones()
         self.state = state = load_state(paths.state, wall())
         self.saver = Saver(paths.state)
         self.history = History(paths.history, rig.history.keep_days)
-        fitter = Fitter(paths, self.history, patient=isinstance(board, VirtualBoard))
-        self.models = ModelStore(rig, paths, fitter, wall)
-        self.setpoints = Setpoints(rig, state)
+        virtual = isinstance(board, VirtualBoard)
+        self.clock = LocalTime(rig.tzinfo, lambda: self.wall(), trusted=board.simulated)
+        self.clock.advance(board.now())
+        self.fitter = Fitter(paths, self.history, patient=virtual)
+        self.models = ModelStore(rig, paths, self.fitter, wall)
+        self.setpoints = Setpoints(rig, state, self.clock)
+        self.manual, self.lease = ManualDrive(rig), Lease()
+        self.forecasts = Forecasts(rig, self.clock)
+        self.accounts = Accounts(rig, state, wall())
         self.measurements = Measurements(rig, sampler)
         self.pauses = Pauses(rig, sampler.contacts)
         self.supervisor = Supervisor(rig, keeper)
         self.guards = Guards(rig, self.models.responses)
         self.advisories = Advisories(rig)
-        self.recorder = Recorder(rig, self.history)
+        self.recorder = Recorder(rig, self.history, self.clock)
         self.commissioning: Commissioning | None = None
         self.scheduler: LawScheduler | None = None
         self.note: str | None = None
         """How the last restart, program or commissioning turned out."""
+        self.ended: Ending | None = None
         self.applied: Sequence[float] = [0.0] * len(rig.zones)
+        self.asked: Sequence[float] = self.applied
         self.view: View | None = None
         self.started_s = self._saved_s = board.now()
         self._tick_s = tick_s
         self._resumption = Resumption(state, paths.state, rig.control.resume_within_s)
         was_on = Phase.RESUMING if state.mode == "on" else Phase.OFF
         self.machine = StateMachine(Phase.FAULT if state.fault else was_on)
+        self.recorder.note("start", "The service started.")
         self._recover()
 
     @property
     def law_name(self) -> str | None:
         return self.models.choose(self.state.law)
+
+    @property
+    def law_in_charge(self) -> str:
+        if self.manual.patterns and all(self._idle):
+            return MANUAL
+        standing_in = self.scheduler and self.scheduler.standing_in
+        return ADAPTIVE if standing_in else (self.law_name or "none").rpartition("/")[2]
+
+    @property
+    def zones_off(self) -> Sequence[str]:
+        """Of a rig that is on."""
+        return self.state.zones_off if self.machine.mode == "on" else ()
 
     @property
     def periods_s(self) -> tuple[float, float]:
@@ -97,36 +129,38 @@ class Service:
     @property
     def resting(self) -> list[bool]:
         """For each zone of a rig that is on, whether it is switched off or paused."""
-        off = self.state.zones_off if self.machine.mode == "on" else ()
+        off = self.zones_off
         return [zone.name in off or zone.name in self.pauses.zones for zone in self.zones]
 
     @property
-    def aims_c(self) -> Sequence[float | None]:
-        """The setpoints while they are in force."""
-        if self.machine.mode != "on":
-            return [None] * len(self.zones)
-        pairs = zip(self.setpoints.setpoints_c, self.resting, strict=True)
-        return [None if resting else setpoint_c for setpoint_c, resting in pairs]
+    def in_force(self) -> list[Reference | None]:
+        """What each zone should do, while a law controls it."""
+        on = self.machine.mode == "on"
+        return [self.setpoints.reference(n) if on and not idle else None for n, idle in enumerate(self._idle)]
 
     def tick(self) -> None:
         machine, time_s = self.machine, self.board.now()
         elapsed_s = time_s - self.view.time_s if self.view else 0.0
-        self.view = view = self.measurements.read(time_s)
+        self._keep_time(time_s)
+        self.view = view = self.measurements.read(time_s, self.zones_off)
         self.applied = self.supervisor.keeper.applied()
         self.pauses.update(view)
+        in_force = self.in_force
+        aims_c = [*map(aim_of, in_force, view.temperatures_c)]
         try:
             if machine.phase is not Phase.FAULT:
-                self._guard(view, elapsed_s)
+                self._guard(view, elapsed_s, aims_c)
                 self._advance(view, elapsed_s)
-            self._output(view, elapsed_s)
+            self._output(view, elapsed_s, aims_c)
         except Trip as trip:
             self._latch(trip)
         except Refusal as refusal:
             self.state.attempt = None
             self.switch_off(f"Commissioning stopped. {refusal}")
             self.supervisor.stop()
-        mode = self._mode_to_record()
-        self.recorder.add(view, self.wall(), self.periods_s, self.applied, self.aims_c, mode)
+        bands = [*map(band_of, in_force)]
+        self.accounts.add(view, elapsed_s, self.applied, bands, self.forecasts.price)
+        self._record(view)
         if time_s - self._saved_s >= self._save_interval_s():
             self.save()
 
@@ -135,14 +169,15 @@ class Service:
         if self.machine.mode == "off" and self.setpoints.run:
             self.setpoints.run.interrupt()
         if self.machine.fire(Event.SWITCH_ON):
-            self.note = None
+            self.note = self.ended = None
             self._hand_over(law)
             self.save()
             self._drop_off_mark()
 
-    def switch_off(self, note: str | None) -> None:
+    def switch_off(self, note: str | None, ended: Ending | None = None) -> None:
         self.machine.fire(Event.SWITCH_OFF)
         self._stand_down(note)
+        self.ended = ended
 
     def commission(self) -> None:
         if not self.machine.accepts(Event.COMMISSION):
@@ -160,13 +195,15 @@ class Service:
 
     def choose(self, command: Command, zones_off: list[str]) -> None:
         """Take what a command changes besides the phase."""
-        before = copy.deepcopy(self.state)
+        before = copy.deepcopy(self._to_save())
         self.state.law = command.law or self.state.law
         self.state.zones_off = zones_off
         self.setpoints.obey(command)
+        self.manual.obey(command, self.board.now())
+        self.lease.obey(command)
         if command.rollback:
             self.models.roll_back()
-        if self.state != before:  # a command sent again and again must not wear the card
+        if self._to_save() != before:  # a command sent again and again must not wear the card
             self.save()
 
     def reset(self) -> None:
@@ -179,19 +216,40 @@ class Service:
         self._saved_s = self.board.now()
         if self.machine.phase is not Phase.RESUMING:
             self.state.mode, self.state.alive_unix_s = self.machine.mode, self.wall()
-        self.saver.save(self.state)
+        self.accounts.unsaved = False
+        self.saver.save(self._to_save())
 
     def close(self) -> None:
         """The outputs go off, and the user's mode stays as it is."""
         self.supervisor.stop()
         self.save()
+        self.recorder.note("stop", "The service stopped.")
         for part in self.models, self.saver, self.history:
             part.close()
 
-    def _guard(self, view: View, elapsed_s: float) -> None:
+    @property
+    def _idle(self) -> list[bool]:
+        """For each zone, whether its law has no say: it rests, or is driven by hand."""
+        pairs = zip(self.zones, self.resting, strict=True)
+        return [resting or zone.name in self.manual.patterns for zone, resting in pairs]
+
+    def _keep_time(self, time_s: float) -> None:
+        """Move the calendar on, and end what has had its time, even while a sensor is lost."""
+        self.clock.advance(time_s)
+        self.setpoints.schedules.advance()
+        self.forecasts.advance()
+        if self.lease.expired:
+            self.switch_off("The script that held the rig stopped answering.", "lease")
+        if expired := self.manual.expired(time_s):
+            self.manual.end(expired)
+            self.state.zones_off = self._with_zones_off(expired)
+            if self.state.zones_off == self.rig.zone_names:
+                self.switch_off("The manual drive has had its time.", "time")
+
+    def _guard(self, view: View, elapsed_s: float, aims_c: Sequence[float | None]) -> None:
         self.supervisor.check()
         on = self.machine.mode != "off" and self.machine.phase not in PAUSED
-        self.guards.check(view, elapsed_s, self.applied, self.aims_c, on)
+        self.guards.check(view, elapsed_s, self.applied, aims_c, on)
         self.machine.fire(Event.SENSOR_LOST if self.guards.blind else Event.SENSOR_BACK)
         paused = any(self.resting) if self.commissioning else all(self.resting)
         self.machine.fire(Event.PAUSE if paused else Event.PAUSE_OVER)
@@ -206,20 +264,16 @@ class Service:
             case Phase.EXCITING | Phase.FITTING:
                 self._follow_commissioning(elapsed_s)
 
-    def _output(self, view: View, elapsed_s: float) -> None:
+    def _output(self, view: View, elapsed_s: float, aims_c: Sequence[float | None]) -> None:
         phase, scheduler = self.machine.phase, self.scheduler
+        self.asked = [0.0] * len(self.zones)
         if scheduler and phase in DRIVING:
-            resting = self.resting
-            wanted = scheduler.step(
-                view,
-                elapsed_s,
-                self.applied,
-                lambda: self.guards.keep_dry(self.setpoints.references(view, resting)),
-            )
-            asked = [0.0 if rests else drive for drive, rests in zip(wanted, resting, strict=True)]
+            wanted = scheduler.step(view, elapsed_s, self.applied, partial(self._references, view))
+            pairs = zip(self.manual.overrule(view, wanted), self.resting, strict=True)
+            self.asked = asked = [0.0 if rests else drive for drive, rests in pairs]
             self.supervisor.drive(self.guards.limit(asked))
             self.advisories.update(
-                view, elapsed_s, asked, self.applied, self.aims_c, self.models.commissioned
+                view, elapsed_s, asked, self.applied, aims_c, self.models.commissioned
             )
         elif scheduler and phase in BLIND:
             scheduler.rest()
@@ -231,6 +285,21 @@ class Service:
             self.supervisor.stop()
         else:
             self.supervisor.idle()
+
+    def _references(self, view: View) -> list[Reference]:
+        outlook = self.forecasts.outlook
+        return self.guards.keep_dry(self.setpoints.references(view, self._idle, outlook))
+
+    def _record(self, view: View) -> None:
+        recorder, mode = self.recorder, self.machine.mode
+        recorder.note_change("mode", mode)
+        recorder.note_change("law", self.law_in_charge if mode == "on" else None)
+        recorder.note_change("note", self.note)
+        recorder.note_model(self.models.bundle, self.models.adapted)
+        recorder.add(view, self.periods_s, self.applied, self._mode_to_record(), self._describe)
+
+    def _describe(self, zone: int, row: Row) -> Row:
+        return described(row, self.in_force[zone], self.accounts.totals[zone], self.forecasts.price)
 
     def _mode_to_record(self) -> str:
         if (
@@ -270,7 +339,9 @@ class Service:
 
     def _follow_setpoints(self, view: View, elapsed_s: float) -> None:
         if ending := self.setpoints.advance(view, elapsed_s, self.pauses.zones):
-            self.switch_off(ending)
+            self.switch_off(ending[1], ending[0])
+        elif math.isnan(sum(view.temperatures_c)):  # a zone that is off has lost its sensor
+            self.models.stop_learning()
         elif self.models.adapt(elapsed_s, [c for c in self.setpoints.setpoints_c if c is not None]):
             try:
                 self._hand_over(self.models.build(self.law_name))
@@ -295,6 +366,7 @@ class Service:
         self.supervisor.stop()
         self.machine.fire(Event.TRIP)
         log.error("%s %s", trip.what, trip.check)
+        self.recorder.note("fault", trip.what)
         self.state.attempt = None  # what led up to the fault must not be learned from
         self.models.forget()
         self.state.fault = FaultReport(
@@ -309,10 +381,13 @@ class Service:
         self.advisories = Advisories(self.rig)
         self.models.stop_learning()
         self.setpoints.end_program()
+        self.manual.end(self.rig.zone_names)
+        self.lease.end()
         self.save()
 
     def _hand_over(self, law: Law) -> None:
-        standby = None if self.commissioning else self.models.standby(self.law_name)
+        controls = not (self.commissioning or isinstance(law, Idle))
+        standby = self.models.standby(self.law_name) if controls else None
         self.scheduler = LawScheduler(law, self.rig.zone_names, self.scheduler, standby)
 
     def _drop_off_mark(self) -> None:
@@ -320,8 +395,20 @@ class Service:
         if self.paths.off_mark.exists():
             self.saver.then(partial(self.paths.off_mark.unlink, missing_ok=True))
 
+    def _with_zones_off(self, more: Collection[str]) -> list[str]:
+        return [name for name in self.rig.zone_names if name in (*self.state.zones_off, *more)]
+
+    def _to_save(self) -> State:
+        """What a script holds, or a hand drives, is saved as off: a restart must not resume it."""
+        zones_off = self._with_zones_off(self.manual.patterns)
+        off = self.lease.holder is not None or zones_off == self.rig.zone_names
+        mode = "off" if off and self.state.mode == "on" else self.state.mode
+        return structs.replace(self.state, mode=mode, zones_off=zones_off)
+
     def _save_interval_s(self) -> float:
         if self.saver.problem:
             return RETRY_SAVE_S
         resumable = self.rig.control.resume_within_s or self.setpoints.run or self.commissioning
-        return SAVE_EVERY_S if resumable and self.machine.mode != "off" else math.inf
+        if resumable and self.machine.mode != "off":
+            return SAVE_EVERY_S
+        return SAVE_ACCOUNTS_S if self.accounts.unsaved else math.inf

@@ -1,15 +1,18 @@
 """Describe the service at this tick, for `status`, MQTT and the dashboard."""
 
 import math
+import time
 from collections.abc import Iterator
 
 from edge.control.law import Status
 from edge.laws import ADAPTIVE
-from edge.messages import PlugReport, SensorReport, Snapshot, WindowReport, ZoneReport
+from edge.messages import Bounds, LearningReport, PlugReport, SensorReport, Snapshot, WindowReport, ZoneReport
 from edge.safety.sensor_loss import describe_loss
+from edge.service.accounts import account_of
 from edge.service.service import Service
 
 FIRST_SAMPLE_S = 3.0
+SHOWN_AHEAD_S = 86_400
 _LAW_WARNINGS = {
     Status.FALLBACK: "PID is in charge: the model predicts badly, or the setpoint is far from "
     "what it was trained on. Commission again.",
@@ -28,13 +31,14 @@ def take_snapshot(
     )
     time_s = service.board.now()
     latched = state.fault and state.fault.what
-    in_charge = ADAPTIVE if scheduler and scheduler.standing_in else service.law_name
     return Snapshot(
         rig=rig.name,
         simulated=service.paths.simulated,
         unix_s=service.wall(),
+        host_unix_s=time.time(),
+        time_s=time_s,
         mode=service.machine.mode,
-        law=(in_charge or "none").rpartition("/")[2],
+        law=service.law_in_charge,
         laws=tuple(law for law in service.models.laws if ":" not in law),
         law_status=scheduler.status if scheduler else "idle",
         adapted=service.models.adapted,
@@ -47,6 +51,10 @@ def take_snapshot(
                 value_c=channel.last and channel.last.value_c,
                 age_s=channel.age_s(time_s),
                 stale=channel.stale(time_s),
+                unit=channel.sensor.shown_unit,
+                zone=channel.sensor.zone if channel.sensor.in_a_zone else None,
+                min_c=channel.sensor.min_c,
+                max_c=channel.sensor.max_c if channel.sensor.role == "inner" else None,
             )
             for name, channel in service.measurements.channels.items()
         ),
@@ -67,8 +75,17 @@ def take_snapshot(
         warnings=tuple(w for w in [*_warnings(service), link_warning] if w and w != latched),
         program=run.program.name if run else None,
         program_paused=bool(run and run.place.paused),
+        program_left_s=run.left_s if run else None,
         programs=rig.program_names,
         progress=_progress(service),
+        ended=service.ended,
+        holder=service.lease.holder,
+        learning=_learning(service),
+        account=account_of(service.accounts.totals),
+        account_since_unix_s=state.accounts_since_unix_s,
+        price=service.forecasts.price,
+        currency=rig.tariff.currency,
+        forecasts=service.forecasts.sources,
         tick_ms=round(tick_ms, 3),
     )
 
@@ -82,28 +99,69 @@ def _progress(service: Service) -> str | None:
     return doing.progress if doing else service.note
 
 
+def _learning(service: Service) -> LearningReport:
+    if doing := service.commissioning:
+        if doing.fitting:
+            return LearningReport(stage="fitting", words=doing.progress)
+        rounds = service.state.attempt.rounds if service.state.attempt else 0.0
+        return LearningReport(stage="exciting", share=rounds % 1, words=doing.progress)
+    if service.models.adapted:
+        return LearningReport(stage="adapted", share=1.0, words="The model has adapted in use.")
+    if service.models.commissioned:
+        return LearningReport(stage="learned", share=1.0, words="It has a model of the rig.")
+    if service.scheduler and service.law_in_charge == ADAPTIVE:
+        return LearningReport(stage="identifying", words="It is learning the rig as it controls.")
+    return LearningReport(words="It has no model of the rig yet.")
+
+
 def _zones(service: Service) -> Iterator[ZoneReport]:
     scheduler, view, mode = service.scheduler, service.view, service.machine.mode
     forecasts_c = scheduler.forecasts_c() if scheduler else [()] * len(service.zones)
+    setpoints_c = service.setpoints.setpoints_c
     for index, (table, zone) in enumerate(zip(service.rig.zones, service.zones, strict=True)):
         value_c = view.temperatures_c[index] if view else math.nan
+        pattern = service.manual.patterns.get(zone.name)
         yield ZoneReport(
             name=zone.name,
             temperature_c=None if math.isnan(value_c) else value_c,
-            setpoint_c=service.setpoints.setpoints_c[index],
+            setpoint_c=setpoints_c[index],
             min_c=table.min_c,
             max_c=table.max_c,
             min_setpoint_c=table.setpoints_c[0],
             max_setpoint_c=table.setpoints_c[1],
             can_heat=zone.max_drive > 0,
             can_cool=zone.min_drive < 0,
-            asked=scheduler.drives[index] if scheduler and not service.resting[index] else 0.0,
+            asked=service.asked[index] if scheduler else 0.0,
             applied=service.applied[index],
-            stable=service.setpoints.stable(index),
+            stable=service.setpoints.stable(index) and not (pattern or math.isnan(value_c)),
             switched_off=mode == "on" and zone.name in service.state.zones_off,
             paused=mode != "off" and zone.name in service.pauses.zones,
             forecast_c=forecasts_c[index],
+            following="manual" if pattern else service.setpoints.following(zone.name),
+            until_unix_s=_until_unix_s(service, zone.name),
+            manual_drive=pattern.at(service.board.now()) if pattern else None,
+            respond_s=table.respond_s,
+            stable_c=table.stable_c,
+            has_schedule=zone.name in service.setpoints.schedules,
+            bounds=tuple(_bounds(service, zone.name)),
+            power_w=service.accounts.powers_w[index],
+            account=account_of([service.accounts.totals[index]]),
         )
+
+
+def _until_unix_s(service: Service, zone: str) -> float | None:
+    if pattern := service.manual.patterns.get(zone):
+        return service.clock.unix_at(pattern.end_s)
+    overridden = service.setpoints.following(zone) in ("override", "away")
+    return service.state.overrides[zone].until_unix_s if overridden else None
+
+
+def _bounds(service: Service, zone: str) -> Iterator[Bounds]:
+    if service.setpoints.following(zone) not in ("setpoint", "program"):
+        for time_s, *bounds_c in service.setpoints.schedules.comfort(zone):
+            if time_s <= service.clock.time_s + SHOWN_AHEAD_S:
+                low_c, high_c = (c if math.isfinite(c) else None for c in bounds_c)
+                yield Bounds(round(service.clock.unix_at(time_s), 3), low_c, high_c)
 
 
 def _warnings(service: Service) -> Iterator[str | None]:
@@ -120,6 +178,8 @@ def _warnings(service: Service) -> Iterator[str | None]:
             if plug.silence and not early:
                 yield f"The plug {plug.name} cannot be switched: {plug.silence}."
     if service.machine.mode != "off":
+        yield service.setpoints.schedules.warning
+        yield from service.manual.warnings()
         yield from service.pauses.warnings()
         yield from service.guards.warnings()
         yield from service.advisories.warnings()

@@ -33,12 +33,33 @@ class Attempt(msgspec.Struct):
     spent_s: float = 0.0
 
 
+class Override(msgspec.Struct):
+    """What takes the place of a zone's schedule for a time."""
+
+    setpoint_c: float | None
+    """None is the bounds for being away."""
+    until_unix_s: float | None = None
+
+
+class Totals(msgspec.Struct):
+    """A zone's account, as `messages.Account` describes it."""
+
+    energy_kwh: float | None = None
+    cost: float | None = None
+    starts: int = 0
+    discomfort_k_h: float = 0.0
+
+
 class State(msgspec.Struct, kw_only=True):
-    format: Literal[1, 2] = 2
+    format: Literal[1, 2, 3] = 3
     mode: Mode = "off"
     zones_off: list[str] = []
     """They stay off while the mode is "on". A reader of format 1 would switch them on."""
     setpoints_c: dict[str, float] = {}
+    """From format 3, a zone with none follows its schedule, if it has one."""
+    overrides: dict[str, Override] = {}
+    accounts: dict[str, Totals] = {}
+    accounts_since_unix_s: float | None = None
     law: str | None = None
     """The user's choice, which lasts until a restart that does not resume. None is the file's."""
     place: Place | None = None
@@ -50,7 +71,7 @@ class State(msgspec.Struct, kw_only=True):
 
 def load_state(path: Path, unix_s: float) -> State:
     try:
-        return structs.replace(msgspec.json.decode(path.read_bytes(), type=State), format=2)
+        return structs.replace(msgspec.json.decode(path.read_bytes(), type=State), format=3)
     except FileNotFoundError:
         return State()
     except (OSError, RecursionError, msgspec.DecodeError) as error:

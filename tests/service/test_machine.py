@@ -89,7 +89,6 @@ class Rig(RuleBasedStateMachine):
 
     @rule(clock_is_set=st.booleans(), told_off=st.booleans())
     def restart(self, clock_is_set, told_off):
-        self.rig.service.wall = time.time
         self.running.close()
         self.clock.return_value = clock_is_set
         if told_off:
@@ -161,7 +160,6 @@ class TwoZones(RuleBasedStateMachine):
 
     @rule()
     def restart(self):
-        self.rig.service.wall = time.time
         self.running.close()
         self.rig = self.running.enter_context(open_scenario(self.table, self.paths))
 

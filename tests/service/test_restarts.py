@@ -62,7 +62,7 @@ def test_a_restart_stays_off_when_in_doubt(start, synchronised, mocker, paths, o
 
 
 @pytest.mark.parametrize(
-    "text", [b"", b'{"format":1,"mode":"on","setp', b'{"format":3}', b"\0" * 99]
+    "text", [b"", b'{"format":1,"mode":"on","setp', b'{"format":99}', b"\0" * 99]
 )
 def test_a_torn_state_gives_a_safe_start(start, paths, text):
     paths.folder.mkdir(parents=True)
@@ -110,7 +110,6 @@ def interrupt_a_program(start):
     rig = start("heater", **RESUMING)
     rig.command(Command(program="bake"))
     list(rig.play(100))
-    rig.service.wall = time.time
     return rig.service.state.place.setpoint_c
 
 

@@ -12,9 +12,9 @@ from firmware_sim.scenario import open_scenario
 STORED = Path(__file__).parent
 
 
-def test_format_1_becomes_format_2_with_no_zone_off():
+def test_format_1_becomes_the_present_format_with_no_zone_off():
     state = load_state(STORED / "format-1/block.state/sim/state.json", 0)
-    assert (state.format, state.zones_off, state.setpoints_c) == (2, [], {"main": 30})
+    assert (state.format, state.zones_off, state.setpoints_c) == (3, [], {"main": 30})
     assert state.fault.code == "sensor-lost"
 
 

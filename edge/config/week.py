@@ -1,0 +1,121 @@
+"""Times of the week as people write them, and the moments at which they come round."""
+
+import bisect
+import itertools
+import re
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date, datetime, time, timedelta, tzinfo
+from typing import Generic, TypeVar
+
+from msgspec import field
+
+from edge.errors import InputError
+from edge.table import Table
+
+DAY_MINUTES = 1440
+WEEK_MINUTES = 7 * DAY_MINUTES
+DAYS = "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"
+_GROUPS = {"daily": "mon-sun", "weekdays": "mon-fri", "weekend": "sat-sun", "weekends": "sat-sun"}
+_TIME = re.compile(r"(\d\d?)(?:[:.](\d\d)(?::00)?)?\s*([ap]m)?")
+
+T = TypeVar("T")
+When = TypeVar("When", int, float)
+P = TypeVar("P", bound="Period")
+
+
+class Period(Table, frozen=True, kw_only=True):
+    """Some hours of some days, by the local clock. With no keys, it is the whole week."""
+
+    days: str | tuple[str, ...] = "daily"
+    """On which it starts."""
+    start: str = field(default="00:00", name="from")
+    end: str = field(default="24:00", name="to")
+    """A time before `from` is on the next day."""
+
+    def __post_init__(self) -> None:
+        if _minute(self.start) == _minute(self.end):
+            raise InputError("from and to are the same time. For a whole day, leave both out")
+        if not _weekdays(self.days):
+            raise InputError("days is empty. For every day, leave it out")
+
+    def spans(self) -> list[tuple[int, int]]:
+        """Each one's first minute from Monday's midnight, and its length."""
+        start = _minute(self.start) % DAY_MINUTES
+        length = (_minute(self.end) - start) % DAY_MINUTES or DAY_MINUTES
+        return [(day * DAY_MINUTES + start, length) for day in _weekdays(self.days)]
+
+
+class Week(Generic[T]):
+    """A value for every minute of the week."""
+
+    def __init__(self, periods: Sequence[P], value: Callable[[list[P]], T]) -> None:
+        """`value` is given the periods that cover a moment, in their order."""
+        spans = [(period, *span) for period in periods for span in period.spans()]
+        edges = {(start + n) % WEEK_MINUTES for _, start, length in spans for n in (0, length)}
+        steps = [
+            (edge, value([p for p, start, n in spans if (edge - start) % WEEK_MINUTES < n]))
+            for edge in sorted(edges | {0})
+        ]
+        self.steps = _changes(steps)
+        """From each of these minutes until the next."""
+
+    def from_now(self, unix_s: float, ahead_s: float, zone: tzinfo | None) -> list[tuple[float, T]]:
+        """The value now, and then each change with its time. A `zone` of None is this machine's.
+
+        Where the clocks go back, a time counts as it first comes. One that they skip counts as
+        they skip it.
+        """
+        today = datetime.fromtimestamp(unix_s, zone).date()
+        steps = []
+        for day in (today + timedelta(n) for n in range(int(ahead_s // 86_400) + 3)):
+            midnight = day.weekday() * DAY_MINUTES
+            first = bisect.bisect(self.steps, midnight, key=lambda step: step[0]) - 1
+            steps += [
+                (_unix_s(day, max(minute - midnight, 0), zone), value)
+                for minute, value in self.steps[first:]
+                if minute < midnight + DAY_MINUTES
+            ]
+        latest = {max(time_s, unix_s): v for time_s, v in steps if time_s <= unix_s + ahead_s}
+        return _changes(latest.items())
+
+
+def name_minute(minute: int) -> str:
+    day, minute = divmod(minute, DAY_MINUTES)
+    return f"{DAYS[day].title()} at {minute // 60:02}:{minute % 60:02}"
+
+
+def _changes(steps: Iterable[tuple[When, T]]) -> list[tuple[When, T]]:
+    return [next(run) for _, run in itertools.groupby(steps, key=lambda step: step[1])]
+
+
+def _unix_s(day: date, minute: int, zone: tzinfo | None) -> float:
+    local = datetime.combine(day, time(*divmod(minute, 60)), zone)
+    while datetime.fromtimestamp(local.timestamp(), zone).time() != local.time():
+        local += timedelta(minutes=1)
+    return local.timestamp()
+
+
+def _minute(text: str) -> int:
+    if found := _TIME.fullmatch(text.strip().lower()):
+        hour, minute, half = int(found[1]), int(found[2] or 0), found[3]
+        total = 60 * (hour % 12 + 12 * (half == "pm") if half else hour) + minute
+        if minute < 60 and total <= DAY_MINUTES and (not half or 1 <= hour <= 12):
+            return total
+    raise InputError(f'{text!r} is not a time of day. Write it as "06:30" or "22:00"')
+
+
+def _weekdays(days: str | tuple[str, ...]) -> list[int]:
+    chosen: set[int] = set()
+    text = days if isinstance(days, str) else ",".join(days)
+    for part in re.findall(r"[^\s,;]+", re.sub(r"\s*[-\u2013]\s*", "-", text.lower())):
+        first, dash, last = _GROUPS.get(part, part).partition("-")
+        start, end = _weekday(first), _weekday(last if dash else first)
+        chosen |= {(start + n) % 7 for n in range((end - start) % 7 + 1)}
+    return sorted(chosen)
+
+
+def _weekday(word: str) -> int:
+    for number, name in enumerate(DAYS):
+        if len(word) >= 2 and name.startswith(word.removesuffix("days")):
+            return number
+    raise InputError(f'{word!r} is not a day. Write days as "mon-fri" or "sat, sun"')

@@ -1,0 +1,65 @@
+"""Count each zone's energy, cost, starts and time out of bounds."""
+
+from collections.abc import Sequence
+
+from edge.config.rig import Rig
+from edge.config.schedule import Band
+from edge.control.law import POWER
+from edge.messages import Account
+from edge.safety.view import View
+from edge.storage.state import State, Totals
+
+HOUR_S = 3600
+
+
+class Accounts:
+    """It keeps the totals in `state`."""
+
+    def __init__(self, rig: Rig, state: State, unix_s: float) -> None:
+        self.totals = [state.accounts.setdefault(zone, Totals()) for zone in rig.zone_names]
+        state.accounts_since_unix_s = state.accounts_since_unix_s or unix_s
+        self.powers_w: list[float | None] = [None] * len(rig.zones)
+        """The meter's last report or, with none, `watts` times the drive."""
+        self.unsaved = False
+        self._zones = [(POWER + zone, rig.watts(zone)) for zone in rig.zone_names]
+        self._applied: Sequence[float] = [0.0] * len(rig.zones)
+
+    def add(
+        self,
+        view: View,
+        elapsed_s: float,
+        applied: Sequence[float],
+        bands: Sequence[Band | None],
+        price: float | None,
+    ) -> None:
+        """`bands` has None for a zone that is not being controlled."""
+        hours = elapsed_s / HOUR_S
+        for index, (meter, watts) in enumerate(self._zones):
+            totals, drive, band = self.totals[index], applied[index], bands[index]
+            power_w = view.others.get(meter)
+            if power_w is None and any(watts):
+                power_w = abs(drive) * (watts[drive < 0] or 0.0)
+            self.powers_w[index] = power_w
+            if power_w is not None:
+                energy_kwh = max(power_w, 0.0) * hours / 1000
+                totals.energy_kwh = (totals.energy_kwh or 0.0) + energy_kwh
+                if price is not None:
+                    totals.cost = (totals.cost or 0.0) + price * energy_kwh
+            if drive and drive * self._applied[index] <= 0:
+                totals.starts += 1
+            if band and (outside_c := band.outside_c(view.temperatures_c[index])) > 0:
+                totals.discomfort_k_h += outside_c * hours
+            self.unsaved |= bool(power_w or drive or band)
+        self._applied = applied
+
+
+def account_of(totals: Sequence[Totals]) -> Account:
+    """Their sum, rounded for show."""
+    energies_kwh = [each.energy_kwh for each in totals if each.energy_kwh is not None]
+    costs = [each.cost for each in totals if each.cost is not None]
+    return Account(
+        energy_kwh=round(sum(energies_kwh), 6) if energies_kwh else None,
+        cost=round(sum(costs), 6) if costs else None,
+        starts=sum(each.starts for each in totals),
+        discomfort_k_h=round(sum(each.discomfort_k_h for each in totals), 4),
+    )
