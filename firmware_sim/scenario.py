@@ -81,7 +81,9 @@ class Scenario:
 
 
 @contextmanager
-def open_scenario(rig: Rig, paths: RigPaths, tick_s: float | None = None, start_unix_s: float | None = None) -> Iterator[Scenario]:
+def open_scenario(
+    rig: Rig, paths: RigPaths, tick_s: float | None = None, start_unix_s: float | None = None
+) -> Iterator[Scenario]:
     board = SimulatedBoard(rig)
     with open_service(rig, paths, board, tick_s, start_unix_s) as running:
         yield Scenario(board, running)

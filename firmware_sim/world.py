@@ -123,7 +123,7 @@ class World:
 
     def power_w(self, zone: str) -> float:
         index = self._zone_of[zone]
-        if (power_w := self.plant.power_w(index)) is not None:
+        if (power_w := self.plant.metered_w(index)) is not None:
             return power_w
         drive = self.drives()[index]
         return abs(drive) * (self.rig.watts(zone)[drive < 0] or 0.0)

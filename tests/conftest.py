@@ -61,9 +61,10 @@ def start(paths):
     """Open a service on a simulated board, in place of the last one, and switch it on."""
     with ExitStack() as stack:
 
-        def start(kind, setpoint_c=None, law=None, tick_s=None, **changes):
+        def start(kind, setpoint_c=None, law=None, tick_s=None, start_unix_s=None, **changes):
             stack.close()
-            scenario = stack.enter_context(open_scenario(make_rig(kind, **changes), paths, tick_s))
+            rig = make_rig(kind, **changes)
+            scenario = stack.enter_context(open_scenario(rig, paths, tick_s, start_unix_s))
             if setpoint_c is not None:
                 scenario.command(Command(mode="on", setpoint_c=setpoint_c, law=law))
             return scenario

@@ -68,8 +68,10 @@ class Schedule:
                         f"with {key} and no days or times, for all other times."
                     )
             if low_c > high_c:
-                raise InputError(f"The schedule of the zone {zone} has low_c ({low_c:g}) above high_c "
-                    f"({high_c:g}) {when}. Give both in that entry.")
+                raise InputError(
+                    f"The schedule of the zone {zone} has low_c ({low_c:g}) above high_c "
+                    f"({high_c:g}) {when}. Give both in that entry."
+                )
 
 
 class Rate(Period, frozen=True, kw_only=True):

@@ -28,7 +28,11 @@ class Running(NamedTuple):
 
 @contextmanager
 def open_service(
-    rig: Rig, paths: RigPaths, board: Board, tick_s: float | None = None, start_unix_s: float | None = None
+    rig: Rig,
+    paths: RigPaths,
+    board: Board,
+    tick_s: float | None = None,
+    start_unix_s: float | None = None,
 ) -> Iterator[Running]:
     """However the block ends, the outputs go off.
 

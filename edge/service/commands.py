@@ -148,7 +148,7 @@ def _law_to_start(service: Service, command: Command, all_idle: bool) -> Law | N
     changed = command.rollback or command.law not in (None, service.law_name)
     if command.law and (all_idle or not on):
         service.models.build(command.law)
-    law = None
+    law: Law | None = None
     needs_one = scheduler is None or isinstance(scheduler.law, Idle)
     if on and all_idle and needs_one:
         law = None if scheduler else Idle(service.periods_s[0])

@@ -39,7 +39,9 @@ class Forecasts:
         self.outlook: Outlook = {}
         self.sources: dict[str, Literal["forecast", "tariff"]] = {}
         self._clock, self._tariff, self._week = clock, rig.tariff, rig.tariff.week()
-        self._channels = {AMBIENT: AMBIENT} | {s.name: INPUT + s.name for s in rig.with_role("input")}
+        self._channels = {AMBIENT: AMBIENT} | {
+            s.name: INPUT + s.name for s in rig.with_role("input")
+        }
         self._weather: dict[str, _Weather] = {}
         self._prices: Steps = []
         self._prices_end_s = -math.inf
@@ -83,7 +85,9 @@ class Forecasts:
         """Tomorrow's prices leave today's in place, and today's tomorrow's."""
         last_s = times_s[-1] - times_s[-2] if times_s[1:] else LONE_PRICE_S
         end_s = times_s[-1] + min(last_s, LONGEST_PRICE_S)
-        before = [step for step in self._prices if self._clock.unix_s - 3 * DAY_S < step[0] < times_s[0]]
+        before = [
+            step for step in self._prices if self._clock.unix_s - 3 * DAY_S < step[0] < times_s[0]
+        ]
         after = _between(self._prices, end_s, self._prices_end_s)
         self._prices = [*before, *zip(times_s, prices, strict=True), *after][-MAX_PRICES:]
         self._prices_end_s = max(self._prices_end_s, end_s)

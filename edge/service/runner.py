@@ -38,7 +38,6 @@ class Runner:
         self._link: Link | None = None
         self._tick_ms = 0.0
         self._next: Future[Snapshot] = Future()
-        self._service.fitter.patient = math.isinf(speed)  # a paced run goes on while it fits
 
     def run(
         self, watch: Callable[[Snapshot], object] = lambda _: None, duration_s: float = math.inf
@@ -54,7 +53,14 @@ class Runner:
             if rig.mqtt and math.isfinite(self._speed):
                 virtual = isinstance(self._service.board, VirtualBoard)  # which has its own nodes
                 nodes = [] if virtual else node_handlers(rig.sensors, self._running.sampler)
-                self._link = Link(rig.mqtt, rig.name, simulated=paths.simulated, nodes=nodes, history=self._service.history.query, report=paths.report)
+                self._link = Link(
+                    rig.mqtt,
+                    rig.name,
+                    simulated=paths.simulated,
+                    nodes=nodes,
+                    history=self._service.history.query,
+                    report=paths.report,
+                )
                 stack.enter_context(closing(self._link))
             stack.callback(self._service.supervisor.stop)
             notifier.send("READY=1")

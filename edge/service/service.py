@@ -67,7 +67,7 @@ class Service:
         wall: Callable[[], float],
         tick_s: float,
     ) -> None:
-        """`wall` gives Unix time, which labels things and times schedules. Hold the rig's lock first."""
+        """`wall` gives Unix time, for labels and schedules. Hold the rig's lock first."""
         self.rig, self.paths, self.board, self.wall = rig, paths, board, wall
         self.zones = rig.law_zones()
         self.state = state = load_state(paths.state, wall())
@@ -136,7 +136,10 @@ class Service:
     def in_force(self) -> list[Reference | None]:
         """What each zone should do, while a law controls it."""
         on = self.machine.mode == "on"
-        return [self.setpoints.reference(n) if on and not idle else None for n, idle in enumerate(self._idle)]
+        return [
+            self.setpoints.reference(n) if on and not idle else None
+            for n, idle in enumerate(self._idle)
+        ]
 
     def tick(self) -> None:
         machine, time_s = self.machine, self.board.now()

@@ -113,7 +113,9 @@ class Setpoints:
         elif command.program_action == "end":
             self._keep_setpoints()
 
-    def advance(self, view: View, elapsed_s: float, paused: Collection[str]) -> tuple[Ending, str] | None:
+    def advance(
+        self, view: View, elapsed_s: float, paused: Collection[str]
+    ) -> tuple[Ending, str] | None:
         """Why the rig should now switch off, if it should.
 
         A program waits for the zones that a window has `paused`, unless it keeps to the clock.
@@ -150,12 +152,16 @@ class Setpoints:
     def references(self, view: View, idle: Sequence[bool], outlook: Outlook) -> list[Reference]:
         """Anywhere will do for an idle zone, so no law winds up or drives another for it."""
         references = []
-        for index, (zone, value_c) in enumerate(zip(self._rig.zones, view.temperatures_c, strict=True)):
+        for index, (zone, value_c) in enumerate(
+            zip(self._rig.zones, view.temperatures_c, strict=True)
+        ):
             reference = self.reference(index) or Reference(math.nan)
             if idle[index]:
                 reference = Reference(zone.min_c if math.isnan(value_c) else value_c, zone.range_c)
             elif self.run:
-                reference = reference._replace(ahead=self.run.ahead(view.time_s, self._signs[index]))
+                reference = reference._replace(
+                    ahead=self.run.ahead(view.time_s, self._signs[index])
+                )
             references.append(reference._replace(outlook=outlook))
         return references
 
@@ -192,7 +198,9 @@ class Setpoints:
             raise InputError("A length of time goes with a drive, an override or being away.")
         named = self._named(command)
         if not named or (timed and not all(name in self.schedules for name in named)):
-            raise InputError("That needs a schedule for the zone. Add [[schedules]] to the rig file.")
+            raise InputError(
+                "That needs a schedule for the zone. Add [[schedules]] to the rig file."
+            )
 
     def _keep_setpoints(self) -> None:
         if self.run:

@@ -6,7 +6,15 @@ from collections.abc import Iterator
 
 from edge.control.law import Status
 from edge.laws import ADAPTIVE
-from edge.messages import Bounds, LearningReport, PlugReport, SensorReport, Snapshot, WindowReport, ZoneReport
+from edge.messages import (
+    Bounds,
+    LearningReport,
+    PlugReport,
+    SensorReport,
+    Snapshot,
+    WindowReport,
+    ZoneReport,
+)
 from edge.safety.sensor_loss import describe_loss
 from edge.service.accounts import account_of
 from edge.service.service import Service

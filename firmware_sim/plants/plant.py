@@ -47,7 +47,7 @@ class Plant(ABC):
         """What a sensor of this name feels, in its own unit. None is as its role suggests."""
         return None
 
-    def power_w(self, zone: int) -> float | None:
+    def metered_w(self, zone: int) -> float | None:
         """The electric power that a zone's outputs draw now. None is `watts` times the drive."""
         return None
 

@@ -1,7 +1,6 @@
 """No sequence of commands, faults and restarts drives an output while the rig is off or faulted."""
 
 import tempfile
-import time
 from contextlib import ExitStack
 from pathlib import Path
 from unittest import mock

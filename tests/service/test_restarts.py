@@ -1,7 +1,6 @@
 """What outlasts a restart, a power cut and a full disk."""
 
 import sqlite3
-import time
 
 import pytest
 
