@@ -82,7 +82,7 @@ def test_a_full_disk_stops_nothing(start, mocker):
     mocker.patch.object(state, "write_atomically", side_effect=FULL)
     full = sqlite3.OperationalError("disk is full")
     full.sqlite_errorcode = sqlite3.SQLITE_FULL
-    mocker.patch.object(history, "_open", side_effect=full)
+    mocker.patch.object(history, "connect", side_effect=full)
     rig = start("heater", 60)
     assert list(rig.play(600))[-1].true_c == pytest.approx(60, abs=0.1)
     assert len(take_snapshot(rig.service).warnings) == 2
@@ -180,7 +180,7 @@ def test_what_sets_the_clock(mocker, tmp_path, flag, kernel_us, rtc_s, is_set):
 
 
 def test_commissioning_heats_nothing_that_it_could_not_record(start, mocker):
-    mocker.patch.object(history, "_create", side_effect=FULL)
+    mocker.patch.object(history, "connect", side_effect=FULL)
     rig = start("heater")
     rig.service.history.flush_soon().result()
     assert not any(moment.drive for moment in rig.commission())
