@@ -19,6 +19,8 @@ class Bend:
         levelling = earlier > steepest and self.slope > 0
         self._decay = math.log(earlier / steepest) / window_s if levelling else 0.0
         self._reports = side.reports
+        self.sigma_c = 0.0
+        """The standard error of the last result, from the sensor's noise."""
 
     @property
     def reports(self) -> int:
@@ -33,4 +35,7 @@ class Bend:
         ahead_s = self._window_s / 2 + self.age_s - window_s / 2
         if self._decay:
             ahead_s = -math.expm1(-self._decay * ahead_s) / self._decay
+        lever = 4 * ahead_s / self._window_s  # the slope is a difference of two half windows
+        variance = side.knot_s * (1 / window_s + (1 + lever**2) / self._window_s)
+        self.sigma_c = side.knot_sigma_c * math.sqrt(variance)
         return side.readings.mean(window_s) - self._mean_c - self.slope * ahead_s

@@ -28,6 +28,8 @@ LEAST_GAIN = 1 / 4
 
 WANDER_C = 0.75
 """Beyond what is evident: how far a room's air wanders from a trough to a peak."""
+NOISE_SPAN = 8.0
+"""In standard deviations: from the lowest of a few hundred knots to the highest of a million."""
 ROOM_SWING = 6 / 3600
 """In °C/s: more than the weather changes a loose probe's slope by."""
 ROOM_CLIMB_C = 10.0
@@ -64,8 +66,11 @@ class Bound:
         self.in_place = False
         """Whether, had it come loose since, the reading would have shown it."""
         self._rise = Rise(side)
-        self._answered_c = self._climb_c = 0.0
-        """The sum of all answers, and of the rises that followed each other with no rest or dip."""
+        self._answered_c = 0.0
+        """The sum of all answers."""
+        self._foot_c = math.inf
+        """Where the rises began that have followed each other with no rest or dip."""
+        self._gain_c = side.prior.gain_c
         self.trusted_s = self._dipped_s = math.inf
         """The time since the probe last answered at all, and since it answered a dip."""
 
@@ -89,7 +94,7 @@ class Bound:
         floor_c = min(self.anchor_c, self.upper_c) if suspected else -math.inf
         step_c = self.rate * side.elapsed_s
         excess = side.effort - self.holding - leaks * self._leak()
-        self.upper_c += step_c * excess / (1 + leaks * step_c / side.prior.gain_c)  # backward Euler
+        self.upper_c += step_c * excess / (1 + leaks * step_c / self._gain_c)  # backward Euler
         self.upper_c = max(self.upper_c, self.coast_c, floor_c)
         self.trusted_s += side.elapsed_s
         self._dipped_s += side.elapsed_s
@@ -98,7 +103,7 @@ class Bound:
         """The steady effort under which U is at the ceiling after `horizon_s`."""
         reach_c, leaks = self.rate * horizon_s, self._leaks(suspected)
         if leaks:
-            reach_c = -self.side.prior.gain_c * math.expm1(-reach_c / self.side.prior.gain_c)
+            reach_c = -self._gain_c * math.expm1(-reach_c / self._gain_c)
         return self.holding + leaks * self._leak() + (ceiling_c - self.upper_c) / reach_c
 
     def sum_drop(self) -> None:
@@ -111,24 +116,31 @@ class Bound:
         self.drop_c = max(self.drop_c - side.change_c - side.knot_s * (by_loads + by_drive), 0.0)
         self.drop_s = self.drop_s + side.knot_s if self.drop_c else 0.0
 
-    def has_risen(self, testing: bool) -> bool:
-        """Trust the probe if its reading has risen under drive as no loose probe's could."""
+    def has_risen(self, testing: bool, rounds: int) -> bool:
+        """Trust the probe if its reading has risen under drive as no loose probe's could.
+
+        Each of the unanswered `rounds` is evidence against the probe, which a rise must outweigh.
+        """
         side = self.side
         pushed = max(side.most_effort - self.holding, side.most_effort / 2)
         self._rise.advance(self.slowest_rate * pushed / 2, testing)
         rise_c = self._rise.sum_c
+        wander_c = max(WANDER_C, side.gusts_c) * (1 + rounds / 2)
+        least_c = max(side.evident_c + wander_c, NOISE_SPAN * side.knot_sigma_c + wander_c / 2)
         lost_c = max(self.anchor_c - side.smooth_c, 0.0)
-        if not pushed or rise_c < side.evident_c + max(WANDER_C, side.gusts_c) + lost_c:
+        if not pushed or rise_c < least_c + lost_c:
+            return False
+        slope = rise_c / self._rise.for_s
+        if lost_c > least_c and slope <= ROOM_SWING:  # the morning sun on a probe that fell out
             return False
         if pushed >= TELLING_EFFORT:
-            slope = rise_c / self._rise.for_s
             if slope > ROOM_SWING and self._rise.for_s > DEVELOPED_LAGS * side.lag_s:
                 self._prior_rate /= PRIOR_CUT
             self._learn(min(side.slope, slope) / pushed, rise_c)
             self.certain |= slope > ROOM_SWING and self._answered_c > side.range_c / 10
         unbroken = self.trusted_s < min(RECENT_LAGS * side.lag_s, self._dipped_s)
-        self._climb_c = unbroken * self._climb_c + rise_c
-        self.certain |= self._climb_c > ROOM_CLIMB_C
+        self._foot_c = min(self._foot_c if unbroken else math.inf, side.smooth_c - rise_c)
+        self.certain |= side.smooth_c - self._foot_c > ROOM_CLIMB_C
         self.trust(min(self._holding_now(), self.holding + rise_c / (LEAST_GAIN * side.range_c)))
         return True
 
@@ -146,6 +158,7 @@ class Bound:
         self.upper_c, self.anchor_c = self.coast_c, self.side.smooth_c
         self.holding = self._vouched_holding = max(holding, 0.0)
         self.drop_c = self.drop_s = self.trusted_s = 0.0
+        self._gain_c = self.side.prior.gain_c
         self._rise.restart()
 
     def forgive(self, credit_c: float) -> None:
@@ -153,12 +166,19 @@ class Bound:
         self.upper_c = max(self.upper_c - credit_c, self.coast_c)
         self.anchor_c = min(self.anchor_c, self.upper_c)
 
-    def distrust(self) -> None:
-        """A dip went unanswered, so take back what was only inferred. U may have been too low."""
+    def distrust(self, plainly: bool) -> None:
+        """A dip went unanswered, so take back what was only inferred. U may have been too low.
+
+        If it did so `plainly`, U is credited with half the losses. The next pulse lasts twice as
+        long, and so adds no more heat than the last did, however wrong u₀ and G are.
+        """
         if self.holding > self._vouched_holding:
             self.holding = self._vouched_holding
             self.upper_c = max(self.upper_c, self.side.limit_c)
-        self.certain, self._climb_c = False, 0.0
+        if plainly:
+            self.holding = self._vouched_holding = self.holding / 2
+            self._gain_c *= 2
+        self.certain, self._foot_c = False, math.inf
 
     def follow(self) -> None:
         """Keep A, u₀ and U up to date. Call it only while the probe is under no test."""
@@ -203,7 +223,7 @@ class Bound:
         return not (suspected and self.rate <= NEAR_RATE * self.seen_rate)
 
     def _leak(self) -> float:
-        return (self.upper_c - self.anchor_c) / self.side.prior.gain_c
+        return (self.upper_c - self.anchor_c) / self._gain_c
 
     def _learn(self, rate: float, answer_c: float) -> None:
         """The prior's rate counts for less with each degree by which the reading has answered."""
@@ -214,13 +234,13 @@ class Bound:
         self.rate = max(RATE_RESERVE * self.seen_rate, self._prior_rate / (1 + halvings))
 
     def _holding_now(self) -> float:
-        """u₀, brought within what the effort that acts now, less what the rise takes, allows."""
+        """u₀, brought within what the effort that acts now, less what the slope takes, allows."""
         side = self.side
         acting = side.efforts.mean(max(2 * side.lag_s, side.cycle_s), side.lag_s / 2)
-        rising = max(side.readings.slope(2 * max(side.lag_s, side.cycle_s)), 0.0)
-        rising /= self._likely_rate
+        slope = side.readings.slope(2 * max(side.lag_s, side.cycle_s))
+        rising, falling = max(slope, 0.0) / self._likely_rate, max(-slope, 0.0) / self.rate
         recovering = self._dipped_s < RECOVERY_LAGS * side.lag_s  # which would understate it
-        most = math.inf if recovering else max(acting - rising, 0.0)
+        most = math.inf if recovering else max(acting - rising + falling, 0.0)
         return min(max(self.holding, acting - RATE_RESERVE * rising), most)
 
     def _review_place(self, standing: bool) -> None:

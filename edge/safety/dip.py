@@ -12,9 +12,11 @@ AMPLE = 1 / 3
 """The share of the expected fall that makes one answer enough."""
 SLIGHT = 1 / 6
 """After a drop, the least share that is an answer at all."""
-CREDIT, CREDIT_AFTER_DROP = 50.0, 12.0
+CREDIT, WARY_CREDIT = 50.0, 12.0
 """They bound the harm done by a draught that passes for an answer."""
 TELLING_EVIDENTS = 2.5
+SIGMAS = 3.0
+"""Noise alone makes a fall of so many standard errors in about one dip of 700."""
 
 
 class Dip:
@@ -39,9 +41,8 @@ class Dip:
     def answered(self) -> bool:
         """The fall is beyond noise and gusts, and fast enough for the drive to be its cause."""
         side, suspicion, age_s = self._side, self._suspicion, self.bend.age_s
-        wary = suspicion.dropped or (self._rounds > 1 and not self.gaining)
         gusts_c = side.gusts_c / 2 ** (self._rounds / 2)  # longer means are smoother
-        least_c = side.evident_c + max(gusts_c, WANDER_C / 2 if wary else 0.0)
+        least_c = self._evident_c + max(gusts_c, WANDER_C / 2 if self._wary else 0.0)
         least_c = max(least_c, SLIGHT * self._expected_c if suspicion.dropped else 0.0)
         after_drop = min(suspicion.drop_rate / STRONGEST_LOAD, ROOM_SWING)
         least_rate = max(
@@ -67,7 +68,7 @@ class Dip:
     @property
     def credit_c(self) -> float:
         """How much of the bound's lead over the reading this fall can answer for."""
-        return self.fall_c * (CREDIT_AFTER_DROP if self._suspicion.dropped else CREDIT)
+        return self.fall_c * (WARY_CREDIT if self._wary else CREDIT)
 
     @property
     def beyond_weather(self) -> bool:
@@ -77,7 +78,7 @@ class Dip:
     def telling(self) -> bool:
         """Whether a healthy rig would surely have answered."""
         wander_c = 0.0 if self._suspicion.dropped else WANDER_C
-        return self._expected_c >= TELLING_EVIDENTS * self._side.evident_c + wander_c
+        return self._expected_c >= TELLING_EVIDENTS * self._evident_c + wander_c
 
     @property
     def would_move_a_digit(self) -> bool:
@@ -93,10 +94,20 @@ class Dip:
     @property
     def quiet(self) -> bool:
         """Whether the reading kept its course: no hint of an answer, and no load's end."""
-        expected_c, noise_c = self._expected_c, self._side.evident_c + self._side.gusts_c
+        expected_c, noise_c = self._expected_c, self._evident_c + self._side.gusts_c
         return (
             -max(AMPLE * expected_c, noise_c) < self.fall_c < max(SLIGHT * expected_c, noise_c / 2)
         )
+
+    @property
+    def _wary(self) -> bool:
+        """Whether a loose probe is by now as likely as a heavy load."""
+        return bool(self._suspicion.dropped) or (self._rounds > 1 and not self.gaining)
+
+    @property
+    def _evident_c(self) -> float:
+        """The course is extrapolated, which magnifies the noise in it."""
+        return max(self._side.evident_c, SIGMAS * self.bend.sigma_c)
 
     @property
     def _expected_c(self) -> float:

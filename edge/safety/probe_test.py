@@ -124,7 +124,8 @@ class ProbeTest:
                 self._last_answered = False
                 self._begin_round()
         for bound in self.bounds:
-            if suspicion.dropped in (None, bound) and bound.has_risen(self.testing):
+            heard = suspicion.dropped in (None, bound)
+            if heard and bound.has_risen(self.testing, self._unanswered):
                 self._clear()
             elif not self.testing:
                 bound.follow()
@@ -183,13 +184,14 @@ class ProbeTest:
         """A heavy load, or one that ends in the dip, may hide an answer, and gets a round more."""
         side, suspicion, round_s = self._driven.side, self._suspicion, self._round_s
         suspicion.raised = True
-        self._driven.distrust()
+        silent = dip.telling and not dip.gaining
+        self._driven.distrust(silent)
         self._unanswered = min(self._unanswered + 1, MOST_DOUBLINGS)
         still = side.unchanged_s > dip.bend.age_s + round_s
         if still and (side.noise.stopped or (self._unanswered > 1 and dip.would_move_a_digit)):
             raise frozen(self._probe, side.sign * side.lowest_c)
-        plain = self._unanswered >= ROUNDS and dip.telling and dip.quiet and not dip.gaining
-        final = self._unanswered > ROUNDS and ((dip.telling and not dip.gaining) or self._overdrawn)
+        plain = self._unanswered >= ROUNDS and silent and dip.quiet
+        final = self._unanswered > ROUNDS and (silent or self._overdrawn)
         inverted, self._last_inverted = self._last_inverted and dip.inverted, dip.inverted
         if plain or final or inverted:
             raise no_effect(side.table.name, self._probe, side.sign > 0)

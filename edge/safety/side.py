@@ -66,7 +66,10 @@ class Side:
         """What rounding and noise can do to a change of the reading."""
         self.gusts_c = 0.0
         """What an answer must exceed `evident_c` by, in air as rough as the probe now feels."""
+        self.knot_sigma_c = 0.0
+        """The standard deviation that the sensor's noise leaves in `smooth_c`."""
         self._roughness = Noise(self._step_c)
+        self._reports_at_knot = 0
         self._knot_at_s = self._at_knot_c = math.nan
 
     @property
@@ -129,6 +132,8 @@ class Side:
             self._roughness.add(smooth_c)
             self.gusts_c = GUST_SIGMAS * self._roughness.sigma_c * min(knot_s / GUST_S, 1.0)
             self.scatter_c = 2 * self._step_c + 2 * self.noise.sigma_c
+            reports, self._reports_at_knot = self.reports - self._reports_at_knot, self.reports
+            self.knot_sigma_c = self.noise.sigma_c / math.sqrt(max(reports, 1))
             efforts = [self.efforts.mean(lag_s, ago * lag_s) for ago in range(3)]
             self.most_effort = max(*efforts, 0.0)
             self.eased_effort = (
