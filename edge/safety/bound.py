@@ -116,16 +116,13 @@ class Bound:
         self.drop_c = max(self.drop_c - side.change_c - side.knot_s * (by_loads + by_drive), 0.0)
         self.drop_s = self.drop_s + side.knot_s if self.drop_c else 0.0
 
-    def has_risen(self, testing: bool, rounds: int) -> bool:
-        """Trust the probe if its reading has risen under drive as no loose probe's could.
-
-        Each of the unanswered `rounds` is evidence against the probe, which a rise must outweigh.
-        """
+    def has_risen(self, testing: bool) -> bool:
+        """Trust the probe if its reading has risen under drive as no loose probe's could."""
         side = self.side
         pushed = max(side.most_effort - self.holding, side.most_effort / 2)
         self._rise.advance(self.slowest_rate * pushed / 2, testing)
         rise_c = self._rise.sum_c
-        wander_c = max(WANDER_C, side.gusts_c) * (1 + rounds / 2)
+        wander_c = max(WANDER_C, side.gusts_c)
         least_c = max(side.evident_c + wander_c, NOISE_SPAN * side.knot_sigma_c + wander_c / 2)
         lost_c = max(self.anchor_c - side.smooth_c, 0.0)
         if not pushed or rise_c < least_c + lost_c:

@@ -37,7 +37,7 @@ class DewPoint:
         if floor_c is None:
             return reference
         corners = [(time_s, max(corner_c, floor_c)) for time_s, corner_c in reference.ahead]
-        return Reference(floor_c, reference.band_c, corners)
+        return reference._replace(setpoint_c=floor_c, ahead=corners, comfort=())
 
     def limit(self, drive: float) -> float:
         withheld = self._too_wet if drive < 0 else self._floor_c is not None

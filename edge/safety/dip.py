@@ -15,17 +15,24 @@ SLIGHT = 1 / 6
 CREDIT, WARY_CREDIT = 50.0, 12.0
 """They bound the harm done by a draught that passes for an answer."""
 TELLING_EVIDENTS = 2.5
+DAILY_SLOPE = 1.5 / 3600
+"""In °C/s: the steepest part of a day that swings by 6 °C either way."""
 SIGMAS = 3.0
 """Noise alone makes a fall of so many standard errors in about one dip of 700."""
 
 
 class Dip:
-    def __init__(self, bound: Bound, suspicion: Suspicion, pulse_s: float, rounds: int) -> None:
-        """It follows a pulse of `pulse_s`, and so many unanswered `rounds`."""
+    def __init__(
+        self, bound: Bound, suspicion: Suspicion, pulse_s: float, rounds: int, last: "Dip | None"
+    ) -> None:
+        """It follows a pulse of `pulse_s`, and so many unanswered `rounds`, `last` among them."""
         self._bound, self._side, self._suspicion = bound, bound.side, suspicion
         self._rounds = rounds
         self.bend = Bend(bound.side, pulse_s / 2)
-        self._before_c = bound.side.readings.mean(bound.side.lag_s, pulse_s)
+        self._before_c = before_c = bound.side.readings.mean(bound.side.lag_s, pulse_s)
+        self._unheated_c: float = min(last._unheated_c, before_c) if last and rounds else before_c
+        """The most that the weather alone could have made of the reading before any round."""
+        self._unheated_c += DAILY_SLOPE * 2 * pulse_s
         self._steepened_c = (
             bound.side.readings.slope(pulse_s / 2, pulse_s * 5 / 6) - self.bend.slope
         ) * pulse_s
@@ -61,9 +68,18 @@ class Dip:
 
     @property
     def gaining(self) -> bool:
-        """Whether the reading has crept up over this round, as a heavy load's does."""
-        gain_c = self._side.smooth_c - self._before_c
-        return not self._suspicion.dropped and gain_c > self._side.evident_c
+        """Whether the reading creeps up as a heavy load's does: in this round, or evenly in all."""
+        side = self._side
+        gain_c, total_c = side.smooth_c - self._before_c, side.smooth_c - self._unheated_c
+        evenly = gain_c > total_c / (2 * (self._rounds + 1))
+        return not self._suspicion.dropped and max(gain_c, evenly * total_c) > side.evident_c
+
+    @property
+    def barren(self) -> bool:
+        """Whether the pulse left no trace at all, though half of it would have been telling."""
+        side = self._side
+        traceless = self._suspicion.dropped or side.smooth_c - self._before_c < side.scatter_c / 2
+        return bool(traceless) and self._expected_c >= 2**side.prior.exponent * self._telling_c
 
     @property
     def credit_c(self) -> float:
@@ -77,8 +93,7 @@ class Dip:
     @property
     def telling(self) -> bool:
         """Whether a healthy rig would surely have answered."""
-        wander_c = 0.0 if self._suspicion.dropped else WANDER_C
-        return self._expected_c >= TELLING_EVIDENTS * self._evident_c + wander_c
+        return self._expected_c >= self._telling_c
 
     @property
     def would_move_a_digit(self) -> bool:
@@ -103,6 +118,10 @@ class Dip:
     def _wary(self) -> bool:
         """Whether a loose probe is by now as likely as a heavy load."""
         return bool(self._suspicion.dropped) or (self._rounds > 1 and not self.gaining)
+
+    @property
+    def _telling_c(self) -> float:
+        return TELLING_EVIDENTS * self._evident_c + (0.0 if self._suspicion.dropped else WANDER_C)
 
     @property
     def _evident_c(self) -> float:

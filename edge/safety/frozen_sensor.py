@@ -53,5 +53,5 @@ class FrozenSensor:
 
 def frozen_sensor_guards(rig: Rig) -> list[FrozenSensor]:
     """A zone's only probe has nothing to be set against, and is left to the probe test."""
-    watched = [sensor for sensor in rig.sensors if sensor.role != "ambient"]
+    watched = [sensor for sensor in rig.sensors if sensor.trips]
     return [FrozenSensor(rig, each) for each in watched if rig.controlled(each.zone) != [each]]

@@ -16,7 +16,7 @@ class Limits:
     """A zone that starts outside its limits may come back, but not move `SLACK_C` further out."""
 
     def __init__(self, rig: Rig) -> None:
-        self._sensors = {s.name: s for s in rig.sensors if s.role != "ambient"}
+        self._sensors = {s.name: s for s in rig.sensors if s.trips}
         self._limits_c = {}
         for sensor in self._sensors.values():
             zone = rig.zone(sensor.zone)

@@ -41,6 +41,7 @@ class ProbeTest:
         self._still = StillReading()
         self._unanswered = self._stalls = 0
         self._last_answered = self._last_inverted = False
+        self._last_dip: Dip | None = None
         self._overdrawn = False
         """Whether the least pulses have carried the bound so far out that no more may be given."""
         self._begin_round()
@@ -124,8 +125,7 @@ class ProbeTest:
                 self._last_answered = False
                 self._begin_round()
         for bound in self.bounds:
-            heard = suspicion.dropped in (None, bound)
-            if heard and bound.has_risen(self.testing, self._unanswered):
+            if suspicion.dropped in (None, bound) and bound.has_risen(self.testing):
                 self._clear()
             elif not self.testing:
                 bound.follow()
@@ -153,7 +153,9 @@ class ProbeTest:
             effort = min(side.efforts.mean(round_s / 3, ago * round_s / 3) for ago in (0, 1))
             if effort >= self._least_effort(self._driven) / 2:
                 self._overdrawn = self._driven.upper_c > side.limit_c + side.range_c / 10
-                self._dip = Dip(self._driven, self._suspicion, round_s, self._unanswered)
+                self._dip = self._last_dip = Dip(
+                    self._driven, self._suspicion, round_s, self._unanswered, self._last_dip
+                )
 
     def _dip_is_due(self) -> bool:
         bound, side, round_s = self._driven, self._driven.side, self._round_s
@@ -184,12 +186,12 @@ class ProbeTest:
         """A heavy load, or one that ends in the dip, may hide an answer, and gets a round more."""
         side, suspicion, round_s = self._driven.side, self._suspicion, self._round_s
         suspicion.raised = True
-        silent = dip.telling and not dip.gaining
-        self._driven.distrust(silent)
+        self._driven.distrust(plainly=dip.barren)
         self._unanswered = min(self._unanswered + 1, MOST_DOUBLINGS)
         still = side.unchanged_s > dip.bend.age_s + round_s
         if still and (side.noise.stopped or (self._unanswered > 1 and dip.would_move_a_digit)):
             raise frozen(self._probe, side.sign * side.lowest_c)
+        silent = dip.telling and not dip.gaining
         plain = self._unanswered >= ROUNDS and silent and dip.quiet
         final = self._unanswered > ROUNDS and (silent or self._overdrawn)
         inverted, self._last_inverted = self._last_inverted and dip.inverted, dip.inverted

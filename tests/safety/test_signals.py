@@ -93,7 +93,7 @@ def test_an_answer_that_is_not_sure_moves_the_holding_effort_half_way(certain, h
     bound = Feed().run(60, lambda _: 20, 0.6).bound
     bound.trust_after_dip(effort=0.6, slope=0.0, fall_c=1.0, age_s=10.0, certain=certain)
     assert bound.holding == pytest.approx(holding)
-    bound.distrust()
+    bound.distrust(plainly=False)
     assert (bound.holding, bound.upper_c) == (0, 110)
 
 
