@@ -36,7 +36,7 @@ class Fitter:
         """If `patient`, as on a virtual clock, `start` returns only when the child has ended."""
         self.proposal = paths.folder / "proposal"
         self._history = history
-        self._patient = patient
+        self.patient = patient
         self._worker = ThreadPoolExecutor(1)
         self._child: subprocess.Popen[bytes] | None = None
         self._wanted: Job | None = None
@@ -46,7 +46,7 @@ class Fitter:
         self.cancel()
         self._wanted = job
         future = self._worker.submit(self._run, job, present)
-        if self._patient:
+        if self.patient:
             future.exception()
         return future
 

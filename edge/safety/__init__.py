@@ -7,6 +7,7 @@ from edge.control.law import Reference
 from edge.model.manifest import Response
 from edge.safety.dew_point import DewPoint
 from edge.safety.frozen_sensor import frozen_sensor_guards
+from edge.safety.inner_bounds import InnerBounds
 from edge.safety.limits import Limits
 from edge.safety.probe_comparison import ProbeComparison
 from edge.safety.probe_test import ProbeTest
@@ -27,6 +28,7 @@ class Guards:
         self._asked = [0.0] * len(rig.zones)
         self._loss, self._limits = SensorLoss(), Limits(rig)
         self._dew_points = list(map(DewPoint, rig.zones, rig.law_zones()))
+        self._inner_bounds = [InnerBounds(rig, zone) for zone in rig.law_zones()]
         self._comparisons = list(map(ProbeComparison, rig.zones))
         self._frozen = frozen_sensor_guards(rig)
         by_zone = sides_of(rig, responses)
@@ -60,6 +62,7 @@ class Guards:
         for zone, setpoint_c in enumerate(setpoints_c):
             self._comparisons[zone].update(view.probes_c[zone])
             self._dew_points[zone].update(view.temperatures_c[zone], view.dew_point_c, setpoint_c)
+            self._inner_bounds[zone].update(view, applied[zone])
         active = on and not self.blind
         for side in self._sides:
             side.update(view, elapsed_s, applied[side.zone], setpoints_c[side.zone])
@@ -75,7 +78,8 @@ class Guards:
 
     def limit(self, drives: Sequence[float]) -> list[float] | None:
         """The drives that may be applied, or None while a test needs the enable line dropped."""
-        self._asked = dry = list(map(DewPoint.limit, self._dew_points, drives))
+        bounded = map(InnerBounds.limit, self._inner_bounds, drives)
+        self._asked = dry = list(map(DewPoint.limit, self._dew_points, bounded))
         allowed = [0.0] * len(dry) if self._testing_outputs else dry[:]
         for zone, probe_test in enumerate(self._probe_tests):
             allowed[zone] = probe_test.limit(allowed[zone])

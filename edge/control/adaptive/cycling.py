@@ -19,46 +19,57 @@ FREQUENCIES = np.geomspace(0.1, 30, 32)[:, None]
 TRIANGLE = 1.1
 """A ripple's peak over its first harmonic: 1 for a sine, and π²/8 for a triangle."""
 CHANGEOVER_RIPPLES = 3.0
-"""An output that opposes the steady drive starts only at this many half ripples of error."""
-
-
-class Cycle(NamedTuple):
-    on: bool
-    rippling: bool
-    """Whether the error is only this switch's ripple, which the other output must not fight."""
+"""An output takes over from its opposite only at this many half ripples of error, of either's."""
 
 
 class Cycler(NamedTuple):
+    """Errors are signed so that the switch raises them. Each test is on the models' mean."""
+
     switch: Switch
     direction: int
     """Its row among the models' weights."""
 
-    def decide(
-        self, models: Models, forecast: Forecast, was_on: bool, step_s: float, noise_c: float
-    ) -> Cycle:
-        """Errors are signed so that the switch raises them. Each test is on the models' mean."""
-        sign = self.switch.sign
-        rate = sign * models.weights[self.direction]
-        aim_c = forecast.low_c if sign > 0 else forecast.high_c
-        holding = models.loss * (aim_c[-1] - models.temperature_c) - models.slope
-        need = float((sign * holding / rate).mean())
-        duty = min(max(need, 0.0), 1.0)
+    def half_ripple_c(self, models: Models, forecast: Forecast, noise_c: float) -> float:
         # A rate that is still unknown must not widen the band, or the switch would never start.
         sure, hysteresis_c = models.surest_rates[self.direction], THERMOSTAT_SIGMAS * noise_c
-        half_c = max(self._forced_ripple_c(sure, models.loss, duty), hysteresis_c / STARTS)
+        forced_c = self._forced_ripple_c(sure, models.loss, self._duty(models, forecast))
+        half_c = max(forced_c, hysteresis_c / STARTS)
         if sure.all():
-            half_c = max(half_c, _sparing_ripple_c(models, sure, forecast.lead_s, hysteresis_c))
+            return max(half_c, _sparing_ripple_c(models, sure, forecast.lead_s, hysteresis_c))
+        return half_c
 
-        errors_c, acting = sign * (forecast.free_c - aim_c), forecast.step_s > 0
-        peak_c = np.where(acting, errors_c, -np.inf).max(axis=0).mean()
-        trough_c = np.where(acting, errors_c + rate * forecast.step_s, np.inf).min(axis=0).mean()
-        half_step_c = sure.mean() * step_s / 2  # so that it switches at the nearest step
-        if was_on:
-            on = peak_c + (1 - duty) * half_step_c < half_c
-        else:
-            low_c = -half_c * (1 if need > 0 else CHANGEOVER_RIPPLES)
-            on = trough_c - duty * half_step_c < low_c and peak_c < half_c
-        return Cycle(bool(on), need > 0 and peak_c < CHANGEOVER_RIPPLES * half_c)
+    def peak_c(self, forecast: Forecast) -> float:
+        """The greatest error to come, if it is off from now on."""
+        return float(np.where(forecast.step_s > 0, self._errors_c(forecast), -np.inf).max(0).mean())
+
+    def stays_on(self, models: Models, forecast: Forecast, step_s: float, high_c: float) -> bool:
+        """It switches at the step that is nearest to the peak's reaching `high_c`."""
+        half_step_c = models.surest_rates[self.direction].mean() * step_s / 2
+        return self.peak_c(forecast) + (1 - self._duty(models, forecast)) * half_step_c < high_c
+
+    def starts(self, models: Models, forecast: Forecast, step_s: float, low_c: float) -> bool:
+        """The same for the trough, which is the least error to come if it is on from now on."""
+        rate = self.switch.sign * models.weights[self.direction]
+        errors_c = self._errors_c(forecast) + rate * forecast.step_s
+        trough_c = np.where(forecast.step_s > 0, errors_c, np.inf).min(axis=0).mean()
+        half_step_c = models.surest_rates[self.direction].mean() * step_s / 2
+        return bool(trough_c - self._duty(models, forecast) * half_step_c < low_c)
+
+    def stays_short(self, models: Models, forecast: Forecast, was_on: bool, step_s: float) -> bool:
+        """Whether a step more, or a start for its minimum time, would leave the aim unpassed."""
+        run_s = step_s if was_on else self.switch.min_on_s
+        rise_c = models.surest_rates[self.direction] * run_s / (1 + models.loss * run_s / 2)
+        return bool(self.peak_c(forecast) + rise_c.mean() < 0)
+
+    def _aim_c(self, forecast: Forecast) -> Floats:
+        return forecast.low_c if self.switch.sign > 0 else forecast.high_c
+
+    def _errors_c(self, forecast: Forecast) -> Floats:
+        return self.switch.sign * (forecast.free_c - self._aim_c(forecast))
+
+    def _duty(self, models: Models, forecast: Forecast) -> float:
+        holding = models.loss * (self._aim_c(forecast)[-1] - models.temperature_c) - models.slope
+        return min(max(float((holding / models.weights[self.direction]).mean()), 0.0), 1.0)
 
     def _forced_ripple_c(self, rate: Floats, loss: Floats, duty: float) -> float:
         """The half ripple of the shortest cycle that the switch's times allow."""

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from edge.control.adaptive.bank import ModelBank
-from edge.control.adaptive.cycling import Cycler
+from edge.control.adaptive.bank import ModelBank, Models
+from edge.control.adaptive.cycling import CHANGEOVER_RIPPLES, Cycler
 from edge.control.adaptive.drive import Modulation
 from edge.control.adaptive.forecast import Forecast
 from edge.control.adaptive.start import GentleStart
@@ -49,11 +49,15 @@ class Adaptive(Law):
         ]
         self._modulation = Modulation(bank, [full not in timed for full in fulls])
         self._starts = [
-            GentleStart(bank, row, zone.respond_s) for row in range(len(fulls)) if response is None
+            GentleStart(bank, row, zone.respond_s)
+            for row, full in enumerate(fulls)
+            if response is None and full not in timed
         ]
         self._called_at_s = self._read_at_s = self._started_s = self._stepped_s = -math.inf
         self._latest_c = self._setpoint_c = math.nan
         self._drive = self._wanted = 0.0
+        self._last_drive = 0.0
+        """The last that was not zero."""
         self._readings: list[Reading] = []
         self._given_s = bank.inputs(0.0)
 
@@ -92,6 +96,7 @@ class Adaptive(Law):
         self._setpoint_c = reference.setpoint_c
         low, high = zone.drive_range(self._drive, self.period_s)
         self._drive = min(max(self._wanted, low), high)
+        self._last_drive = self._drive or self._last_drive
         return Decision((self._drive,), Status.OK if fresh else Status.COASTING)
 
     def take_over(self, time_s: float, zones: Sequence[Handover]) -> None:
@@ -125,19 +130,32 @@ class Adaptive(Law):
         self._stepped_s, self._readings, self._given_s[:] = time_s, [], 0
 
     def _decide(self, time_s: float, step_s: float, reference: Reference) -> float:
-        bank, noise_c = self.bank, self.bank.noise.std_c
+        bank = self.bank
         models = bank.plausible_models()
         least_s = HORIZON_STEPS * step_s + bank.noise.resolving_time_s(bank.rate)
         forecast = Forecast(models, bank.history, time_s, least_s, self._zone, reference)
         modulated = len(self._cyclers) < len(bank.full_drives)
         drive = self._modulation.drive(models, forecast) if modulated else 0.0
-        for cycler in self._cyclers:
-            sign = cycler.switch.sign
-            on, rippling = cycler.decide(models, forecast, self._wanted == sign, step_s, noise_c)
-            if on:
-                return sign
-            if rippling or drive * sign > 0:
-                drive = 0.0
+        drive = self._switch(models, forecast, step_s, drive)
         for start in self._starts:
             drive = start.limit(drive, step_s, self._latest_c, reference.setpoint_c)
+        return drive
+
+    def _switch(self, models: Models, forecast: Forecast, step_s: float, drive: float) -> float:
+        """The drive once relays and compressors have had their say. `drive` is the others'."""
+        noise_c = self.bank.noise.std_c
+        halves_c = [cycler.half_ripple_c(models, forecast, noise_c) for cycler in self._cyclers]
+        for cycler, half_c in zip(self._cyclers, halves_c, strict=True):
+            sign, peak_c = cycler.switch.sign, cycler.peak_c(forecast)
+            opposed = sign * self._last_drive < 0
+            if self._wanted == sign:
+                on = cycler.stays_on(models, forecast, step_s, half_c)
+            else:
+                low_c = -CHANGEOVER_RIPPLES * max(halves_c) if opposed else -half_c
+                on = peak_c < half_c and cycler.starts(models, forecast, step_s, low_c)
+            if on:
+                return sign
+            rippling = sign * self._last_drive > 0 and peak_c < CHANGEOVER_RIPPLES * half_c
+            if rippling or drive * sign > 0:  # the other output must not fight this one's ripple
+                drive = 0.0
         return drive
