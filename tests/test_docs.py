@@ -20,7 +20,9 @@ def test_every_command_and_option_that_a_page_or_a_message_names_exists():
     mentions = re.findall(rf"(?:`|thermedge )({names})\b([^`\n]*)", text)
     assert len(mentions) > 100
     for name, rest in mentions:
-        known = {flag for each in main.get_command(None, name).params for flag in each.opts}
+        command = main.get_command(None, name)
+        commands = [command, *getattr(command, "commands", {}).values()]
+        known = {flag for one in commands for each in one.params for flag in each.opts}
         assert set(re.findall(r"--[a-z-]+", rest.partition(". ")[0])) <= known, name + rest
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from edge.errors import InputError
 from edge.plugins import build_plugin
+from firmware_sim.plants.fermenter import Fermenter
 from firmware_sim.plants.heater import Heater
 from firmware_sim.plants.house import House
 from firmware_sim.plants.kiln import Kiln
@@ -16,6 +17,7 @@ from firmware_sim.plants.tec import Tec
 
 __all__ = [
     "PLANTS",
+    "Fermenter",
     "Heater",
     "House",
     "Kiln",
@@ -30,6 +32,7 @@ __all__ = [
 
 SHORTEST_STEP_S, TRIAL_STEPS = 1e-3, 30
 PLANTS: dict[str, type[Plant]] = {
+    "fermenter": Fermenter,
     "heater": Heater,
     "house": House,
     "kiln": Kiln,

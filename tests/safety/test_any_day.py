@@ -266,3 +266,12 @@ def test_a_healthy_room_on_a_relay_is_left_alone_once_warm(start, setpoint_c, re
     moments = list(rig.play(2 * 86_400))
     warm = next(i for i, moment in enumerate(moments) if moment.true_c > setpoint_c)
     assert min(moment.true_c for moment in moments[warm:]) > setpoint_c - 0.6
+
+
+def test_a_noisy_thermocouple_that_is_loose_from_the_start_does_not_pass_for_one_that_answers(
+    start,
+):
+    sensors = [tables_of("kiln")["sensors"][0] | {"period_s": 4, "stale_s": 16}]
+    rig = start("kiln", 400, tick_s=4, sensors=sensors, faults=detach(0), sim={"noise_c": 0.6})
+    assert hottest(until_off(rig, 4000)) < 200
+    assert fault_of(rig) == "no-heating"
