@@ -25,7 +25,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--listen", default="127.0.0.1", show_default=True, metavar="ADDRESS")
 @click.option("--port", "web_port", type=click.IntRange(0, 65535), default=8080, show_default=True)
 @click.option("--secret-file", metavar="FILE", help="The page's password; needed beyond loopback.")
-@click.option("--store", type=_FILE, help="Where the charts' history is kept.")
+@click.option("--store", type=_FILE, help="What release 0.1 recorded, to offer as CSV.")
 @click.option("--sim", is_flag=True, hidden=True, expose_value=False)
 def command(
     rig: Path | None,
@@ -45,10 +45,9 @@ def command(
     except msgspec.ValidationError as error:
         raise InputError(f"{error}.") from None
     store = store or Path(click.get_app_dir("thermedge")) / "dashboard.sqlite"
-    store.parent.mkdir(parents=True, exist_ok=True)
     secret = None if secret_file is None else read_secret(secret_file)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    with serve_dashboard(settings, (listen, web_port), str(store), secret) as url:
+    with serve_dashboard(settings, (listen, web_port), store, secret) as url:
         click.echo(f"The dashboard is at {url}")
         with contextlib.suppress(KeyboardInterrupt):
             while True:

@@ -1,34 +1,36 @@
 """The dashboard's HTTP side. With no secret it answers only to its own loopback names."""
 
-import csv
 import hmac
-import io
-import math
-from collections.abc import Callable, Mapping
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import msgspec
 from flask import Flask, Response, abort, request
+from werkzeug.utils import secure_filename
 
-from edge.messages import Answer, Command, decode
-from edge.telemetry.dashboard.fleet import Fleet, Followed
-from edge.telemetry.dashboard.series import Point
+from edge.errors import InputError
+from edge.messages import MAX_POINTS, Answer, Command, HistoryQuery, decode
+from edge.telemetry.dashboard.downloads import minutes_csv, samples_csv
+from edge.telemetry.dashboard.minutes import MinuteStore
+from edge.telemetry.dashboard.overview import overview
+from edge.telemetry.remote import LAST_UNIX_S, Remote
 
 LOOPBACK = "127.0.0.1", "localhost", "::1"
-CHART_POINTS = 1200
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",
-}
+CHART_POINTS = 1000
+_PAGE_POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
+_REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+"""A report comes from the broker, so it may run and fetch nothing."""
 
 Pranks = Mapping[str, Callable[[], object]]
 """Buttons that the demo adds, by their labels."""
 
 
-def make_app(fleet: Fleet, secret: str | None, pranks: Pranks) -> Flask:
+def make_app(
+    remote: Remote, secret: str | None, store: MinuteStore | None, pranks: Pranks
+) -> Flask:
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = 1024
 
@@ -46,8 +48,22 @@ def make_app(fleet: Fleet, secret: str | None, pranks: Pranks) -> Flask:
 
     @app.after_request
     def protect(response: Response) -> Response:
-        response.headers.update(_HEADERS)
+        response.headers.setdefault("Content-Security-Policy", _PAGE_POLICY)
+        response.headers.update({"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"})
         return response
+
+    @app.errorhandler(InputError)
+    def explain(error: InputError) -> Response:
+        return Response(str(error), status=409, mimetype="text/plain")
+
+    def chosen() -> str:
+        key = request.args.get("rig", "")
+        return key if key in remote.rigs else abort(404)
+
+    def reachable() -> str:
+        if remote.rigs[key := chosen()].stale:
+            raise InputError("The rig keeps its own history and report, and is not answering.")
+        return key
 
     @app.get("/")
     def page() -> Response:
@@ -55,46 +71,42 @@ def make_app(fleet: Fleet, secret: str | None, pranks: Pranks) -> Flask:
 
     @app.get("/api/rigs")
     def rigs() -> Response:
-        followed = sorted(fleet.rigs.copy().items())
-        listed = [
-            {"key": k, "stale": r.stale, "age_s": r.age_s, "state": r.snapshot} for k, r in followed
-        ]
-        return _json({"broker": fleet.connection.problem, "rigs": listed, "pranks": list(pranks)})
-
-    def chosen() -> tuple[str, Followed]:
-        key = request.args.get("rig", "")
-        return key, fleet.rigs.get(key) or abort(404)
-
-    def points(zone: str, most: int | None) -> list[Point]:
-        start_s, end_s = (
-            request.args.get("from", 0.0, float),
-            request.args.get("to", math.inf, float),
-        )
-        return fleet.series.between((chosen()[0], zone), start_s, end_s, most)
+        has_minutes = bool(store and store.has_rows)
+        return _json(overview(remote, request.args.get("rig", ""), list(pranks), has_minutes))
 
     @app.get("/api/history")
     def history() -> Response:
-        return _json(points(request.args.get("zone", ""), CHART_POINTS))
+        return _json(remote.history(reachable(), _query(CHART_POINTS)))
 
     @app.get("/api/history.csv")
     def download() -> Response:
-        writer = csv.writer(text := io.StringIO())
-        writer.writerow(["time", "zone", "temperature_c", "setpoint_c", "drive"])
-        for zone in chosen()[1].snapshot.zones:
-            for unix_s, low_c, high_c, setpoint_c, drive in points(zone.name, None):
-                stamp = datetime.fromtimestamp(unix_s, UTC).isoformat(timespec="milliseconds")
-                writer.writerow(
-                    [stamp, _as_text(zone.name), (low_c + high_c) / 2, setpoint_c, drive]
-                )
-        disposition = {"Content-Disposition": "attachment; filename=history.csv"}
-        return Response(text.getvalue(), mimetype="text/csv", headers=disposition)
+        key, query = reachable(), _query(MAX_POINTS)
+        pieces = samples_csv(partial(remote.history, key), query, _time_zone())
+        return _csv(pieces, f"{key}-{query.zone}.csv")
+
+    @app.get("/api/minutes.csv")
+    def minutes() -> Response:
+        if not (store and store.has_rows):
+            abort(404)
+        return _csv(minutes_csv(store.read(), _time_zone()), "minutes.csv")
+
+    @app.get("/report")
+    def report() -> Response:
+        policy = {"Content-Security-Policy": _REPORT_POLICY}
+        return Response(remote.report(reachable()), mimetype="text/html", headers=policy)
 
     @app.post("/api/command")
     def command() -> Response:
         try:
-            return _json(fleet.command(chosen()[0], decode(request.data, Command)))
+            wanted = decode(request.data, Command)
         except ValueError as error:
-            return _json(Answer(False, f"Not a command: {error}."))
+            raise InputError(f"Not a command: {error}.") from None
+        return _json(remote.command(chosen(), wanted))
+
+    @app.post("/api/remove")
+    def remove() -> Response:
+        remote.remove(chosen())
+        return _json(Answer(True))
 
     @app.post("/api/prank")
     def prank() -> Response:
@@ -104,10 +116,28 @@ def make_app(fleet: Fleet, secret: str | None, pranks: Pranks) -> Flask:
     return app
 
 
+def _query(most: int) -> HistoryQuery:
+    return HistoryQuery(
+        zone=request.args["zone"],
+        from_unix_s=request.args.get("from", 0.0, float),
+        to_unix_s=request.args.get("to", LAST_UNIX_S, float),
+        most=most,
+    )
+
+
+def _time_zone() -> ZoneInfo:
+    name = request.args.get("tz", "UTC")
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise InputError(f"The dashboard's machine does not know the time zone {name}.") from None
+
+
 def _json(value: Any) -> Response:
     return Response(msgspec.json.encode(value), mimetype="application/json")
 
 
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return cell if cell[:1].isalnum() else f"'{cell}"
+def _csv(pieces: Iterator[str], name: str) -> Response:
+    """An error on the way breaks the connection, so a browser never keeps part as the whole."""
+    disposition = {"Content-Disposition": f"attachment; filename={secure_filename(name)}"}
+    return Response(pieces, mimetype="text/csv", headers=disposition)

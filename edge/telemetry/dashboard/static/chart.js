@@ -1,129 +1,139 @@
-// Temperature above and drive below, on one time axis. A point is [time, low, high, setpoint, drive].
+// Panels of traces on one time axis, drawn by uPlot, with the values under the cursor written out.
 
-const LEFT = 46, RIGHT = 8, FOOT = 22, GAP = 16, DRIVE_SHARE = 0.22;
-const TIME_STEPS = [1, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 10800, 21600, 43200, 86400, 172800];
+import { fill, make, write } from "./dom.js";
+import { day, minute, moment, second } from "./format.js";
+
+const FONT = "12px system-ui, sans-serif", AXIS_PX = 56, TIMES_PX = 42, SMALL_PANEL_PX = 72;
+const stepped = uPlot.paths.stepped({ align: 1 });
+const LOOKS = {
+  temperature: { width: 2 },
+  extreme: { width: 0 },
+  inner: { width: 1.25 },
+  bound: { width: 1.25, paths: stepped },
+  setpoint: { width: 1.5, dash: [6, 4], paths: stepped },
+  forecast: { width: 2, dash: [2, 4] },
+  drive: { width: 1, paths: stepped, filled: true },
+  input: { width: 1.5 },
+};
+const BANDS = [["max_c", "min_c", "temperature", 0.25], ["high_c", "low_c", "bound", 0.1]];
 
 export class Chart {
-  constructor(canvas, onZoom) {
-    this.canvas = canvas;
-    let from = null;
-    canvas.onpointerdown = (event) => { from = event.offsetX; };
-    canvas.onpointerup = ({ offsetX }) => {
-      if (from !== null && this.timeAt && Math.abs(offsetX - from) > 8) {
-        onZoom([from, offsetX].map(this.timeAt).sort((a, b) => a - b));
-      }
-      from = null;
-    };
+  #plots = [];
+  #shape;
+  #shown = { rows: [], panels: [] };
+
+  constructor(element, readout, onZoom) {
+    Object.assign(this, { element, readout, onZoom });
   }
 
-  draw({ points, forecast, zone, start, end }) {
-    const { canvas } = this, width = canvas.clientWidth, height = canvas.clientHeight;
-    [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
-    this.pen = canvas.getContext("2d");
-    this.pen.scale(devicePixelRatio, devicePixelRatio);
-    this.pen.font = "12px system-ui, sans-serif";
-
-    const split = (height - FOOT) * (1 - DRIVE_SHARE);
-    const [low, high] = temperatureRange(points, forecast, zone);
-    const x = scale(start, end, LEFT, width - RIGHT), y = scale(low, high, split - GAP, 8);
-    const drive = scale(zone.can_cool ? -1 : 0, zone.can_heat ? 1 : 0, height - FOOT, split);
-    const across = (level) => [[LEFT, level], [width - RIGHT, level]];
-    this.timeAt = scale(LEFT, width - RIGHT, start, end);
-
-    for (const tick of ticks(low, high, roundStep((high - low) / 5))) {
-      this.line(across(y(tick)), "--rule");
-      this.label(`${+tick.toFixed(3)}°`, LEFT - 6, y(tick) + 4, "right");
+  // `faults` are times to mark.
+  draw({ rows, panels, start, end, faults }) {
+    this.#shown = { rows, panels, start, end, faults };
+    const shape = JSON.stringify([panels, this.element.clientWidth, this.#colour("ink")]);
+    if (shape !== this.#shape) {
+      this.clear();
+      this.#shape = shape;
+      this.#plots = panels.map((panel, i) => this.#plot(panel, i === 0, i === panels.length - 1));
     }
-    for (const tick of [zone.can_cool && -1, 0, zone.can_heat && 1].filter((t) => t !== false)) {
-      this.line(across(drive(tick)), "--rule");
-      this.label(`${100 * tick}%`, LEFT - 6, drive(tick) + 4, "right");
-    }
-    const step = TIME_STEPS.find((s) => x(start + s) - LEFT > 70) ?? 604800;
-    for (const tick of ticks(start, end, step)) this.label(clock(tick, step), x(tick), height - 5, "center");
-    for (const limit of [zone.min_c, zone.max_c].filter((c) => low < c && c < high)) {
-      this.line(across(y(limit)), "--bad");
-    }
-
-    for (const run of unbroken(points)) {
-      for (const [colour, side] of [["--temperature", Math.max], ["--cool", Math.min]]) {
-        const edge = run.map((p) => [x(p[0]), drive(side(p[4], 0))]);
-        this.fill([[edge[0][0], drive(0)], ...edge, [edge.at(-1)[0], drive(0)]], colour);
-      }
-      this.line(run.map((p) => p[3] === null ? null : [x(p[0]), y(p[3])]), "--faint", 1.5, [6, 4]);
-      this.line(run.flatMap((p) => [[x(p[0]), y(p[1])], [x(p[0]), y(p[2])]]), "--temperature", 2);
-    }
-    this.line(forecast.map(([time, value]) => [x(time), y(value)]), "--forecast", 2.5, [2, 4]);
-    canvas.dataset.points = points.length;
-    canvas.dataset.latest = JSON.stringify(points.at(-1) ?? null);
+    const times = rows.map((row) => row.time);
+    panels.forEach(({ traces }, i) => this.#plots[i].setData([times, ...traces.map(
+      ({ key, scale }) => rows.map((row) => row[key] == null ? row[key] : scale(row[key])))]));
+    this.#read(this.#plots[0]);
   }
 
-  // A null in the path lifts the pen.
-  trace(path) {
-    this.pen.beginPath();
-    path.forEach((at, i) => at && (path[i - 1] ? this.pen.lineTo(...at) : this.pen.moveTo(...at)));
+  clear() {
+    for (const plot of this.#plots.splice(0)) plot.destroy();
+    this.#shape = null;
+    fill(this.readout, [], null);
   }
 
-  line(path, colour, width = 1, dash = []) {
-    Object.assign(this.pen, { strokeStyle: this.colour(colour), lineWidth: width, lineJoin: "round" });
-    this.pen.setLineDash(dash);
-    this.trace(path);
-    this.pen.stroke();
+  #plot(panel, first, last) {
+    const width = this.element.clientWidth, place = (key) => 1 + panel.traces.findIndex((trace) => trace.key === key);
+    const rule = { stroke: this.#colour("rule"), width: 1 };
+    const axis = { font: FONT, stroke: this.#colour("faint"), grid: rule, ticks: { show: false } };
+    const plot = new uPlot({
+      width, height: (first ? Math.min(Math.max(0.42 * width, 210), 330) : SMALL_PANEL_PX) + (last ? TIMES_PX : 0),
+      padding: [10, 14, last ? 0 : 8, 0],
+      legend: { show: false },
+      cursor: { y: false, points: { show: false }, sync: { key: "time" }, drag: { setScale: false, dist: 8 } },
+      scales: {
+        x: { range: () => [this.#shown.start, this.#shown.end] },
+        y: { range: panel.range ?? ((_, low, high) => padded(low, high, panel.leastSpan)) },
+      },
+      axes: [
+        { ...axis, size: last ? TIMES_PX : 0, space: 72, incrs: TIME_STEPS, values: last ? timeLabels : () => [] },
+        { ...axis, size: AXIS_PX, space: first ? 40 : 22, values: (_, ticks) => ticks.map((tick) => +tick.toFixed(4) + panel.suffix) },
+      ],
+      series: [{}, ...panel.traces.map(({ look }) => this.#series(look))],
+      bands: BANDS.filter(([upper, lower]) => place(upper) && place(lower))
+        .map(([upper, lower, look, opacity]) => ({ series: [place(upper), place(lower)], fill: this.#colour(look, opacity) })),
+      hooks: first ? {
+        draw: [(drawn) => this.#mark(drawn, panel.limits)],
+        setCursor: [(moved) => this.#read(moved)],
+        setSelect: [(selected) => this.#zoom(selected)],
+      } : {},
+    }, [[], ...panel.traces.map(() => [])], this.element);
+    if (panel.title) plot.over.append(make("span", { className: "caption" }, panel.title));
+    return plot;
   }
 
-  fill(path, colour) {
-    Object.assign(this.pen, { fillStyle: this.colour(colour), globalAlpha: 0.45 });
-    this.trace(path);
-    this.pen.fill();
-    this.pen.globalAlpha = 1;
+  #series(look) {
+    const { filled, ...style } = LOOKS[look], stroke = this.#colour(look);
+    const points = { show: false, size: 4, fill: stroke, filter: look === "temperature" ? alone : null };
+    return { ...style, stroke, points, fill: filled ? this.#colour(look, 0.3) : undefined };
   }
 
-  label(text, x, y, textAlign) {
-    Object.assign(this.pen, { fillStyle: this.colour("--faint"), textAlign });
-    this.pen.fillText(text, x, y);
+  // The trip limits, where they are in view, and the faults.
+  #mark(plot, limits) {
+    const { ctx, bbox: { left, top, width, height } } = plot;
+    ctx.save();
+    ctx.clip(new Path2D(`M${left} ${top} h${width} v${height} h${-width} z`));
+    ctx.fillStyle = this.#colour("bad");
+    for (const limit of limits) ctx.fillRect(left, plot.valToPos(limit, "y", true), width, devicePixelRatio);
+    for (const time of this.#shown.faults) ctx.fillRect(plot.valToPos(time, "x", true), top, devicePixelRatio, height);
+    ctx.restore();
+  }
+
+  #zoom(plot) {
+    const { left, width } = plot.select;
+    for (const each of this.#plots) each.setSelect({ left: 0, width: 0 }, false);
+    if (width > 0) this.onZoom([left, left + width].map((px) => plot.posToVal(px, "x")));
+  }
+
+  // It is the legend too. Only a row that lies under the cursor is read, so a gap shows no value.
+  #read(plot) {
+    const { rows, panels } = this.#shown, traces = panels.flatMap((panel) => panel.traces);
+    const { left } = plot.cursor, nearest = left >= 0 ? rows[plot.posToIdx(left)] : undefined;
+    const row = nearest && Math.abs(plot.valToPos(nearest.time, "x") - left) < 24 ? nearest : undefined;
+    const [time, ...keys] = fill(this.readout, ["time", ...traces.map(({ look }) => look)], (look) => make("span", { className: `key ${look}` }));
+    write(time, row ? moment(row.time) : "");
+    traces.forEach(({ key, label, text }, i) => write(keys[i], row?.[key] == null ? label : `${label} ${text(row[key])}`));
   }
 
   // A canvas cannot read light-dark(), so the browser resolves it on the element.
-  colour(name) {
-    this.canvas.style.color = `var(${name})`;
-    return getComputedStyle(this.canvas).color;
+  #colour(name, opacity = 1) {
+    this.element.style.color = `var(--${name})`;
+    return getComputedStyle(this.element).color.replace(")", `, ${opacity})`);
   }
 }
 
-const scale = (from, to, first, last) => (value) => first + (value - from) * (last - first) / (to - from);
+const TIME_STEPS = [1, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400, 172800, 345600, 604800, 1209600];
 
-function ticks(low, high, step) {
-  const first = Math.ceil(low / step);
-  return Array.from({ length: Math.min(Math.floor(high / step) - first + 1, 50) }, (_, i) => (first + i) * step);
-}
-
-function roundStep(rough) {
-  const decade = 10 ** Math.floor(Math.log10(rough));
-  return decade * [1, 2, 5, 10].find((factor) => factor * decade >= rough);
-}
-
-function clock(time, step) {
-  const parts = step >= 86400 ? { weekday: "short", day: "numeric" } : { timeStyle: step < 60 ? "medium" : "short", hourCycle: "h23" };
-  return new Date(1000 * time).toLocaleString([], parts);
-}
-
-// A limit comes into view once the temperature is near it.
-function temperatureRange(points, forecast, zone) {
-  const values = [...points.flatMap((p) => p.slice(1, 4)), ...forecast.map((p) => p[1])].filter((v) => v !== null);
-  if (!values.length) return [zone.min_c - 1, zone.max_c + 1];
-  let low = Math.min(...values), high = Math.max(...values);
-  const span = Math.max(high - low, 0.5);
-  if (zone.max_c < high + span / 2) high = Math.max(high, zone.max_c);
-  if (zone.can_cool && zone.min_c > low - span / 2) low = Math.min(low, zone.min_c);
-  return [low - 0.08 * span - 0.1, high + 0.08 * span + 0.1];
-}
-
-// No line is drawn across a gap much wider than the spacing before it.
-function unbroken(points) {
-  const runs = [];
-  points.forEach((point, i) => {
-    const usual = i > 1 ? points[i - 1][0] - points[i - 2][0] : Infinity;
-    if (i === 0 || point[0] - points[i - 1][0] > Math.max(8 * usual, 10)) runs.push([]);
-    runs.at(-1).push(point);
+function timeLabels(_, ticks, axis, space, step) {
+  return ticks.map((tick, i) => {
+    if (step >= 86400) return day(tick);
+    return (step < 60 ? second : minute)(tick) + (i && day(tick) === day(ticks[i - 1]) ? "" : `\n${day(tick)}`);
   });
-  return runs;
+}
+
+function padded(low, high, leastSpan) {
+  if (low === null) return [null, null];
+  const margin = Math.max(0.08 * (high - low), (leastSpan - (high - low)) / 2);
+  return [low - margin, high + margin];
+}
+
+// A value with no neighbour makes no line, so it gets a dot.
+function alone(plot, series) {
+  const known = [...plot.data[series].entries()].filter(([, value]) => value !== undefined);
+  return known.filter(([, value], i) => value !== null && known[i - 1]?.[1] == null && known[i + 1]?.[1] == null).map(([index]) => index);
 }

@@ -1,145 +1,103 @@
-// Everything that a rig says reaches the page through textContent, so it stays text.
-import { Chart } from "./chart.js";
+// Follow the dashboard's server, and show the list of rigs and the one that is chosen.
+// Two rules: the past is the rig's own history, and nothing is shown as so until the rig has said it.
 
-const REFRESH_MS = 500;
-const LAW_HEALTH = {
-  ok: "healthy", idle: "idle", coasting: "between readings", blind: "no reading",
-  fallback: "poor, so PID is in charge", "solve-failed": "no solution",
-};
-const $ = (id) => document.getElementById(id);
-const degrees = (value) => value === null ? "–" : `${value.toFixed(2)} °C`;
-const view = { rig: null, zone: null, span: 600, zoom: null };
-const chart = new Chart($("chart"), (zoom) => show({ zoom, span: null }));
+import { get, timeZone, url } from "./api.js";
+import { send, showControls } from "./controls.js";
+import { $, fill, make, press, write } from "./dom.js";
+import { degrees, duration, moment, unit } from "./format.js";
+import { showPast } from "./past.js";
+import { showPresent } from "./present.js";
+import { look, lookAtRig, onLook, view } from "./view.js";
 
-function make(tag, textContent, properties = {}) {
-  return Object.assign(document.createElement(tag), { textContent }, properties);
-}
+const REFRESH_MS = 500, PATIENCE_MS = 4000, FILTER_FROM = 12;
+// Each condition has a sign and a word besides its colour.
+const SIGNS = { on: "●", off: "○", commissioning: "◐", fault: "✕", "sensor lost": "▲", silent: "?", offline: "?", unknown: "?" };
+const UNHEARD = ["silent", "offline", "unknown"];
 
-// Elements are kept while their keys are, so that a click or an open menu outlasts a refresh.
-function fill(parent, keys, create) {
-  if (parent.dataset.keys !== JSON.stringify(keys)) parent.replaceChildren(...keys.map(create));
-  parent.dataset.keys = JSON.stringify(keys);
-  return [...parent.children];
-}
+// The server's last answer, the rig that it was asked about, and when.
+let latest = { overview: { rigs: [], pranks: [] }, at: 0 }, problem = null;
 
-function show(changes) {
-  Object.assign(view, changes);
-  if ("rig" in changes || "zone" in changes) $("hold").reset();
-  for (const button of $("spans").querySelectorAll("button")) button.ariaPressed = +button.dataset.span === view.span;
-  refresh();
-}
+const overdue = () => Date.now() - latest.at > PATIENCE_MS;
+const conditionOf = (line) => problem || overdue() ? "unknown" : line.condition;
+const classOf = (condition) => UNHEARD.includes(condition) ? "stale" : condition.replace(" ", "-");
 
-async function post(path, query, body) {
-  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const answer = await fetch(`${path}?${new URLSearchParams(query)}`, options).then((r) => r.json())
-    .catch(() => ({ reason: "The dashboard does not answer." }));
-  $("answer").textContent = answer.reason;
-  if (answer.reason) $("answer").scrollIntoView({ block: "nearest" });
-}
-
-const command = (body) => post("api/command", { rig: view.rig }, body);
-
-function showFleet({ rigs, pranks }) {
-  const keys = rigs.length > 1 ? rigs.map((rig) => rig.key) : [];
-  fill($("rigs"), keys, (key) => make("button", "", { onclick: () => show({ rig: key }) })).forEach((button, i) => {
-    const { key, stale, state } = rigs[i];
-    button.textContent = `${state.rig} ${degrees(state.zones[0].temperature_c)}`;
-    button.className = `${stale ? "stale" : ""} ${state.fault ? "fault" : ""}`;
-    button.ariaPressed = key === view.rig;
+function showRigs(rigs) {
+  const listed = rigs.length === 1 && rigs[0].key === view.rig ? [] : rigs;
+  const create = (key) => make("button", { value: key, onclick: () => lookAtRig(key) }, make("b"), make("span"));
+  $("filter").hidden = rigs.length < FILTER_FROM;
+  const sought = $("filter").hidden ? "" : $("filter").value.trim().toLowerCase();
+  fill($("rigs"), listed.map(({ key }) => key), create).forEach((button, i) => {
+    const line = listed[i], condition = conditionOf(line);
+    const reading = UNHEARD.includes(condition) || line.temperature_c == null ? "" : `, ${degrees(line.temperature_c, 1)}`;
+    write(button.firstChild, line.name);
+    write(button.lastChild, `${SIGNS[condition]} ${condition}${reading}`);
+    button.lastChild.className = classOf(condition);
+    button.hidden = !`${line.name} ${condition}`.toLowerCase().includes(sought);
   });
-  fill($("pranks"), pranks, (name) => make("button", name, { onclick: () => post("api/prank", { name }, {}) }));
+  press($("rigs"), view.rig);
 }
 
-function zoneNote(zone) {
-  return zone.switched_off ? ", this zone off" : zone.paused ? ", paused" : zone.stable ? ", stable" : "";
+function showRig(line, state) {
+  const zone = state.zones.find(({ name }) => name === view.zone) ?? state.zones[0];
+  const condition = conditionOf(line), live = !UNHEARD.includes(condition);
+  const note = condition !== "on" ? "" : zone.switched_off ? `, ${zone.name} off` : zone.paused ? ", paused" : zone.stable ? ", stable" : "";
+  const seen = latest.at / 1000 - line.unseen_s;
+  $("rig").className = live ? "" : "stale";
+  document.title = `${line.name}: ${condition}`;
+  write($("name"), line.name);
+  write($("mode"), condition + note);
+  Object.assign($("mode"), { className: `badge ${classOf(condition)}` }).dataset.sign = SIGNS[condition];
+  $("unseen").hidden = live;
+  $("remove").hidden = condition === "unknown" || Boolean(latest.overview.broker);
+  const then = state.fault ? "in a fault" : state.mode;
+  write($("last-seen"), `Last seen ${moment(seen)}, ${duration(Date.now() / 1000 - seen)} ago, when it was ${then}. What is below is from then.`);
+  const names = state.zones.length > 1 ? state.zones.map(({ name }) => name) : [];
+  fill($("zones"), names, (name) => make("button", { value: name, onclick: () => look({ zone: name }) }, name));
+  press($("zones"), zone.name);
+  showPresent(state, zone, live);
+  showControls(state, zone, live);
+  showPast(state, zone, live);
 }
 
-function showState({ stale, age_s, state }, zone) {
-  const mode = stale ? "stale" : state.fault ? "fault" : state.mode;
-  const silence = age_s === null ? "offline" : `silent for ${age_s.toFixed(0)} s`;
-  $("rig").className = stale ? "stale" : "";
-  $("name").textContent = state.rig + (state.simulated ? " (simulated)" : "");
-  Object.assign($("mode"), { className: `badge ${mode}`, textContent: stale ? silence : mode + zoneNote(zone) });
-  $("progress").textContent = state.progress ?? "";
-  $("fault").hidden = !state.fault;
-  $("fault-what").textContent = state.fault?.what ?? "";
-  $("fault-check").textContent = state.fault?.check ?? "";
-  fill($("warnings"), state.warnings, (text) => make("li", text));
-  $("temperature").textContent = degrees(zone.temperature_c);
-  $("aim").textContent = degrees(zone.setpoint_c);
-  $("drive").textContent = `${(100 * zone.applied).toFixed(0)} %`;
-
-  const sensors = state.sensors.map((s) => [s.name, s.stale ? "lost" : degrees(s.value_c), s.stale]);
-  const law = (LAW_HEALTH[state.law_status] ?? state.law_status) + (state.adapted ? ", adapted" : "");
-  const rows = [...sensors, ["model", law, state.law_status === "fallback"], ["tick", `${state.tick_ms.toFixed(2)} ms`]];
-  $("health").replaceChildren(...rows.map(([name, value, bad]) => {
-    const row = make("tr", "");
-    row.append(make("td", name), make("td", value, { className: bad ? "bad" : "" }));
-    return row;
-  }));
-}
-
-function showControls(state, zone) {
-  const names = state.zones.length > 1 ? state.zones.map((z) => z.name) : [];
-  fill($("zones"), names, (name) => make("button", name, { onclick: () => show({ zone: name }) }))
-    .forEach((button) => { button.ariaPressed = button.textContent === zone.name; });
-  // A phone's decimal keypad may have no minus sign.
-  Object.assign($("setpoint"), { inputMode: zone.min_setpoint_c < 0 ? "text" : "decimal", placeholder: zone.setpoint_c?.toFixed(2) ?? "" });
-  $("setpoint").required = zone.setpoint_c === null;
-  $("apply").textContent = state.mode === "on" && !zone.switched_off ? "Set" : "Switch on";
-  fill($("law"), state.laws, (name) => make("option", name));
-  if (document.activeElement !== $("law")) $("law").value = state.law;
-  fill($("program"), state.programs, (name) => make("option", name));
-  $("run").hidden = !state.programs.length;
-  $("hold").onsubmit = (event) => {
-    event.preventDefault();
-    const text = $("setpoint").value.replace(",", ".");
-    const typed = text === "" ? {} : { zone: zone.name, setpoint_c: Number(text) };
-    $("hold").reset();
-    if (zone.switched_off) command({ ...typed, zone: zone.name, zone_mode: "on" });
-    else command(state.mode === "on" ? typed : { ...typed, mode: "on" });
-  };
-}
-
-async function showChart(state, zone) {
-  const asked = JSON.stringify(view), now = state.unix_s;
-  const [from, to] = view.zoom ?? [now - view.span, now + 3600];
-  const query = new URLSearchParams({ rig: view.rig, zone: zone.name, from, to });
-  $("csv").href = `api/history.csv?${query}`;
-  const points = await (await fetch(`api/history?${query}`)).json();
-  if (asked !== JSON.stringify(view)) return;
-  const start = view.zoom ? from : Math.min(points[0]?.[0] ?? from, now - 60);
-  const end = view.zoom ? to : now + Math.min(zone.forecast_c.length * state.period_s, (now - start) / 2);
-  const forecast = zone.forecast_c.map((value, i) => [now + (i + 1) * state.period_s, value]).filter(([time]) => time <= end);
-  chart.draw({ points, forecast, zone, start, end });
+// A rig that was asked for is never replaced by another, which the next command would then reach.
+function show() {
+  const { broker, rigs, state, pranks, has_minutes } = latest.overview;
+  if (view.rig === null && rigs.length) return lookAtRig(rigs[0].key);
+  const line = latest.rig === view.rig && state && rigs.find(({ key }) => key === view.rig);
+  write($("connection"), problem ?? (broker ? `The broker ${broker}.` : ""));
+  write($("empty"), line || latest.rig !== view.rig ? "" : `Waiting for ${view.rig ?? "a rig"} to report.`);
+  press($("units"), unit.letter);
+  Object.assign($("minutes"), { href: url("api/minutes.csv", { tz: timeZone }), hidden: !has_minutes });
+  fill($("pranks"), pranks, (name) => make("button", { onclick: () => send("api/prank", { name }) }, name));
+  showRigs(rigs);
+  $("rig").hidden = !line;
+  if (line) showRig(line, state);
 }
 
 async function refresh() {
+  const { rig } = view, at = Date.now();
   try {
-    const fleet = await (await fetch("api/rigs", { signal: AbortSignal.timeout(4000) })).json();
-    const rig = fleet.rigs.find(({ key }) => key === view.rig) ?? fleet.rigs[0];
-    $("connection").textContent = fleet.broker ? `The broker ${fleet.broker}.` : "";
-    [$("empty").hidden, $("rig").hidden] = [Boolean(rig), !rig];
-    if (!rig) return;
-    view.rig = rig.key;
-    const zone = rig.state.zones.find(({ name }) => name === view.zone) ?? rig.state.zones[0];
-    showFleet(fleet);
-    showState(rig, zone);
-    showControls(rig.state, zone);
-    await showChart(rig.state, zone);
-  } catch {
-    $("connection").textContent = "The dashboard does not answer.";
-    $("rig").className = "stale";
+    const overview = await get("api/rigs", { rig: rig ?? "" }, AbortSignal.timeout(PATIENCE_MS));
+    if (rig === view.rig) [latest, problem] = [{ overview, rig, at }, null];
+  } catch (error) {
+    problem = error.message;
   }
+  show();
 }
 
-$("off").onclick = () => command({ mode: "off" });
-$("reset").onclick = () => command({ reset: true });
-$("law").onchange = () => { command({ law: $("law").value }); $("law").blur(); };
-$("run").onsubmit = (event) => { event.preventDefault(); command({ program: $("program").value }); };
-for (const button of $("spans").querySelectorAll("button")) button.onclick = () => show({ span: +button.dataset.span, zoom: null });
+$("remove").onclick = async () => {
+  const { rig } = view;
+  if (!confirm(`Remove ${$("name").textContent} from the broker? It returns if it is started again.`)) return;
+  await send("api/remove", { rig });
+  await refresh();
+  if (view.rig === rig && !latest.overview.state) lookAtRig(null);
+};
+for (const button of $("units").children) button.onclick = () => { unit.choose(button.value); show(); };
+$("filter").oninput = show;
+onLook(() => { show(); refresh(); });
+document.onvisibilitychange = show; // timers sleep in a hidden tab, so what it shows may be old
 
 for (;;) {
-  await refresh();
+  await refresh().catch(reportError);
   await new Promise((wake) => setTimeout(wake, REFRESH_MS));
 }

@@ -1,0 +1,70 @@
+"""CSV for a spreadsheet, made a piece at a time.
+
+Spreadsheets read a time with an offset as text, so `time` is local and has none. `unix_s` settles
+the hour that a change of the clocks repeats.
+"""
+
+import csv
+import io
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime, tzinfo
+
+from msgspec import structs
+
+from edge.messages import HistoryQuery, Past
+from edge.telemetry.dashboard.minutes import Minute
+
+COLUMNS = "temperature_c", "setpoint_c", "low_c", "high_c", "drive", "ambient_c", "power_w"
+ROWS_IN_A_PIECE = 1000
+BYTE_ORDER_MARK = "\ufeff"
+"""Without it, Excel misreads a name that is not ASCII."""
+
+
+def samples_csv(
+    ask: Callable[[HistoryQuery], Past], query: HistoryQuery, zone: tzinfo
+) -> Iterator[str]:
+    """The rig's real rows, page by page. If it cannot be asked at all, this raises at once."""
+    overview = ask(structs.replace(query, most=ROWS_IN_A_PIECE))  # which columns the span has
+    names = [n for n in overview.columns if n in COLUMNS or n.startswith("sensor:")]
+    query = structs.replace(query, samples=True)
+    first = ask(query)
+    fine = any(later - earlier < 0.99 for earlier, later in itertools.pairwise(first.unix_s))
+
+    def rows(past: Past) -> Iterator[Sequence[object]]:
+        while True:
+            columns = [past.columns.get(name, [None] * len(past.unix_s)) for name in names]
+            for unix_s, mode, *values in zip(past.unix_s, past.modes, *columns, strict=True):
+                yield _local(unix_s, zone, fine), *values, _as_text(mode), round(unix_s, 3)
+            if past.next_unix_s is None or not past.unix_s:
+                return
+            past = ask(structs.replace(query, from_unix_s=past.next_unix_s))
+
+    return _pieces(["time", *names, "mode", "unix_s"], rows(first))
+
+
+def minutes_csv(minutes: Iterable[Minute], zone: tzinfo) -> Iterator[str]:
+    rows = (
+        (_local(m.unix_s, zone), *m._replace(rig=_as_text(m.rig), zone=_as_text(m.zone)))
+        for m in minutes
+    )
+    return _pieces(["time", *Minute._fields], rows)
+
+
+def _pieces(header: Sequence[str], rows: Iterator[Sequence[object]]) -> Iterator[str]:
+    yield BYTE_ORDER_MARK
+    rows = itertools.chain([header], rows)
+    while piece := list(itertools.islice(rows, ROWS_IN_A_PIECE)):
+        csv.writer(text := io.StringIO()).writerows(piece)
+        yield text.getvalue()
+
+
+def _local(unix_s: float, zone: tzinfo, fine: bool = False) -> str:
+    """Excel hides the date and hour of a time with a fraction, so only fast rows get one."""
+    moment = datetime.fromtimestamp(unix_s, zone).replace(tzinfo=None)
+    return moment.isoformat(" ", "milliseconds" if fine else "seconds")
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return cell if cell[:1].isalnum() else f"'{cell}"

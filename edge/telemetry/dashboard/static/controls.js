@@ -1,0 +1,117 @@
+// Commands. Each needs a press of its own, and only the rig's next snapshot changes what is shown.
+
+import { post } from "./api.js";
+import { $, fill, make, press, write } from "./dom.js";
+import { degrees, digitsOf, duration, percent, unit, weekday } from "./format.js";
+import { view } from "./view.js";
+
+let state, zone, subject, lawChosen = false;
+// How the rig stands, and how it stood at the last refusal, which is shown until that changes.
+let standing, refusedAt, sent = 0;
+
+function say(text, className = "bad") {
+  write($("answer"), text);
+  $("answer").className = className;
+  refusedAt = className === "bad" && text ? standing : null;
+  if (refusedAt) $("answer").scrollIntoView({ block: "nearest" });
+}
+
+export async function send(path, query, body, unconfirmed = "") {
+  const turn = ++sent;
+  say("Waiting for the rig…", "hint");
+  const { reason } = await post(path, query, body).catch((error) => ({ reason: `${error.message} ${unconfirmed}` }));
+  if (turn === sent) say(reason);
+}
+
+function command(body) {
+  const off = body.mode === "off" || body.zone_mode === "off";
+  const unconfirmed = off ? "It may still be on. If it matters, cut its power." : "";
+  return send("api/command", { rig: view.rig }, body, unconfirmed);
+}
+
+// What is in the field, which is then emptied so that it is never sent twice.
+function takeSetpoint() {
+  const text = $("setpoint").value.replace(",", ".");
+  $("hold").reset();
+  return text === "" ? {} : { zone: zone.name, setpoint_c: unit.toC(Number(text)) };
+}
+
+function progress() {
+  const until = zone.until_unix_s ? ` until ${weekday(zone.until_unix_s)}` : "";
+  const left = state.program_left_s == null ? "" : `, at least ${duration(state.program_left_s)} left`;
+  return [
+    state.program && `Program ${state.program}${left}.`,
+    { override: `Held at ${degrees(zone.setpoint_c, 1)}${until}.`, away: `Away${until}.`,
+      manual: `Driven by hand at ${percent(zone.manual_drive)}${until}.` }[zone.following],
+    state.progress,
+    state.holder && `A script, ${state.holder}, holds the rig.`,
+  ].filter(Boolean).join(" ");
+}
+
+export function showControls(newState, newZone, live) {
+  [state, zone] = [newState, newZone];
+  const newSubject = JSON.stringify([view.rig, zone.name, unit.letter]);
+  if (subject !== newSubject) {
+    [subject, lawChosen, sent] = [newSubject, false, sent + 1];
+    $("hold").reset();
+    say("");
+  }
+  standing = JSON.stringify([live, state.mode, state.fault, state.law, state.program ?? zone.setpoint_c, zone.switched_off, zone.following]);
+  if (live && refusedAt && refusedAt !== standing) say("");
+
+  // Off can always be tried, as a silent rig may still hear.
+  const allowed = state.link?.commands ?? true, commissioning = state.mode === "commissioning";
+  write($("locked"), !allowed ? "This rig takes no remote commands. Set commands = true under [mqtt] in its rig file." : "");
+  $("off").disabled = !allowed;
+  $("controls").disabled = $("reset").disabled = !allowed || !live || commissioning;
+  write($("progress"), progress());
+
+  // A phone's decimal keypad may have no minus sign.
+  const placeholder = zone.setpoint_c == null ? "" : unit.fromC(zone.setpoint_c).toFixed(digitsOf(zone));
+  Object.assign($("setpoint"), { inputMode: unit.fromC(zone.min_setpoint_c) < 0 ? "text" : "decimal", placeholder });
+  const scheduled = ["schedule", "override"].includes(zone.following);
+  write($("setpoint-name"), `${scheduled ? "Override until the next change" : "Setpoint"}, ${unit.name}`);
+
+  const several = state.zones.length > 1, isOn = (each) => state.mode !== "off" && !each.switched_off;
+  write($("on"), several ? `Switch on ${zone.name}` : "Switch on");
+  write($("zone-off"), `Switch off ${zone.name}`);
+  $("on").hidden = isOn(zone);
+  $("on").disabled = $("all-on").disabled = Boolean(state.fault);
+  $("all-on").hidden = !several || state.zones.every(isOn);
+  $("zone-off").hidden = !several || !isOn(zone);
+  $("presets").hidden = !zone.has_schedule;
+  press($("presets"), zone.following === "setpoint" ? "hold" : zone.following);
+
+  fill($("program"), state.programs, (name) => new Option(name, name));
+  $("start").hidden = !state.programs.length || Boolean(state.program);
+  $("running").hidden = !state.program;
+  write($("pause"), state.program_paused ? "Resume" : "Pause");
+
+  fill($("law"), [...new Set([...state.laws, state.law])], (name) => make("option", { value: name }, name));
+  if (!lawChosen) $("law").value = state.law;
+  $("use").disabled = $("law").value === state.law;
+}
+
+function onSubmit(id, act) {
+  $(id).onsubmit = (event) => { event.preventDefault(); act(); };
+}
+
+function switchOn(how) {
+  if ($("hold").reportValidity()) command({ ...takeSetpoint(), ...how });
+}
+
+onSubmit("hold", () => $("setpoint").value ? command(takeSetpoint()) : $("setpoint").focus());
+onSubmit("start", () => command({ program: $("program").value }));
+onSubmit("choose", () => command({ law: $("law").value }).then(() => { lawChosen = false; }));
+$("setpoint").oninput = () => say("");
+$("setpoint").oninvalid = () => say(`Nothing was sent. ${$("setpoint").title}`);
+$("law").onchange = () => { lawChosen = true; $("use").disabled = false; };
+$("on").onclick = () => switchOn(state.zones.length > 1 ? { zone: zone.name, zone_mode: "on" } : { mode: "on" });
+$("all-on").onclick = () => switchOn({ mode: "on" });
+$("zone-off").onclick = () => command({ zone: zone.name, zone_mode: "off" });
+$("off").onclick = () => command({ mode: "off" });
+$("reset").onclick = () => command({ reset: true });
+$("pause").onclick = () => command({ program_action: state.program_paused ? "resume" : "pause" });
+$("skip").onclick = () => command({ program_action: "skip" });
+$("stop").onclick = () => command({ program_action: "end" });
+for (const button of $("presets").children) button.onclick = () => command({ zone: zone.name, preset: button.value });

@@ -1,0 +1,42 @@
+// Numbers and times as the page shows them. Rigs speak °C only; °F is this browser's choice.
+
+export const NONE = "–";
+
+export const unit = {
+  letter: localStorage.getItem("unit") ?? "C",
+  choose(letter) { localStorage.setItem("unit", this.letter = letter); },
+  get name() { return `°${this.letter}`; },
+  fromC(celsius) { return this.letter === "F" ? 1.8 * celsius + 32 : celsius; },
+  toC(shown) { return this.letter === "F" ? Number(((shown - 32) / 1.8).toFixed(4)) : shown; },
+};
+
+export const quantity = (value, digits, name = "") => value == null ? NONE : `${value.toFixed(digits)} ${name}`.trim();
+export const degrees = (celsius, digits = 2) => quantity(celsius == null ? null : unit.fromC(celsius), digits, unit.name);
+export const percent = (share) => quantity(share == null ? null : Math.round(100 * share) + 0, 0, "%");
+export const inUnit = (value, name) => name === "°C" ? degrees(value) : quantity(value, Math.abs(value) < 100 ? 2 : 0, name);
+
+// A zone that must hold within a tenth of a kelvin is shown to the millikelvin.
+export const digitsOf = (zone) => zone.stable_c < 0.1 ? 3 : 2;
+
+export function difference(kelvin) {
+  if (unit.letter === "F") return quantity(kelvin == null ? null : 1.8 * kelvin, kelvin < 0.1 ? 3 : 2, "°F");
+  return kelvin != null && kelvin < 0.1 ? quantity(1000 * kelvin, 1, "mK") : quantity(kelvin, 2, "K");
+}
+
+export function duration(seconds) {
+  const minutes = Math.round(seconds / 60);
+  if (seconds < 90) return `${Math.round(seconds)} s`;
+  if (minutes < 60) return `${minutes} min`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h ${minutes % 60} min` : `${Math.round(minutes / 1440)} days`;
+}
+
+function timeFormat(parts) {
+  const format = new Intl.DateTimeFormat([], parts);
+  return (unixS) => format.format(1000 * unixS);
+}
+
+const MINUTE = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" }, SECOND = { ...MINUTE, second: "2-digit" };
+const DAY = { month: "short", day: "numeric" };
+export const minute = timeFormat(MINUTE), second = timeFormat(SECOND), day = timeFormat(DAY);
+export const weekday = timeFormat({ weekday: "short", ...MINUTE });
+export const moment = timeFormat({ ...DAY, ...SECOND });

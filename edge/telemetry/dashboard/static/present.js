@@ -1,0 +1,64 @@
+// The rig's latest snapshot: its figures, sensors, accounts and model.
+
+import { url } from "./api.js";
+import { $, fill, make, tabulate, write } from "./dom.js";
+import { day, degrees, digitsOf, duration, inUnit, percent, quantity, unit } from "./format.js";
+import { view } from "./view.js";
+
+const LAW_HEALTH = {
+  ok: "healthy", idle: "idle", coasting: "between readings", blind: "no reading",
+  fallback: "poor, so PID is in charge", "solve-failed": "no solution",
+};
+// A reading that is older than this is shown with its age.
+const OLD_S = 5;
+
+function range(low, high) {
+  if (low == null || high == null) return low == null && high == null ? "none" : `${low == null ? "≤" : "≥"} ${degrees(low ?? high, 1)}`;
+  return `${unit.fromC(low).toFixed(1)} to ${degrees(high, 1)}`;
+}
+
+function sensorRow({ name, role, value_c, age_s, stale, unit: unitName, min_c, max_c }, digits) {
+  const bounds = role === "inner" ? `, ${range(min_c, max_c)}` : "";
+  const label = role === "controlled" ? name : `${name} (${role}${bounds})`;
+  const value = unitName === "°C" ? degrees(value_c, digits) : inUnit(value_c, unitName);
+  if (stale) return [label, age_s == null ? "no reading yet" : `lost for ${duration(age_s)}`, true];
+  return [label, age_s > OLD_S ? `${value}, ${duration(age_s)} ago` : value];
+}
+
+function energyRows({ account, account_since_unix_s: since, price, currency }, zone) {
+  return [
+    ["Power", zone.power_w, 0, "W"],
+    ["Price", price, 3, `${currency}/kWh`],
+    [since ? `Used since ${day(since)}` : "Used", account.energy_kwh, 2, "kWh"],
+    ["Cost", account.cost, 2, currency],
+    ["Starts", account.starts, 0],
+    ["Out of bounds", zone.has_schedule ? account.discomfort_k_h : null, 1, "K·h"],
+  ].filter(([, value]) => value != null).map(([name, ...how]) => [name, quantity(...how)]);
+}
+
+export function showPresent(state, zone, live) {
+  const digits = digitsOf(zone), [bounds] = zone.bounds, banded = bounds && bounds.low_c !== bounds.high_c;
+  $("fault").hidden = !state.fault;
+  write($("fault-what"), state.fault?.what ?? "");
+  write($("fault-check"), state.fault?.check ?? "");
+  fill($("warnings"), state.warnings, (text) => make("li", { className: "notice" }, text));
+  write($("temperature"), degrees(zone.temperature_c, digits));
+  write($("aim-name"), banded ? "Bounds" : "Setpoint");
+  write($("aim"), banded ? range(bounds.low_c, bounds.high_c) : degrees(zone.setpoint_c, digits));
+  write($("drive"), percent(zone.applied));
+
+  tabulate($("sensors"), [
+    ...state.sensors.map((sensor) => sensorRow(sensor, digits)),
+    ...state.plugs.map(({ name, on }) => [`${name} (plug)`, on == null ? "silent" : on ? "on" : "off", on == null]),
+    ...state.windows.map(({ name, open }) => [`${name} (window)`, open == null ? "not heard" : open ? "open" : "closed"]),
+  ]);
+  $("accounts").hidden = state.account.energy_kwh == null && !zone.has_schedule;
+  tabulate($("energy"), energyRows(state, zone));
+  tabulate($("model"), [
+    [state.law + (state.adapted ? ", adapted" : ""), LAW_HEALTH[state.law_status] ?? state.law_status, ["fallback", "solve-failed"].includes(state.law_status)],
+    ...Object.entries(state.forecasts).map(([name, source]) => [name, `from a ${source}`]),
+  ]);
+  write($("learning"), state.learning.words);
+  Object.assign($("learned"), { value: state.learning.share ?? 0, hidden: state.learning.share == null });
+  Object.assign($("report"), { href: url("report", { rig: view.rig }), hidden: !(live && state.link?.report) });
+}
