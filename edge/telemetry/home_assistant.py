@@ -4,6 +4,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -17,6 +18,9 @@ EXPIRE_S = 180
 LONGEST_STATE = 255
 NO_PRESET = "none"
 """Home Assistant's own. It refuses an entity that offers one of this name."""
+PRESETS = {"schedule": "schedule", "setpoint": "hold", "away": "away"}
+"""By what a zone is following."""
+DEVICE_CLASSES = {"°C": "temperature", "W": "power", "kWh": "energy"}
 
 Config = dict[str, Any]
 Entity = tuple[str, str, Config | None]
@@ -54,31 +58,8 @@ def _entities(settings: MqttSettings, key: str, snapshot: Snapshot) -> Iterator[
     """Templates pick by position, so no name of the user's is ever run as a template."""
     state = topic(settings.prefix, key, "state")
     yield from _controls(settings, key, snapshot)
-    measured = {"state_topic": state, "state_class": "measurement", "expire_after": EXPIRE_S}
-    for index, zone in enumerate(snapshot.zones):
-        setpoint = {
-            "name": f"{zone.name} setpoint",
-            "device_class": "temperature",
-            "unit_of_measurement": "°C",
-            "value_template": f"{{{{ value_json.zones[{index}].setpoint_c }}}}",
-        }
-        yield "sensor", f"setpoint_{zone.name}", measured | setpoint
-        drive = {
-            "name": f"{zone.name} drive",
-            "unit_of_measurement": "%",
-            "value_template": f"{{{{ (100 * value_json.zones[{index}].applied) | round(1) }}}}",
-        }
-        yield "sensor", f"drive_{zone.name}", measured | drive
-    for index, sensor in enumerate(snapshot.sensors):
-        report = f"value_json.sensors[{index}]"
-        temperature = {
-            "name": sensor.name,
-            "device_class": "temperature",
-            "unit_of_measurement": "°C",
-            "suggested_display_precision": 2,
-            "value_template": f"{{{{ None if {report}.stale else {report}.value_c }}}}",
-        }
-        yield "sensor", f"sensor_{sensor.name}", measured | temperature
+    for name, config in [*_measurements(snapshot), *_accounts(snapshot)]:
+        yield "sensor", name, config and {"state_topic": state} | config
     fault = {
         "name": "Fault",
         "device_class": "problem",
@@ -93,12 +74,55 @@ def _entities(settings: MqttSettings, key: str, snapshot: Snapshot) -> Iterator[
     yield "sensor", "status", {"name": "Status", "state_topic": state, "value_template": status}
 
 
+def _sensor(name: str, value: str, unit: str, **more: Any) -> Config:
+    """`value` is an expression on the snapshot."""
+    kind = {"device_class": DEVICE_CLASSES[unit]} if unit in DEVICE_CLASSES else {}
+    units = {"unit_of_measurement": unit} if unit else {}
+    return {"name": name, "value_template": f"{{{{ {value} }}}}"} | kind | units | more
+
+
+def _measurements(snapshot: Snapshot) -> Iterator[tuple[str, Config | None]]:
+    measured = partial(_sensor, state_class="measurement", expire_after=EXPIRE_S)
+    for index, zone in enumerate(snapshot.zones):
+        name, report = zone.name, f"value_json.zones[{index}]"
+        yield f"setpoint_{name}", measured(f"{name} setpoint", f"{report}.setpoint_c", "°C")
+        yield (
+            f"drive_{name}",
+            measured(f"{name} drive", f"(100 * {report}.applied) | round(1)", "%"),
+        )
+        if zone.power_w is not None:
+            yield f"power_{name}", measured(f"{name} power", f"{report}.power_w", "W")
+        for side in "low", "high":
+            value = f"{report}.bounds[0].{side}_c if {report}.bounds else None"
+            bound = measured(f"{name} {side} bound", value, "°C")
+            yield f"{side}_{name}", bound if zone.has_schedule else None
+    for index, sensor in enumerate(snapshot.sensors):
+        report = f"value_json.sensors[{index}]"
+        value = f"None if {report}.stale else {report}.value_c"
+        config = measured(sensor.name, value, sensor.unit, suggested_display_precision=2)
+        yield f"sensor_{sensor.name}", config
+
+
+def _accounts(snapshot: Snapshot) -> Iterator[tuple[str, Config | None]]:
+    """The energy dashboard takes kWh that only rise. Money must be a `total`, as it can fall."""
+    rising = partial(_sensor, state_class="total_increasing")
+    account = "value_json.account"
+    yield "starts", rising("Starts", f"{account}.starts", "")
+    if snapshot.account.energy_kwh is not None:
+        yield "energy", rising("Energy", f"{account}.energy_kwh", "kWh")
+    if snapshot.account.cost is not None:
+        money = {"device_class": "monetary"} if snapshot.currency else {}
+        cost = _sensor("Cost", f"{account}.cost", snapshot.currency, state_class="total", **money)
+        yield "cost", cost
+    discomfort = rising("Out of bounds", f"{account}.discomfort_k_h | round(2)", "K·h")
+    yield "discomfort", discomfort if any(zone.has_schedule for zone in snapshot.zones) else None
+
+
 def _controls(settings: MqttSettings, key: str, snapshot: Snapshot) -> Iterator[Entity]:
     """A rig that takes no commands shows none of these."""
     state, command = (topic(settings.prefix, key, leaf) for leaf in ("state", "command"))
-    presets = _presets(snapshot, state, command)
     for index, zone in enumerate(snapshot.zones):
-        climate = _climate(zone, index, state, command) | presets
+        climate = _climate(zone, index, state, command) | _presets(snapshot, index, state, command)
         yield "climate", f"zone_{zone.name}", climate if settings.commands else None
     for action in "pause", "resume", "skip":
         button = {
@@ -115,19 +139,30 @@ def _controls(settings: MqttSettings, key: str, snapshot: Snapshot) -> Iterator[
     yield "sensor", "answer", answer if settings.commands else None
 
 
-def _presets(snapshot: Snapshot, state: str, command: str) -> Config:
-    names = [name for name in snapshot.programs if name.lower() != NO_PRESET]
+def _presets(snapshot: Snapshot, index: int, state: str, command: str) -> Config:
+    """What a zone with a schedule can follow, and the programs. An override is no preset."""
+    zone = snapshot.zones[index]
+    own = list(PRESETS.values()) if zone.has_schedule else []
+    names = own + [name for name in snapshot.programs if name.lower() not in (NO_PRESET, *own)]
+    followed = f"{PRESETS if own else {}}.get(value_json.zones[{index}].following, '{NO_PRESET}')"
+    order = (
+        f"{{'program_action': 'end'}} if value == '{NO_PRESET}' "
+        f"else {{'zone': {_quoted(zone.name)}, 'preset': value}} if value in {own} "
+        "else {'program': value}"
+    )
     presets = {
         "preset_modes": names,
         "preset_mode_state_topic": state,
-        "preset_mode_value_template": f"{{{{ value_json.program or '{NO_PRESET}' }}}}",
+        "preset_mode_value_template": f"{{{{ value_json.program or {followed} }}}}",
         "preset_mode_command_topic": command,
-        "preset_mode_command_template": (
-            f"{{{{ ({{'program_action': 'end'}} if value == '{NO_PRESET}' "
-            "else {'program': value}) | to_json }}"
-        ),
+        "preset_mode_command_template": f"{{{{ ({order}) | to_json }}}}",
     }
     return presets if names else {}
+
+
+def _quoted(name: str) -> str:
+    """A string in JSON and in a template alike. A brace could open a template."""
+    return json.dumps(name, ensure_ascii=False).replace("{", r"\u007b")
 
 
 def _climate(zone: ZoneReport, index: int, state: str, command: str) -> Config:
@@ -135,7 +170,7 @@ def _climate(zone: ZoneReport, index: int, state: str, command: str) -> Config:
     report = f"value_json.zones[{index}]"
     off = f"value_json.mode == 'off' or {report}.switched_off"
     wanted = "'off' if value == 'off' else 'on'"
-    zone_name = json.dumps(zone.name).replace("{", r"\u007b")  # a brace could open a template
+    zone_name = _quoted(zone.name)
     return {
         "name": zone.name,
         "modes": ["off", on],

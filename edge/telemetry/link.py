@@ -48,7 +48,7 @@ class Link:
         self._claim = NameClaim(partial(self._publish, "claim"), self._start_afresh)
         self._forecasts = ForecastInbox()
         self._archive = Archive(partial(self._send, "reply"), history, report)
-        self._announced = False
+        self._announced: dict[str, bytes] = {}
         self._standing: object = None
         self._telemetry_due_s = self._state_due_s = -math.inf
         will = Message(self._topic("availability"), OFFLINE, retained=True)
@@ -85,10 +85,6 @@ class Link:
         now_s = time.monotonic()
         if self._connection.problem or self._claim.rank is not Rank.HOLDER:
             return
-        if self._settings.home_assistant and not self._announced:
-            self._announced = True
-            for where, config in discovery(self._settings, snapshot).items():
-                self._announced &= self._connection.publish(where, config, retain=True)
         standing = _standing(snapshot)
         changed = standing != self._standing
         if changed or now_s >= self._telemetry_due_s:
@@ -97,6 +93,8 @@ class Link:
         if changed or now_s >= self._state_due_s:
             self._state_due_s = now_s + STATE_INTERVAL_S
             self._standing = standing
+            if self._settings.home_assistant:
+                self._announce(snapshot)
             self._send("state", self._encode(snapshot), retain=True)
             self._send("fault", msgspec.json.encode(snapshot.fault), retain=True)
             self._send("availability", ONLINE, retain=True)
@@ -124,12 +122,21 @@ class Link:
         )
         return msgspec.json.encode(Telemetry(**msgspec.structs.asdict(snapshot), link=link))
 
+    def _announce(self, snapshot: Snapshot) -> None:
+        """What is new to Home Assistant. The cost, for one, appears with the first price."""
+        announced = self._announced  # the network's thread may start afresh meanwhile
+        for where, config in discovery(self._settings, snapshot).items():
+            if announced.get(where) != config and self._connection.publish(
+                where, config, retain=True
+            ):
+                announced[where] = config
+
     def _answer(self, tag: str | None, answer: Answer) -> None:
         tagged = TaggedAnswer(answer.accepted, answer.reason[:MAX_REASON_CHARS], tag)
         self._send("answer", msgspec.json.encode(tagged))
 
     def _start_afresh(self) -> None:
-        self._announced = False
+        self._announced = {}
         self._standing = None
 
     def _on_birth(self, message: Message) -> None:

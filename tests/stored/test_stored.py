@@ -2,13 +2,12 @@
 
 import json
 import shutil
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from edge import load_controller, load_model
-from edge.telemetry.dashboard.series import Series
+from edge.telemetry.dashboard.minutes import MinuteStore
 from tests.processes import thermedge
 
 
@@ -43,5 +42,5 @@ def test_a_bundle_forecasts_and_controls_as_it_did(stored):
 
 
 def test_the_dashboard_keeps_its_charts(stored):
-    with closing(Series(str(stored / "dashboard.sqlite"))) as series:
-        assert [point.low_c for point in series.between(("block", "main"), 0, 2e9)] == [30, 31, 32]
+    minutes = MinuteStore(stored / "dashboard.sqlite").read()
+    assert [minute.min_c for minute in minutes] == [30, 31, 32]

@@ -1,4 +1,4 @@
-"""Home Assistant's core with only its MQTT integration. It runs under Home Assistant's Python.
+"""Home Assistant's core with MQTT and what configuration.yaml names, under its own Python.
 
 Each line of standard input is a service call, or null, and is answered with every entity's state.
 """
@@ -8,7 +8,7 @@ import json
 import os
 import sys
 
-from homeassistant import bootstrap, config_entries, core, loader
+from homeassistant import bootstrap, config, config_entries, core, core_config, loader
 from homeassistant.setup import async_setup_component
 
 
@@ -33,6 +33,10 @@ async def main(folder, host, port):
         subentries_data=None,
     )
     await hass.config_entries.async_add(entry)
+    configuration = await config.async_hass_config_yaml(hass)
+    await core_config.async_process_ha_core_config(hass, configuration.pop("homeassistant", {}))
+    for domain in configuration:
+        assert await async_setup_component(hass, domain, configuration)
     await hass.async_start()
     while line := await asyncio.to_thread(sys.stdin.readline):
         if call := json.loads(line):

@@ -3,8 +3,9 @@
 import json
 import time
 
-from edge.messages import SensorReport, Snapshot, ZoneReport
+from edge.messages import Answer, SensorReport, Snapshot, ZoneReport
 from edge.telemetry.connection import Connection
+from edge.telemetry.link import Link
 from edge.telemetry.settings import MqttSettings
 
 
@@ -74,3 +75,29 @@ class Listener(Connection):
 
     def decoded(self, ending):
         return [json.loads(payload) for payload in self.payloads(ending)]
+
+
+class LinkedRig:
+    """Ticks while a test waits, as the service would."""
+
+    def __init__(self, settings, name="oven", simulated=False, **archive):
+        self.link = Link(settings, name, simulated=simulated, **archive)
+        self.close = self.link.close
+        self.snapshot = snapshot(rig=name, simulated=simulated)
+        self.obeyed, self.foreseen = [], []
+
+    def obey(self, command):
+        self.obeyed.append(command)
+        return Answer(False, "Too hot.") if command.setpoint_c == 700 else Answer(True)
+
+    def foresee(self, forecast):
+        self.foreseen.append(forecast)
+        return Answer(True)
+
+    def until(self, condition):
+        def tick():
+            self.link.serve(self.obey, self.foresee)
+            self.link.publish(self.snapshot)
+            return condition()
+
+        return until(tick)

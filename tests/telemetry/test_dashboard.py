@@ -1,32 +1,41 @@
+"""The dashboard's server, with no browser."""
+
+import csv
+import http.client
+import io
 import json
-import re
-import subprocess
+import shutil
 import urllib.error
 import urllib.request
+from datetime import UTC
 
 import msgspec
 import pytest
 
 from edge.errors import InputError
-from edge.messages import FaultReport
-from edge.telemetry.dashboard.series import Point, Series
+from edge.messages import Past
+from edge.storage.history import read_history
+from edge.telemetry.dashboard.downloads import minutes_csv
+from edge.telemetry.dashboard.minutes import Minute
 from edge.telemetry.dashboard.server import serve_dashboard
 from tests.processes import thermedge
-from tests.telemetry.support import settings_for, snapshot, until, zone
-
-SCRIPT = "<img src=x onerror=document.title='run'>"
+from tests.rigs import ROOT, make_rig
+from tests.telemetry.paced import PacedRig
+from tests.telemetry.support import LinkedRig, settings_for, snapshot, until
 
 
 @pytest.fixture
-def page(program):
-    playwright = pytest.importorskip("playwright.sync_api")
-    playwright.expect.set_options(timeout=30_000)
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=program("chromium"))
-        page = browser.new_page(viewport={"width": 390, "height": 800})
-        page.expect = lambda selector: playwright.expect(page.locator(selector))
-        yield page
-        browser.close()
+def url(mosquitto):
+    with serve_dashboard(settings_for(mosquitto), ("127.0.0.1", 0)) as url:
+        yield url
+
+
+def listed(url):
+    return json.loads(fetch(f"{url}api/rigs")[1])["rigs"]
+
+
+def table(url):
+    return list(csv.DictReader(io.StringIO(fetch(url)[1].removeprefix("\ufeff"))))
 
 
 def fetch(url, data=None, **headers):
@@ -37,66 +46,9 @@ def fetch(url, data=None, **headers):
         return error.code, ""
 
 
-def test_a_visitor_sets_the_setpoint_pulls_the_sensor_and_resets(page, spawn):
-    demo = spawn("demo", "--no-browser", "--speed", 60, stdout=subprocess.PIPE)
-    page.goto(re.search(r"http\S+", demo.stdout.readline())[0])
-    page.fill("#setpoint", "85")
-    page.click("#apply")
-    page.expect("#chart").to_have_attribute("data-latest", re.compile(r",8[45][.\d]*,85,"))
-    page.click("text=Pull the sensor")
-    page.expect("#fault").to_contain_text("probe is lost")
-    page.expect("#drive").to_have_text("0 %")
-    page.expect("#health").not_to_contain_text("lost")
-    page.click("#reset")
-    page.expect("#mode").to_have_text("off")
-    page.click("#apply")
-    page.expect("#mode").to_contain_text("on")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
-
-
-def test_a_setpoint_is_sent_as_it_was_meant_and_only_once(page, spawn):
-    demo = spawn("demo", "--no-browser", stdout=subprocess.PIPE)
-    page.goto(re.search(r"http\S+", demo.stdout.readline())[0])
-    sent = []
-    page.on("request", lambda request: request.post_data and sent.append(request.post_data_json))
-    for typed in "6o", "1,050", "1.2.3", "10,5", " 4.125":
-        page.fill("#setpoint", "")
-        page.locator("#setpoint").press_sequentially(f"{typed}\n")
-    page.expect("#aim").to_have_text(re.compile(r"4\.1[23] °C"))
-    page.click("#off")
-    page.expect("#mode").to_have_text("off")
-    page.click("#apply")
-    page.expect("#mode").to_contain_text("on")
-    assert [command.get("setpoint_c") for command in sent] == [10.5, 4.125, None, None]
-
-
 def test_an_empty_name_for_the_secrets_file_is_refused(tmp_path):
     arguments = "dashboard", "--secret-file", "", "--port", 0, "--store", tmp_path / "store"
     assert "Cannot read" in thermedge(*arguments, code=2)
-
-
-def test_names_stay_text_and_stale_data_looks_stale(page, mosquitto, listener):
-    fault = FaultReport(code="x", what=SCRIPT, check=SCRIPT, unix_s=0)
-    state = snapshot(rig=SCRIPT, fault=fault, warnings=(SCRIPT,), zones=(zone(name="=1+1"),))
-    with serve_dashboard(settings_for(mosquitto), ("127.0.0.1", 0)) as url:
-        where, junk = (
-            "thermedge/v1/oven/telemetry",
-            [b"", b"{", b"[1]", b'{"rig": NaN}', b"x" * 100_000],
-        )
-
-        def heard():
-            for payload in [*junk, msgspec.json.encode(state)]:
-                listener.publish(where, payload)
-            return json.loads(fetch(f"{url}api/rigs")[1])["rigs"]
-
-        until(heard)
-        page.goto(url)
-        page.expect("#name").to_have_text(SCRIPT)
-        page.expect("#fault-what").to_have_text(SCRIPT)
-        assert page.locator("img").count() == 0
-        assert ",'=1+1," in fetch(f"{url}api/history.csv?rig=oven")[1]
-        listener.publish("thermedge/v1/oven/availability", b"offline")
-        page.expect("#rig").to_have_class("stale")
 
 
 def test_another_site_cannot_command_it(mosquitto):
@@ -123,12 +75,62 @@ def test_beyond_loopback_it_needs_a_secret(mosquitto):
         assert fetch(url, Authorization="Basic dTpvcGVuIHNlc2FtZSE=")[0] == 200
 
 
-def test_history_outlasts_a_restart_and_keeps_a_spike(tmp_path):
-    series, key = Series(str(tmp_path / "store")), ("oven", "main")
-    for second in range(20_000):
-        value_c = 90 if second == 777 else 20
-        series.add(key, Point(second, value_c, value_c, None, 0))
-    series.close()
-    points = Series(str(tmp_path / "store")).between(key, 0, 1e9, most=50)
-    assert 45 < len(points) < 55
-    assert max(point.high_c for point in points) == 90
+def test_junk_is_ignored_and_a_rig_of_release_0_1_is_followed(url, listener):
+    def heard():
+        junk = [b"", b"{", b"[1]", b'{"rig": NaN}', b"x" * 100_000]
+        for payload in [*junk, msgspec.json.encode(snapshot(zones=()))]:
+            listener.publish("thermedge/v1/junk/telemetry", payload)
+        listener.publish("thermedge/v1/oven/telemetry", msgspec.json.encode(snapshot()))
+        return listed(url)
+
+    assert [(rig["key"], rig["condition"]) for rig in until(heard)] == [("oven", "on")]
+    listener.publish("thermedge/v1/oven/availability", b"offline")
+    until(lambda: listed(url)[0]["condition"] == "offline")
+
+
+def test_the_download_has_every_real_sample(url, mosquitto, tmp_path, closed_later, mocker):
+    mocker.patch("edge.telemetry.dashboard.web.MAX_POINTS", 500)
+    rig = closed_later(PacedRig(make_rig("heater"), tmp_path, settings_for(mosquitto)))
+    rig.command(mode="on", setpoint_c=60, law="pid")
+    rig.play(1300)
+    until(lambda: listed(url))
+    with rig.held:
+        rows = table(f"{url}api/history.csv?rig=rig-sim&zone=main")
+        rig.service.history.flush_soon().result()
+        stored = list(read_history(rig.paths.history))
+    assert len(rows) > 1000
+    assert [float(row["unix_s"]) for row in rows] == [round(row.unix_s, 3) for row in stored]
+    assert [float(row["temperature_c"] or -1) for row in rows] == [
+        row.temperature_c or -1 for row in stored
+    ]
+
+
+def test_a_download_that_breaks_off_is_not_taken_for_whole(url, mosquitto, closed_later):
+    def history(query):
+        if query.from_unix_s:
+            raise InputError("The card has failed.")
+        return Past(unix_s=[1.0], modes=["on"], next_unix_s=2.0)
+
+    closed_later(LinkedRig(settings_for(mosquitto), history=history)).until(lambda: listed(url))
+    with pytest.raises(http.client.IncompleteRead):
+        fetch(f"{url}api/history.csv?rig=oven&zone=main")
+
+
+def test_the_store_of_release_0_1_opens_whole_and_stays_unchanged(mosquitto, tmp_path):
+    sample = ROOT / "tests/stored/format-1/dashboard.sqlite"
+    store = shutil.copy(sample, tmp_path / "a store #1")
+    with serve_dashboard(settings_for(mosquitto), ("127.0.0.1", 0), store) as url:
+        assert json.loads(fetch(f"{url}api/rigs")[1])["has_minutes"]
+        lines = fetch(f"{url}api/minutes.csv?tz=Europe/Berlin")[1].splitlines()
+    assert lines == [
+        "\ufefftime,rig,zone,unix_s,min_c,max_c,last_setpoint_c,mean_drive",
+        "2027-01-15 09:00:00,block,main,1800000000.0,30.0,30.0,35.0,0.5",
+        "2027-01-15 09:01:00,block,main,1800000060.0,31.0,31.0,35.0,0.5",
+        "2027-01-15 09:02:00,block,main,1800000120.0,32.0,32.0,35.0,0.5",
+    ]
+    assert store.read_bytes() == sample.read_bytes()
+
+
+def test_a_name_is_never_a_formula():
+    lines = "".join(minutes_csv([Minute("=1+1", "@a", 0, 1, 2, None, 0)], UTC))
+    assert ",'=1+1,'@a," in lines

@@ -7,20 +7,45 @@ from pathlib import Path
 
 import pytest
 
-from tests.rigs import HEATER_PID, tables_of, write_rig
-from tests.telemetry.support import until
+from edge.messages import Account, Bounds, Command, SensorReport
+from tests.rigs import HEATER_PID, ROOT, tables_of, write_rig
+from tests.telemetry.support import LinkedRig, settings_for, snapshot, until, zone
 
 LEFT, RIGHT = "climate.two_simulated_left", "climate.two_simulated_right"
 PROGRAMS = [
     {"name": "slow bake", "steps": [{"to_c": 40, "soak_s": 600}, {"to_c": 50, "soak_s": 600}]},
     {"name": "none", "steps": [{"to_c": 30}]},
 ]
+CONFIGURATION = (
+    f"""
+automation: !include {ROOT / "deploy/home-assistant.yaml"}
+"""
+    + """
+homeassistant: { unit_system: us_customary }
+template:
+  - weather:
+      name: forecast home
+      condition: sunny
+      temperature: 50
+      humidity: 50
+      forecast_hourly: >-
+        {{ [{'datetime': '2027-01-15T08:00:00+00:00', 'temperature': 50},
+            {'datetime': '2027-01-15T10:00:00+01:00', 'temperature': 23}] }}
+  - sensor:
+      name: nordpool
+      state: 0.25
+      attributes:
+        raw_today: "{{ [{'start': '2027-01-15T09:00:00+01:00', 'value': 0.25},
+                        {'start': '2027-01-15T09:15:00+01:00', 'value': -0.01}] }}"
+        raw_tomorrow: "{{ [{'start': '2027-01-16T00:00:00+01:00', 'value': None}] }}"
+"""
+)
 
 
 class HomeAssistant:
-    def __init__(self, python, folder, broker):
+    def __init__(self, python, folder, broker, configuration):
         script = Path(__file__).with_name("home_assistant_core.py")
-        (folder / "configuration.yaml").touch()
+        (folder / "configuration.yaml").write_text(configuration)
         self.log = folder / "home-assistant.log"
         with self.log.open("w") as log:
             self._process = subprocess.Popen(
@@ -54,9 +79,10 @@ class HomeAssistant:
 
 
 @pytest.fixture
-def hass(tmp_path_factory, mosquitto, closed_later):
+def hass(request, tmp_path_factory, mosquitto, closed_later):
     python = os.environ.get("HOME_ASSISTANT_PYTHON") or pytest.skip("no HOME_ASSISTANT_PYTHON")
-    return closed_later(HomeAssistant(python, tmp_path_factory.mktemp("hass"), mosquitto))
+    folder, configuration = tmp_path_factory.mktemp("hass"), getattr(request, "param", "")
+    return closed_later(HomeAssistant(python, folder, mosquitto, configuration))
 
 
 def test_home_assistant_runs_a_rig(hass, mosquitto, spawn, tmp_path):
@@ -101,4 +127,36 @@ def test_home_assistant_runs_a_rig(hass, mosquitto, spawn, tmp_path):
     run("two", "two-zones", commands=False, zones=zones, programs=PROGRAMS)
     until(lambda: not any(name.startswith(("climate", "button")) for name in hass.states()))
     hass.shows("sensor.two_simulated_right_setpoint", state="50.0")
+    assert "mqtt" not in hass.log.read_text().lower()
+
+
+@pytest.mark.parametrize("hass", [CONFIGURATION], indirect=True, ids=["in Fahrenheit"])
+def test_a_scheduled_room_gets_forecasts_and_gives_accounts(hass, mosquitto, closed_later):
+    settings = settings_for(mosquitto, home_assistant=True, commands=True)
+    rig, name = closed_later(LinkedRig(settings, "room")), 'a "{{ 1 }}" 🙂'
+    room = zone(name=name, has_schedule=True, following="schedule", bounds=(Bounds(0, 20, None),))
+    sun = SensorReport(name="sun", role="input", value_c=140, age_s=1, stale=False, unit="W/m²")
+    state = {"rig": "room", "zones": (room,), "sensors": (sun,), "currency": "EUR"}
+    rig.snapshot = snapshot(**state, account=Account(energy_kwh=1.5, starts=3))
+    climate = "climate.room_a_1"
+    rig.until(lambda: hass.states().get(climate, {}).get("preset_mode") == "schedule")
+    energy = {"device_class": "energy", "unit_of_measurement": "kWh"}
+    hass.shows("sensor.room_energy", state="1.5", state_class="total_increasing", **energy)
+    hass.shows("sensor.room_starts", state="3")
+    hass.shows("sensor.room_sun", state="140", unit_of_measurement="W/m²")
+    hass.says("sensor.room_a_1_low_bound", "68")
+    hass.call("set_preset_mode", climate, preset_mode="away")
+    assert rig.until(lambda: rig.obeyed) == [Command(zone=name, preset="away")]
+
+    hass.call("trigger", "automation.thermedge_weather")
+    hass.call("trigger", "automation.thermedge_prices")
+    rig.until(lambda: len(rig.foreseen) == 2)
+    weather, prices = rig.foreseen
+    assert weather.unix_s == (1_800_000_000, 1_800_003_600)
+    assert weather.series["ambient"] == pytest.approx((10, -5))
+    assert (prices.unix_s[1], prices.series) == (1_800_000_900, {"price": (0.25, -0.01)})
+
+    rig.snapshot = snapshot(**state, mode="off", account=Account(energy_kwh=2, cost=0.5))
+    rig.until(lambda: hass.states().get("sensor.room_cost", {}).get("state") == "0.5")
+    hass.shows("sensor.room_cost", device_class="monetary", unit_of_measurement="EUR")
     assert "mqtt" not in hass.log.read_text().lower()

@@ -9,38 +9,15 @@ import pytest
 from edge.hardware.network import Message
 from edge.messages import Answer, Command, FaultReport
 from edge.telemetry.command_queue import CommandQueue
-from edge.telemetry.link import Link
-from tests.telemetry.support import Listener, settings_for, snapshot, until
+from tests.telemetry.support import LinkedRig, Listener, settings_for, snapshot, until
 
 COMMAND = "thermedge/v1/oven/command"
-
-
-class Rig:
-    """Ticks while a test waits, as the service would."""
-
-    def __init__(self, settings, name="oven", simulated=False):
-        self.link = Link(settings, name, simulated=simulated)
-        self.close = self.link.close
-        self.snapshot = snapshot(rig=name, simulated=simulated)
-        self.obeyed = []
-
-    def obey(self, command):
-        self.obeyed.append(command)
-        return Answer(False, "Too hot.") if command.setpoint_c == 700 else Answer(True)
-
-    def until(self, condition):
-        def tick():
-            self.link.serve(self.obey)
-            self.link.publish(self.snapshot)
-            return condition()
-
-        return until(tick)
 
 
 @pytest.fixture
 def start(mosquitto, listener, closed_later):
     def start(name="oven", simulated=False, **changes):
-        rig = closed_later(Rig(settings_for(mosquitto, **changes), name, simulated))
+        rig = closed_later(LinkedRig(settings_for(mosquitto, **changes), name, simulated))
         rig.until(lambda: listener.payloads("/availability"))
         return rig
 
@@ -93,7 +70,7 @@ def test_commands_are_answered_by_their_id(start, listener):
 
 def test_a_second_rig_of_one_name_is_refused(start, listener, mosquitto):
     first = start(commands=True)
-    second = Rig(settings_for(mosquitto, commands=True))
+    second = LinkedRig(settings_for(mosquitto, commands=True))
     second.snapshot = snapshot(law="second")
     second.until(lambda: "Another rig" in (second.link.warning or ""))
     second.until(lambda: "second rig" in (first.link.warning or ""))

@@ -1,0 +1,251 @@
+"""The page in Chromium, at a phone's width, against real services and Mosquitto."""
+
+import re
+import subprocess
+import time
+from contextlib import ExitStack
+
+import pytest
+
+from edge.config.simulation import Fault
+from edge.messages import Account, Bounds, FaultReport, LearningReport, Past, SensorReport
+from edge.telemetry.dashboard.server import serve_dashboard
+from tests.rigs import HEATER_PID, make_rig, tables_of
+from tests.telemetry.paced import PacedRig
+from tests.telemetry.support import LinkedRig, settings_for, snapshot, until, zone
+
+playwright = pytest.importorskip("playwright.sync_api")
+
+SCRIPT = "<img src=x onerror=document.title='run'>"
+WIDTH = 390
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    playwright.expect.set_options(timeout=30_000)
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program("chromium"))
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_page(
+        viewport={"width": WIDTH, "height": 800}, locale="en-GB", timezone_id="UTC"
+    )
+    page.expect = lambda selector: playwright.expect(page.locator(selector))
+    page.sent, errors = [], []
+    page.on("request", lambda r: "api/command" in r.url and page.sent.append(r.post_data_json))
+    page.on("pageerror", errors.append)
+    yield page
+    assert page.evaluate("document.documentElement.scrollWidth") <= WIDTH
+    page.close()
+    assert not errors
+
+
+@pytest.fixture
+def dashboard(mosquitto):
+    with ExitStack() as stack:
+        stack.url = stack.enter_context(serve_dashboard(settings_for(mosquitto), ("127.0.0.1", 0)))
+        yield stack
+
+
+@pytest.fixture
+def run(mosquitto, tmp_path, closed_later):
+    def run(name="oven", kind="heater", commands=True, **changes):
+        settings = settings_for(mosquitto, commands=commands, interval_s=0.1)
+        return closed_later(PacedRig(make_rig(kind, name=name, **changes), tmp_path, settings))
+
+    return run
+
+
+def read_at(page, share):
+    """What is written under the chart with the cursor that far across it."""
+    plot = page.locator(".u-over").first
+    plot.hover(position={"x": share * plot.bounding_box()["width"], "y": 20})
+    page.evaluate("new Promise(requestAnimationFrame)")
+    return page.text_content("#readout")
+
+
+def test_a_visitor_to_the_demo_pulls_the_sensor_and_resets(page, spawn):
+    demo = spawn("demo", "--no-browser", "--speed", 40, stdout=subprocess.PIPE)
+    page.goto(re.search(r"http\S+", demo.stdout.readline())[0])
+    page.expect("#readout").to_contain_text("forecast")
+    page.click("text=Pull the sensor")
+    page.expect("#fault").to_contain_text("probe is lost")
+    page.expect("#temperature").to_have_text("–")
+    page.expect("#drive").to_have_text("0 %")
+    page.expect("#events").to_contain_text("probe is lost")
+    page.expect("#sensors").not_to_contain_text("lost")
+    page.click("#reset")
+    page.expect("#mode").to_have_text("off")
+    page.click("#on")
+    page.expect("#mode").to_contain_text("on")
+    sizes = [button.bounding_box() for button in page.locator("button:visible").all()]
+    assert min(min(size["width"], size["height"]) for size in sizes) >= 44
+
+
+def test_only_what_was_meant_is_sent_and_only_once(page, dashboard, run):
+    rig = run()
+    page.goto(dashboard.url)
+    for typed in "6o", "1,050", "1.2.3", "10,5", "700":
+        page.fill("#setpoint", typed)
+        page.press("#setpoint", "Enter")
+    page.expect("#answer").to_contain_text("700")
+    page.expect("#aim").to_have_text("10.50 °C")
+    page.expect("#mode").to_have_text("off")
+    rig.command(setpoint_c=40)
+    page.expect("#answer").to_be_hidden()
+    page.click("#on")
+    page.expect("#mode").to_have_text("on")
+    assert rig.snapshot().zones[0].setpoint_c == 40
+
+    page.fill("#setpoint", "95")
+    page.click("#units >> text=°F")
+    page.expect("#setpoint").to_have_value("")
+    page.fill("#setpoint", "122")
+    page.click("#set")
+    page.expect("#aim").to_have_text("122.00 °F")
+    page.press("#law", "ArrowDown")
+    law = page.input_value("#law")
+    assert [command.get("setpoint_c") for command in page.sent] == [10.5, 700, None, 50]
+    page.click("#use")
+    page.expect("#model").to_contain_text(law)
+    assert rig.snapshot().law == law != "mpc"
+
+    page.click("#start button")
+    page.expect("#progress").to_contain_text(re.compile(r"Program bake, at least \d+ min left"))
+    page.click("#stop")
+    page.expect("#start").to_be_visible()
+    assert rig.snapshot().program is None
+
+
+def test_each_rig_and_zone_keeps_to_itself(page, dashboard, run):
+    zones = [each | {"pid": HEATER_PID} for each in tables_of("two-zones")["zones"]]
+    locked, two = run("locked", commands=False), run("two", "two-zones", zones=zones)
+    page.goto(f"{dashboard.url}#rig=locked-sim")
+    page.expect("#locked").to_contain_text("commands = true")
+    page.expect("#on").to_be_disabled()
+    page.expect("#off").to_be_disabled()
+    page.expect("#chart canvas").to_have_count(2)
+
+    page.route("**/api/history?*", lambda route: route.abort())
+    page.click("#rigs >> text=two")
+    page.expect("#chart-note").to_contain_text("not up to date")
+    page.expect("#chart canvas").to_have_count(0)
+    page.fill("#setpoint", "95")
+    page.click("#zones >> text=right")
+    page.expect("#setpoint").to_have_value("")
+    page.fill("#setpoint", "45")
+    page.click("#on")
+    page.expect("#rigs").to_contain_text(re.compile("○ off.*● on"))
+    assert [(z.setpoint_c, z.switched_off) for z in two.snapshot().zones] == [
+        (None, True),
+        (45, False),
+    ]
+    page.reload()
+    page.expect("#aim").to_have_text("45.00 °C")
+
+    locked.close()
+    page.click("#rigs >> text=locked")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.click("#remove")
+    page.expect("#rigs").to_be_hidden()
+    page.expect("#name").to_have_text("two (simulated)")
+
+
+def test_what_is_not_confirmed_is_not_claimed(page, dashboard, run):
+    rig = run(sensor={"stale_s": 2.5})
+    rig.command(setpoint_c=40)
+    page.goto(dashboard.url)
+    page.expect("#mode").to_have_text("off")
+    with rig.held:
+        page.click("#on")
+        page.expect("#mode").to_have_text("silent")
+        page.expect("#last-seen").to_contain_text(re.compile(r"\d\d:\d\d:\d\d, \d+ s ago"))
+        page.expect("#set").to_be_disabled()
+        page.expect("#answer").to_contain_text("did not answer")
+    page.expect("#answer").to_be_hidden()
+    assert rig.snapshot().mode == "off"
+
+    page.click("#on")
+    page.expect("#mode").to_have_text("on")
+    with rig.held:
+        world = rig.scenario.world
+        world.inject(Fault(kind="unplug", at_s=world.time_s))
+    page.expect("#mode").to_have_text("sensor lost")
+    dashboard.close()
+    page.expect("#mode").to_have_text("unknown")
+    page.expect("#rig").to_have_class("stale")
+
+
+def test_the_past_is_the_rigs_own_with_its_gaps(page, mosquitto, run, mocker):
+    """No dashboard runs while the rig heats, stops for ten minutes and starts again."""
+    rig = run()
+    rig.command(mode="on", setpoint_c=87)
+    rig.play(600)
+    began_unix_s = rig.snapshot().unix_s - 600
+    rig.close()
+    clock = mocker.patch("edge.service.assembly.time", wraps=time)
+    clock.time.return_value = began_unix_s + 1200
+    run().play(600)
+    with serve_dashboard(settings_for(mosquitto), ("127.0.0.1", 0)) as url:
+        page.goto(f"{url}#rig=oven-sim&from={began_unix_s}&to={began_unix_s + 1800}")
+        page.expect("#chart-note").to_contain_text("the mean and the extremes of 2 s")
+        assert re.search(r"min 8[67]\.\d\d °Cmean 8[67]\.\d\d °Cmax 8[67]", read_at(page, 0.25))
+        assert not re.search(r"\d", read_at(page, 0.5))
+        assert re.search(r"^\d+ \w+, \d\d:\d\d:\d\d.*mean 2[12]\.", read_at(page, 0.85))
+
+        read_at(page, 0.2)
+        page.mouse.down()
+        read_at(page, 0.3)
+        page.mouse.up()
+        page.expect("#readout").to_contain_text("temperature")
+        assert re.search(r"temperature 8[67]\.\d\d °Csetpoint 87.00", read_at(page, 0.5))
+        page.expect("#rms").to_have_text(re.compile(r"\d mK|0\.\d\d K"))
+
+
+def test_the_new_things_are_shown_and_names_stay_text(
+    page, dashboard, mosquitto, closed_later, tmp_path
+):
+    now_s = snapshot().unix_s
+    (report := tmp_path / "report.html").write_text(f"{'x ' * 50_000}Trust it. {SCRIPT}")
+    columns = {"temperature_c": [20.0] * 600, f"sensor:{SCRIPT}": [140.0] * 600}
+    past = Past(unix_s=[now_s - 599 + s for s in range(600)], columns=columns, modes=["on"] * 600)
+    settings = settings_for(mosquitto, commands=True)
+    rig = closed_later(LinkedRig(settings, history=lambda _: past, report=report))
+    sun = SensorReport(name=SCRIPT, role="input", value_c=140, age_s=0, stale=False, unit="W/m²")
+    bounds = Bounds(now_s, 20, 24), Bounds(now_s + 60, 17, None)
+    rig.snapshot = snapshot(
+        rig=SCRIPT,
+        fault=FaultReport(code="x", what=SCRIPT, check=SCRIPT, unix_s=0),
+        warnings=(SCRIPT,),
+        zones=(
+            zone(
+                has_schedule=True, following="schedule", bounds=bounds, stable_c=0.02, respond_s=60
+            ),
+        ),
+        sensors=(sun,),
+        account=Account(energy_kwh=12.5, cost=3.75),
+        currency="EUR",
+        learning=LearningReport(stage="exciting", share=0.4, words=SCRIPT),
+    )
+    page.goto(dashboard.url)
+    rig.until(lambda: page.locator("#chart canvas").count() == 3)
+    assert f"{SCRIPT} 140 W/m²" in read_at(page, 0.3)
+    for where, text in {
+        "#name": SCRIPT,
+        "#fault-what": SCRIPT,
+        "#learning": SCRIPT,
+        "#temperature": "39.500 °C",
+        "#aim": "20.0 to 24.0 °C",
+        "#energy": "12.50 kWhCost3.75 EUR",
+    }.items():
+        page.expect(where).to_contain_text(text)
+    assert page.locator("img").count() == 0
+    rig.until(lambda: page.is_visible("#report"))
+    page.click("#presets >> text=Away")
+    assert rig.until(lambda: rig.obeyed)[0].preset == "away"
+    with page.expect_popup() as opened:
+        page.click("#report")
+    until(lambda: "Trust it." in opened.value.text_content("body"))
+    assert opened.value.title() != "run"
