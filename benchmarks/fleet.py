@@ -1,74 +1,114 @@
-"""The dashboard's load with many rigs, and how soon it draws a week."""
+"""The dashboard with many rigs and a month of history, and what its queries cost a rig's ticks."""
 
-import json
-import re
+import math
 import subprocess
 import tempfile
 import time
 import urllib.request
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from itertools import pairwise
 from pathlib import Path
 
 import click
 import msgspec
-import numpy as np
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.commands import THERMEDGE
-from benchmarks.rigs import scenario_of, tables_of
-from edge.config.rig_file import parse_rig
-from edge.service.snapshot import take_snapshot
-from edge.telemetry.connection import Connection
-from edge.telemetry.dashboard.series import Point, Series
+from benchmarks.rigs import tables_of
+from edge.messages import Snapshot
+from edge.storage.history import DAY_S, History, Row
+from edge.storage.paths import RigPaths
+from edge.telemetry.remote import Remote
 from edge.telemetry.settings import MqttSettings
 from firmware_sim.mosquitto import Mosquitto
+
+KEY = "oven-sim"
 
 
 @click.command(help=__doc__)
 @click.option("--rigs", default=100)
+@click.option("--days", default=30, help="Of history, with a row each second.")
 @click.option("--seconds", default=15)
-def main(rigs: int, seconds: int) -> None:
-    """One simulated rig's snapshots are published under each of the names."""
-    with tempfile.TemporaryDirectory() as scratch, Mosquitto(folder := Path(scratch)) as broker:
-        with closing(Series(str(folder / "store"))) as series:
-            for unix_s in np.arange(-7 * 86_400, 0, 60) + time.time():
-                series.add(("rig0", "main"), Point(unix_s, 20, 21, 20, 0.5))
-        where = [
-            "--broker",
-            broker.host,
-            "--broker-port",
-            str(broker.port),
-            "--store",
-            folder / "store",
-        ]
-        with (
-            subprocess.Popen(
-                [*THERMEDGE, "dashboard", "--port", "0", *where], stdout=-1, text=True
-            ) as page,
-            closing(Connection(MqttSettings(host=broker.host, port=broker.port))) as connection,
-            scenario_of(parse_rig(tables_of("heater"))) as scenario,
-            sync_playwright() as driver,
-        ):
-            url, process = page.stdout.readline().split()[-1], psutil.Process(page.pid)
-            tab = driver.chromium.launch(executable_path="/usr/bin/chromium").new_page()
-            connection.start()
-            connection.wait(5)
-            process.cpu_percent()
-            for _ in range(seconds):
-                list(scenario.play(1))
-                payload = msgspec.json.encode(take_snapshot(scenario.service))
-                for rig in range(rigs):
-                    connection.publish(f"thermedge/v1/rig{rig}/telemetry", payload)
-                time.sleep(1)
-            listed = json.load(urllib.request.urlopen(f"{url}api/rigs"))["rigs"]
-            print(f"{sum(not rig['stale'] for rig in listed)} live, {process.cpu_percent()} % CPU")
-            tab.goto(url)
-            began_s = time.perf_counter()
-            tab.click("text=Week")
-            expect(tab.locator("#chart")).to_have_attribute("data-points", re.compile(r"\d{4}"))
-            print(f"A week is drawn in {time.perf_counter() - began_s:.2f} s.")
-            page.terminate()
+@click.option("--screenshot", type=Path)
+def main(rigs: int, days: int, seconds: int, screenshot: Path | None) -> None:
+    """One rig is real. Its snapshots are also published under each of the other names."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        broker = stack.enter_context(Mosquitto(folder))
+        mqtt = {"host": broker.host, "port": broker.port}
+        rig = folder / "oven.toml"
+        rig.write_bytes(msgspec.toml.encode(tables_of("heater") | {"name": "oven", "mqtt": mqtt}))
+        _fill(RigPaths(rig, simulated=True), days)
+        ticks_unix_s: list[float] = []
+
+        def multiply(_: str, snapshot: Snapshot) -> None:
+            ticks_unix_s.append(snapshot.host_unix_s)
+            for number in range(1, rigs):
+                copy = msgspec.json.encode(msgspec.structs.replace(snapshot, rig=f"rig{number}"))
+                remote.connection.publish(f"thermedge/v1/rig{number}/telemetry", copy)
+
+        def start(*arguments: object) -> subprocess.Popen[str]:
+            command = [*THERMEDGE, *map(str, arguments)]
+            process = subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+            )
+            stack.enter_context(process)
+            stack.callback(process.terminate)
+            return process
+
+        def jitter_ms(meanwhile: Callable[[], object]) -> float:
+            ticks_unix_s.clear()
+            meanwhile()
+            intervals_s = [later - earlier for earlier, later in pairwise(ticks_unix_s)]
+            return 1000 * (max(intervals_s) - min(intervals_s))
+
+        remote = stack.enter_context(closing(Remote(MqttSettings(**mqtt), KEY, multiply)))
+        start("run", rig, "--sim", "--setpoint", 60)
+        server = start("dashboard", rig, "--port", 0, "--store", folder / "none")
+        url, process = server.stdout.readline().split()[-1], psutil.Process(server.pid)
+        driver = stack.enter_context(sync_playwright())
+        tab = driver.chromium.launch(executable_path="/usr/bin/chromium").new_page()
+        tab.goto(f"{url}#rig={KEY}")
+        expect(tab.locator("#rigs .on")).to_have_count(rigs, timeout=60_000)
+        process.cpu_percent()
+        time.sleep(seconds)
+        print(f"{rigs} rigs and an open page take {process.cpu_percent()} % of a core.")
+        began_s = time.perf_counter()
+        tab.click("text=Month")
+        tab.wait_for_selector("#readout >> text=max")
+        print(f"{days} days are drawn in {time.perf_counter() - began_s:.2f} s.")
+        if screenshot:
+            tab.screenshot(path=screenshot)
+        tab.close()
+        idle_ms = jitter_ms(lambda: time.sleep(seconds))
+        busy_ms = jitter_ms(lambda: _download(f"{url}api/history.csv?rig={KEY}&zone=main", seconds))
+        print(f"Ticks jitter by {idle_ms:.1f} ms, and by {busy_ms:.1f} ms during that download.")
+
+
+def _fill(paths: RigPaths, days: int) -> None:
+    paths.folder.mkdir(parents=True)
+    began_unix_s = time.time() - days * DAY_S
+    with closing(History(paths.history, days + 1)) as history:
+        for day in range(days):
+            seconds = range(day * DAY_S, (day + 1) * DAY_S)
+            rows = [
+                Row(
+                    began_unix_s + s, "main", 60 + math.sin(s / 1e5) + s % 7 / 20, 60, 0.3, 20, "on"
+                )
+                for s in seconds
+            ]
+            history.add(0.0, rows)
+            history.flush_soon().result()
+
+
+def _download(url: str, seconds: int) -> None:
+    rows, end_s = 0, time.monotonic() + seconds
+    with urllib.request.urlopen(url) as response:
+        while time.monotonic() < end_s and response.readline():
+            rows += 1
+    print(f"CSV comes at {rows / seconds:.0f} rows a second.")
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ export class Chart {
   clear() {
     for (const plot of this.#plots.splice(0)) plot.destroy();
     this.#shape = null;
-    fill(this.readout, [], null);
+    fill(this.readout, [], make);
   }
 
   #plot(panel, first, last) {
