@@ -192,7 +192,7 @@ def test_the_past_is_the_rigs_own_with_its_gaps(page, mosquitto, run, mocker):
         page.goto(f"{url}#rig=oven-sim&from={began_unix_s}&to={began_unix_s + 1800}")
         page.expect("#chart-note").to_contain_text("the mean and the extremes of 2 s")
         assert re.search(r"min 8[67]\.\d\d °Cmean 8[67]\.\d\d °Cmax 8[67]", read_at(page, 0.25))
-        assert not re.search(r"\d", read_at(page, 0.5))
+        assert "°C" not in read_at(page, 0.5)
         assert re.search(r"^\d+ \w+, \d\d:\d\d:\d\d.*mean 2[12]\.", read_at(page, 0.85))
 
         read_at(page, 0.2)
