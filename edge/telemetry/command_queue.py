@@ -30,7 +30,7 @@ class CommandQueue:
         self._timely_from_s = -math.inf
 
     def serve(self, obey: Callable[[Command], Answer]) -> None:
-        """Most senders date nothing, so whatever waited through a stall is refused, but for off."""
+        """A command with no expiry of its own is refused if it waited through a stall."""
         now_s = time.monotonic()
         tick_s = 0.0 if self._served_s is None else now_s - self._served_s
         if tick_s > self._tick_s + STALL_S:
@@ -39,7 +39,8 @@ class CommandQueue:
         for _ in range(len(self._waiting)):
             arrived_s, tagged = self._waiting.popleft()
             command = msgspec.convert(tagged, Command, from_attributes=True)
-            timely = arrived_s >= self._timely_from_s or "off" in (command.mode, command.zone_mode)
+            exempt = command.expires_unix_s or "off" in (command.mode, command.zone_mode)
+            timely = exempt or arrived_s >= self._timely_from_s
             self._answer(tagged.id, obey(command) if timely else Answer(False, LATE))
 
     def on_message(self, message: Message) -> None:

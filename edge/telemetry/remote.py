@@ -78,8 +78,9 @@ class Remote:
 
     def command(self, key: str, command: Command) -> Answer:
         with self._inbox(key) as (tag, inbox):
-            fields = msgspec.structs.asdict(command) | {"expires_unix_s": self._expiry(key)}
-            self._send(key, "command", msgspec.json.encode(TaggedCommand(**fields, id=tag)))
+            tagged = TaggedCommand(**msgspec.structs.asdict(command), id=tag)
+            tagged = msgspec.structs.replace(tagged, expires_unix_s=self._expiry(key))
+            self._send(key, "command", msgspec.json.encode(tagged))
             try:
                 answer = inbox.get(timeout=ANSWER_S)
             except queue.Empty:

@@ -1,5 +1,6 @@
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -52,8 +53,9 @@ def test_a_command_expires_by_the_rigs_clock_however_wrong(connect):
     rig, remote = connect()
     rig.snapshot = snapshot(host_unix_s=1000.0)
     rig.until(lambda: remote.rigs["oven"].snapshot.host_unix_s == 1000)
-    threading.Thread(target=remote.command, args=("oven", Command(mode="on"))).start()
-    assert 1005 <= rig.until(lambda: rig.obeyed)[0].expires_unix_s < 1035
+    with ThreadPoolExecutor() as sender:
+        sender.submit(remote.command, "oven", Command(mode="on"))
+        assert 1005 <= rig.until(lambda: rig.obeyed)[0].expires_unix_s < 1035
 
 
 def test_a_running_rig_is_not_removed(connect):
