@@ -16,9 +16,12 @@ from edge.storage.paths import RigPaths
 CHILD = "edge.commission.worker"
 DEADLINE_S = 3600
 
+Kind = Literal["commission", "challenge", "adapt"]
+"""A first bundle from commissioning or from ordinary use, or a change to the present one."""
+
 
 class Job(msgspec.Struct, kw_only=True):
-    kind: Literal["commission", "adapt"]
+    kind: Kind
     rig: str
     history: str
     since_unix_s: float

@@ -1,14 +1,15 @@
-"""What the rig knows and which law it uses: the bundle, and the two ways in which it is learned."""
+"""What the rig knows and which law it uses: the bundle, and the ways in which it is learned."""
 
 import importlib
 import logging
 import shutil
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Literal
+from functools import partial
 
 from edge.commission.adaptation import Adaptation
-from edge.commission.fitter import Fitter, Job
+from edge.commission.experience import Experience
+from edge.commission.fitter import Fitter, Job, Kind
 from edge.commission.random_stages import PERIODS_IN_A_RESPONSE
 from edge.config.rig import Rig
 from edge.control.adaptive.standby import AdaptiveZones
@@ -19,6 +20,9 @@ from edge.model.bundle import ENSEMBLE_FILES, Bundle
 from edge.model.manifest import Dynamics, Origin, Response
 from edge.storage import bundles
 from edge.storage.paths import RigPaths
+
+CHALLENGE_RESPONDS = 1000
+"""A first bundle is fitted to no older use than this, which is at most 90,000 rows of history."""
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +37,8 @@ class ModelStore:
         """Done once the latest bundle is on disk."""
         self._adaptive: AdaptiveZones | None = None
         """Kept while the rig is off, with what it has learned."""
+        self.experience: Experience | None = None
+        """What the adaptive law has gathered towards a first bundle."""
         self._base = bundles.base_bundle(rig, paths)
         self._use(bundles.adapted_bundle(rig, paths, self._base) or self._base)
         self._preload()
@@ -80,7 +86,7 @@ class ModelStore:
 
     def forget(self) -> None:
         """Drop what the adaptive law has learned, after a fault or for a new bundle."""
-        self._adaptive = None
+        self._adaptive = self.experience = None
 
     def fit(self, since_unix_s: float) -> Future[Bundle]:
         return self._fitter.start(self._job("commission", since_unix_s))
@@ -101,6 +107,10 @@ class ModelStore:
 
         A large change of load is left to the adaptive law, so the bundle is right once it has gone.
         """
+        if first := self.experience and self.experience.advance(elapsed_s):
+            log.info("A bundle from ordinary use forecasts better, and takes over.")
+            self.install(first)
+            return True
         if self._adaptation and self._adaptive and self._adaptive.preferred:
             self._adaptation.restart()
         better = self._adaptation and self._adaptation.advance(elapsed_s, setpoints_c)
@@ -124,8 +134,12 @@ class ModelStore:
         self._writer.shutdown()
 
     def _adaptive_law(self) -> AdaptiveZones:
-        manifest = self._base.manifest if self._base else None
-        self._adaptive = self._adaptive or AdaptiveZones(self._rig.law_zones(), manifest)
+        if self._adaptive is None:
+            manifest = self._base.manifest if self._base else None
+            self._adaptive = AdaptiveZones(self._rig.law_zones(), manifest)
+            if manifest is None and self._rig.control.adapt:
+                fit = partial(self._start_challenge, self._wall())
+                self.experience = Experience(self._adaptive, fit)
         return self._adaptive
 
     def _use(self, bundle: Bundle | None) -> None:
@@ -142,7 +156,12 @@ class ModelStore:
     def _start_adapting(self, window_s: float) -> Future[Bundle]:
         return self._fitter.start(self._job("adapt", self._wall() - window_s), self.bundle)
 
-    def _job(self, kind: Literal["commission", "adapt"], since_unix_s: float) -> Job:
+    def _start_challenge(self, since_unix_s: float) -> Future[Bundle]:
+        window_s = CHALLENGE_RESPONDS * min(zone.respond_s for zone in self._rig.zones)
+        since_unix_s = max(since_unix_s, self._wall() - window_s)
+        return self._fitter.start(self._job("challenge", since_unix_s))
+
+    def _job(self, kind: Kind, since_unix_s: float) -> Job:
         rig, paths, stages = self._rig, self._paths, None
         if rig.symbolic:
             contacts, output = rig.symbolic

@@ -108,6 +108,11 @@ class ModelBank:
         diagonal: Floats = np.einsum("iim->im", self._covariance)
         return diagonal
 
+    @property
+    def temperature_c(self) -> float:
+        """The best model's estimate of y, or NaN before the first start."""
+        return math.nan if math.isnan(self._origin_c) else self._state.item(Y, self._best)
+
     def inputs(self, drive: float) -> Floats:
         """m for each direction, and then m³ - m for each."""
         shares = [max(drive / full, 0.0) for full in self.full_drives]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from edge.control.adaptive.bank import ModelBank
+from edge.control.adaptive.dither import Dither
 from edge.control.adaptive.law import Adaptive
 from edge.control.adaptive.prior import commissioned_rates
 from edge.control.law import Decision, Reading, Reference, Zone
@@ -18,6 +19,8 @@ tuned for, times the 1.3 by which the estimate strays on the shipped hotplate.
 
 It is back once its rate is surely within the second.
 """
+EXTRAPOLATION = 0.15
+"""Of the trained range: how far beyond it a setpoint is still left to the MPC."""
 UNSTATED_PERIOD_S = 1.0
 
 
@@ -33,12 +36,22 @@ class AdaptiveZones(Independent):
         self._commissioned = [(law, r) for law, r in zip(laws, responses, strict=True) if r]
         lag_s = min((response.lag_s for response in responses if response), default=math.inf)
         self._mpc_is_slow = model_period_s > max(LONGEST_PERIOD * lag_s, 2 * period_s)
-        self._changed = False
+        self._changed = self._untrained = self._economic = False
+        self._trained_c = [entry.trained_c for entry in manifest.zones] if manifest else []
+        self._adaptives = laws
+        self.dither: Dither | None = None
+
+    @property
+    def banks(self) -> list[ModelBank]:
+        return [law.bank for law in self._adaptives]
 
     @property
     def preferred(self) -> bool:
-        """Whether the MPC's period is too long for feedback, or its model is not this rig's."""
-        return self._mpc_is_slow or self._changed
+        """Whether the MPC's period is too long for feedback, or its model does not hold here.
+
+        Only the MPC can plan for least cost, so within comfort bounds it keeps the rig.
+        """
+        return (self._mpc_is_slow or self._changed or self._untrained) and not self._economic
 
     def update(
         self,
@@ -47,6 +60,10 @@ class AdaptiveZones(Independent):
         applied: Sequence[float],
         references: Sequence[Reference],
     ) -> Decision:
+        self._economic = any(reference.comfort for reference in references)
+        self._untrained = any(map(_beyond, references, self._trained_c))
+        if self.dither:
+            references = [self.dither.moved(time_s, *each) for each in enumerate(references)]
         decision = super().update(time_s, readings, applied, references)
         misfits = [misfit(law.bank, response) for law, response in self._commissioned]
         if any(least > CHANGED for least, _ in misfits):
@@ -54,6 +71,12 @@ class AdaptiveZones(Independent):
         elif all(most < RESTORED for _, most in misfits):
             self._changed = False
         return decision
+
+
+def _beyond(reference: Reference, trained_c: tuple[float, float] | None) -> bool:
+    low_c, high_c = trained_c or (-math.inf, math.inf)
+    outside_c = max(low_c - reference.setpoint_c, reference.setpoint_c - high_c)
+    return outside_c > EXTRAPOLATION * (high_c - low_c)
 
 
 def misfit(bank: ModelBank, response: Response) -> tuple[float, float]:
