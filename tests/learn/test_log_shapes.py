@@ -79,6 +79,12 @@ PLAIN = {
     "US dates, afternoon only": (1, timed("Time", stamps("%m/%d/%y %I:%M:%S %p", 1, EVENING))),
     "a trend with a named zone": (900, timed("Timestamp", stamps("%d-%b-%y %I:%M %p EST", 900))),
     "a month by name": (900, timed("Time", stamps('"%b %d, %Y %I:%M %p"', 900, NEW_YEAR))),
+    "a day, a month's name and a year": (6, timed("Time", stamps("%d %b %Y %H:%M:%S", 6))),
+    "remarks with colons": (2, heated("Temp C,Remark", HEATED_C, "mode:auto fan:off")),
+    "headers that are also states": (
+        2,
+        table("time_s,temp,heat,cool", 2 * ROWS, HEATED_C, DRIVES, 0),
+    ),
     "the date command": (60, timed("Time", stamps("%a %b %d %H:%M:%S UTC %Y", 60, EVENING))),
     "the time before the date": (900, timed("Time", stamps("%H:%M %d.%m.%Y", 900, EVENING))),
     "slashes and an offset": (60, timed("Time", stamps("%Y/%m/%d %H:%M:%S +0100", 60))),
@@ -202,6 +208,24 @@ def test_a_column_that_reverses_the_drive_is_found(read, header, heat, cool):
     logs = read(text, advice)
     assert_is_the_run(logs, 2, SWUNG_C, DRIVES * SIGNS)
     assert logs.drive_ranges == [(-1, 1)]
+
+
+def test_the_service_s_own_export_needs_no_option(read):
+    header = (
+        "time,temperature_c,setpoint_c,drive,ambient_c,mode,low_c,power_w,air,starts,law,events"
+    )
+    times = stamps("%Y-%m-%dT%H:%M:%S.000+00:00", 2)
+    more = (
+        20,
+        "on",
+        21,
+        900 * DRIVES,
+        2 * HEATED_C,
+        ROWS // 30,
+        np.where(SIGNS > 0, "mpc", "pid"),
+        "",
+    )
+    assert_is_the_run(read(table(header, times, HEATED_C, 40, DRIVES, *more)), 2)
 
 
 def test_a_column_of_phases_is_no_direction(read):

@@ -7,18 +7,16 @@ from collections import Counter
 
 _HEAD_CHARS = 20_000
 _STAMP = r"\d[-\d/.]*[T ]?\d?\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[-+]\d\d:?\d\d)?"
-_LEADING = re.compile(rf"[\s\[]*({_STAMP}|\d:\d\d:\d\d|\d[\d.]*)(?=[\]\s,;])")
+_LEADING = re.compile(rf"^[\s\[]*({_STAMP}|\d:\d\d:\d\d|\d[\d.]*)(?=[\]\s,;])")
 _BARE = r"[-+]?\w+(?:[.,]\d+)?(?:e[-+]\d+)?(?: ?(?:%|°?[CF]\b(?![:=])))?"
-_PAIR = re.compile(
-    r'(?<![\w"])"?([^\W\d][\w./%°()\[\]]{0,40}(?: [\w(%°)]{1,20}){0,2})"? ?[:=] ?'
-    rf'(?:"([^"]{{0,60}})"|({_STAMP}|{_BARE}))'
-)
+_NAME = r"[^\W\d][\w./%°()\[\]]{0,40}(?: [^\W\d][\w%°]{0,20}| \(.{1,4}\)| \d(?=: |=)){0,2}"
+_PAIR = re.compile(rf'(?<![\w"])"?({_NAME})"? ?[:=] ?(?:"([^"]{{0,60}})"|({_STAMP}|{_BARE}))')
 
 
 def names_in(text: str) -> list[str]:
-    """The names in its first lines, or none unless most of those lines name a number."""
-    lines = [_values(line) for line in text[:_HEAD_CHARS].splitlines() if line.strip()]
-    named = [line for line in lines if len(line) > 1 and re.search(r"\d", "".join(line.values()))]
+    """The names in its first lines, or none unless most of those have only named numbers."""
+    lines = [line for line in text[:_HEAD_CHARS].splitlines() if line.strip()]
+    named = [_values(line) for line in lines if _is_named(line)]
     if 2 * len(named) <= len(lines):
         return []
     counts = Counter(name for line in named for name in line)
@@ -31,6 +29,11 @@ def as_csv(text: str, names: list[str]) -> str:
     writer.writeheader()
     writer.writerows(map(_values, text.splitlines()))
     return table.getvalue().replace("\r", "")
+
+
+def _is_named(line: str) -> bool:
+    rest, pairs = _PAIR.subn("", _LEADING.sub("", line))
+    return pairs > 1 and not re.search(r"\d", rest)
 
 
 def _values(line: str) -> dict[str, str]:

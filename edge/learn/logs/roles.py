@@ -110,6 +110,7 @@ def _find(columns: list[Column], name: str) -> Column:
         lambda column: column.name.casefold() == wanted,
         lambda column: str(column.position) == wanted,
         lambda column: column.name.casefold().split("(")[0].split("[")[0].strip() == wanted,
+        lambda column: re.sub(r"[ _]", "", column.name.casefold()) == re.sub(r"[ _]", "", wanted),
     ]
     for test in tests:
         if found := [column for column in columns if test(column)]:

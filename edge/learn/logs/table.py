@@ -96,7 +96,11 @@ def _split(line: str, separator: str) -> Row:
 
 def _count(row: Row) -> int:
     """How many cells hold a measurement or a time."""
-    return sum(bool(match_quantity(c)) or c.lower() in _STATES or is_stamp(c) for c in row)
+    return sum(_is_figure(cell) or cell.lower() in _STATES for cell in row)
+
+
+def _is_figure(cell: str) -> bool:
+    return bool(match_quantity(cell)) or is_stamp(cell)
 
 
 def _filled(row: Row) -> int:
@@ -105,7 +109,9 @@ def _filled(row: Row) -> int:
 
 
 def _is_data(row: Row) -> bool:
-    return _count(row) >= max(2, sum(map(bool, row)) / 3) and not row[0].startswith("#")
+    """Words such as heat and cool are states only beside a number. Alone, they are headers."""
+    enough = _count(row) >= max(2, sum(map(bool, row)) / 3)
+    return enough and any(map(_is_figure, row)) and not row[0].startswith("#")
 
 
 def _plausibility(lines: list[str], separator: str) -> float:
@@ -118,6 +124,7 @@ def _plausibility(lines: list[str], separator: str) -> float:
 def _header(above: list[Row], width: float) -> Row:
     """The nearest row above the data that is wide enough, joined with a row of units under it."""
     rows = [row for row in above if sum(map(bool, row)) >= max(2, width / 2)]
+    rows = [row for row in rows if 2 * sum(map(_is_figure, row)) < len(row)]  # not a spoilt sample
     if not rows:
         return []
     names = rows[-1]

@@ -81,6 +81,8 @@ def zone_scale(
                 f"count ({_SCALE_ADVICE}), and if need be --temperature-offset and "
                 "--unit C, F or K."
             )
+    if abs(scale.factor) < 1 and (column.numbers * scale.factor).abs().max() < 1:
+        raise InputError(f"{subject} is under 1 degree when {scale}. Check --temperature-scale.")
     if not COLDEST_C < middle_c < 2 * HOTTEST_C and not (options.unit and options.scale):
         raise InputError(
             f"{subject}, {scale}, is about {middle_c:.0f} °C. Give its --unit C, F or K and its "
