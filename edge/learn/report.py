@@ -1,65 +1,73 @@
-"""Commissioning's one-page report."""
+"""The report of a fit: one page with no script and nothing to fetch, which opens with a verdict."""
 
 import base64
-import html
 import io
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from importlib import resources
+from typing import Any
 
+import jinja2
+import matplotlib
+from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
+from edge.learn import plots
+from edge.learn.assessment import assess, spoken
 from edge.learn.fit import Fitted
-from edge.learn.plots import plot_fit, plot_graph
 from edge.learn.record import Record
 from edge.model.manifest import Manifest
 from edge.model.summary import summarise
 
-_PAGE = """<!doctype html>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{name}: commissioning</title>
-<style>
-body {{ font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: auto; padding: 1rem }}
-img {{ width: 100% }}
-td, th {{ padding: .2rem 1rem; text-align: right }}
-</style>
-<h1>{name}: commissioning</h1>
-<p>{lead}
-<img alt="What was learned" src="data:image/png;base64,{picture}">
-{sentences}
-{table}
-"""
-_HEADINGS = (
-    "<tr><th>°C<th>Largest pole<th>Peak sensitivity<th>Gain margin, up<th>Gain margin, down"
-    "<th>Delay margin, s<th>Lyapunov"
-)
 
-
-def write_report(name: str, fitted: Fitted, records: Sequence[Record]) -> str:
+def write_report(
+    name: str, fitted: Fitted, records: Sequence[Record], notes: Sequence[str] = ()
+) -> str:
+    """`notes` say how the logs were read."""
     manifest = fitted.bundle.manifest
-    rows = [
-        f"<tr><td>{p.temperature_c:.1f}<td>{abs(complex(*p.poles[0])):.4f}"
-        f"<td>{p.peak_sensitivity:.2f}<td>{p.gain_margin:.1f}"
-        f"<td>{p.gain_reduction_margin:.1f}<td>{p.delay_margin_s:.3g}"
-        f"<td>{'holds' if p.lyapunov else 'not shown'}"
-        for p in manifest.stability
-    ]
-    minutes = sum(len(record) * record.period_s for record in records) / 60
-    lead = f"Learned from {minutes:.0f} minutes of data ({manifest.origin.kind})."
-    table = "\n".join(["<table>", _HEADINGS, *rows, "</table>"])
-    return _page(name, manifest, lead, plot_fit(fitted, records), table)
+    duration_s = sum(len(record) * record.period_s for record in records)
+
+    def picture(size: tuple[float, float], draw: Callable[..., None], *what: Any) -> str:
+        draw(figure := Figure(figsize=size), *what)
+        return _as_source(name, figure)
+
+    inputs = min(len(records[0].inputs), plots.MAX_INPUTS_SHOWN)
+    pictures = {
+        "data": picture((9, 4.2 + inputs), plots.draw_data, manifest, records),
+        "forecasts": picture((9, 3), plots.draw_forecasts, fitted),
+        "errors": picture((4.5, 3), plots.draw_errors, fitted),
+        "curves": picture((4.5, 3), plots.draw_curves, manifest),
+    }
+    assessment = assess(manifest, duration_s)
+    return _page(name, manifest, pictures, assessment=assessment, notes=notes)
 
 
 def write_symbolic_report(name: str, manifest: Manifest) -> str:
     assert manifest.symbols
-    return _page(name, manifest, "A symbolic controller.", plot_graph(manifest.symbols), "")
+    return _page(name, manifest, {"graph": _as_source(name, plots.plot_graph(manifest.symbols))})
 
 
-def _page(name: str, manifest: Manifest, lead: str, figure: Figure, table: str) -> str:
-    figure.savefig(picture := io.BytesIO(), format="png")
-    return _PAGE.format(
-        name=html.escape(name),
-        lead=lead,
-        picture=base64.b64encode(picture.getvalue()).decode(),
-        sentences="\n".join(f"<p>{html.escape(line)}" for line in summarise(manifest)),
-        table=table,
+def _page(name: str, manifest: Manifest, pictures: dict[str, str], **more: Any) -> str:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters |= {"spoken": spoken, "with_code": _with_code}
+    text = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
+    return environment.from_string(text).render(
+        name=name,
+        manifest=manifest,
+        pictures=pictures,
+        summary=list(summarise(manifest)),
+        written=f"{datetime.now().astimezone():%Y-%m-%d %H:%M %Z}",
+        **more,
     )
+
+
+def _with_code(sentence: str) -> Markup:
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
+
+
+def _as_source(name: str, figure: Figure) -> str:
+    plots.sign(figure, name)
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        figure.savefig(picture := io.BytesIO(), format="svg")
+    return f"data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}"
