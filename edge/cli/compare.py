@@ -5,16 +5,16 @@ from typing import Any
 import click
 import joblib
 import numpy as np
-from matplotlib.figure import Figure
 from msgspec import structs
 
 from edge.cli.progress import progress_bar
 from edge.cli.report import echo_json, echo_table, json_option
 from edge.config.rig_file import load_rig
 from edge.errors import InputError
-from firmware_sim.bench import Case, Trace
+from firmware_sim.bench import Case
 from firmware_sim.compare.comparison import Entry, Result, run_comparison
 from firmware_sim.compare.paper import run_paper
+from firmware_sim.compare.plot import plot_traces
 from firmware_sim.compare.suite import PAPER, SUITE, case_of, random_case
 from firmware_sim.compare.trial import run_trial
 
@@ -72,7 +72,7 @@ def _plants(cases: dict[str, Case], seeds: int, out: Path | None, quiet: bool) -
     for (name, case), (result, traces) in zip(progress, finished, strict=True):
         report[name] = result
         if out:
-            _plot(case, traces, out / f"{Path(name).stem}.png")
+            plot_traces(case, traces, out / f"{Path(name).stem}.png")
         if not quiet:
             with progress.external_write_mode():
                 click.echo(f"{name}: {_verdict(result)}")
@@ -111,7 +111,7 @@ def _echo_counts(verdicts: list[dict[str, bool]]) -> None:
 
 def _paper(seeds: int, out: Path, quiet: bool) -> dict[str, Any]:
     laws, traces, errors_c = run_paper(seeds)
-    _plot(PAPER, traces, out / "paper.png")
+    plot_traces(PAPER, traces, out / "paper.png")
     if not quiet:
         frozen_c, adapted_c = errors_c["frozen"], errors_c["adapted"]
         click.echo(f"paper: forecast after drift {frozen_c:.3f} °C, adapted {adapted_c:.3f}.")
@@ -148,22 +148,3 @@ def _echo_laws(laws: dict[str, Entry]) -> None:
 
 def _short(value: float, digits: int) -> str:
     return np.format_float_positional(value, digits, fractional=False, trim="-")
-
-
-def _plot(case: Case, traces: dict[str, Trace], path: Path) -> None:
-    figure = Figure(figsize=(12, 9), layout="constrained")
-    whole, close, drive = figure.subplots(3, sharex=True)
-    for name, trace in reversed(traces.items()):
-        times_s = case.sample_s * np.arange(len(trace.true_c))
-        aims_c = np.take(case.setpoints_c, (times_s // case.hold_s).astype(int), mode="clip")
-        style: dict[str, Any] = {"color": "k", "lw": 1.5} if name == "mpc" else {"lw": 0.8}
-        whole.plot(times_s, trace.true_c, label=name, **style)
-        close.plot(times_s, trace.true_c[:, 0] - aims_c, **style)
-        drive.plot(times_s, trace.asked, **style)
-    reach_c = 0.06 * abs(aims_c[0] - trace.true_c[0, 0])
-    whole.set(title=path.stem, ylabel="true °C")
-    whole.legend(ncols=2)
-    close.set(ylabel="error, °C", ylim=(-reach_c, reach_c))
-    drive.set(xlabel="seconds", ylabel="drive")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path)

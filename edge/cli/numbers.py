@@ -18,5 +18,6 @@ class Between(click.FloatRange):
 
 
 CELSIUS = Between(-273, 3000)
+DRIVE = Between(-1, 1)
 SECONDS = Between(1e-3, 1e9)
 SPEED = Between(1e-3, math.inf)

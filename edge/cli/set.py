@@ -1,9 +1,11 @@
+import math
 from typing import Any
 
 import click
 
-from edge.cli.numbers import CELSIUS
-from edge.cli.target import Target, on_a_rig
+from edge.cli.numbers import CELSIUS, DRIVE, SECONDS
+from edge.cli.target import Target, broker_option, on_a_rig
+from edge.client.rig import RunningRig
 from edge.errors import InputError
 
 _MODES = click.Choice(["on", "off"], case_sensitive=False)
@@ -12,9 +14,20 @@ _MODES = click.Choice(["on", "off"], case_sensitive=False)
 @click.command()
 @on_a_rig
 @click.option("--setpoint", "setpoint_c", type=CELSIUS, metavar="C", help="Hold this, when on.")
-@click.option("--zone", metavar="NAME", help="For --setpoint (by default, all) and --zone-mode.")
+@click.option("--zone", metavar="NAME", help="The zone to change. By default, all.")
 @click.option("--mode", type=_MODES, help="Switch the whole rig.")
 @click.option("--zone-mode", type=_MODES, help="Switch only the zone that --zone names.")
+@click.option("--schedule", is_flag=True, help="Switch on and follow the schedule.")
+@click.option("--away", is_flag=True, help="Keep only the schedule's bounds for being away.")
+@click.option("--hold", is_flag=True, help="Leave the schedule, and hold the setpoint for good.")
+@click.option("--drive", type=DRIVE, metavar="D", help="Drive by hand, then switch off.")
+@click.option(
+    "--for",
+    "for_s",
+    type=SECONDS,
+    metavar="SECONDS",
+    help="How long --drive (by default, respond_s), --away or an override lasts.",
+)
 @click.option("--law", metavar="NAME", help="Hand over to this law.")
 @click.option("--program", metavar="NAME", help="Switch on and run this program of the rig file.")
 @click.option("--step", type=int, metavar="N", help="Go to this step of the program, from 1.")
@@ -23,15 +36,51 @@ _MODES = click.Choice(["on", "off"], case_sensitive=False)
 @click.option("--skip", is_flag=True, help="Go to the program's next step.")
 @click.option("--end", is_flag=True, help="End the program, and hold its setpoint.")
 @click.option("--rollback", is_flag=True, default=None, help="Drop the adapted model.")
-def command(target: Target, **options: Any) -> None:
-    """Command the running service. The changes are taken or refused together."""
-    actions = [action for action in ("pause", "resume", "skip", "end") if options.pop(action)]
-    if len(actions) > 1:
-        raise InputError("Give only one of --pause, --resume, --skip and --end.")
-    options["program_action"] = actions[0] if actions else None
+@click.option("--wait", is_flag=True, help="Until it is stable, or a program or --drive is done.")
+@click.option("--timeout", "timeout_s", type=SECONDS, metavar="SECONDS", help="For --wait.")
+@broker_option
+def command(
+    target: Target, wait: bool, timeout_s: float | None, broker: bool, **options: Any
+) -> None:
+    """Command the running service. The changes are taken or refused together.
+
+    A wait that ends in any other way than asked exits with 2, and leaves the rig as it is.
+    """
+    options["program_action"] = _one_of(options, "pause", "resume", "skip", "end")
+    options["preset"] = _one_of(options, "schedule", "away", "hold")
+    if options["preset"] == "schedule" and not (options["mode"] or options["zone_mode"]):
+        options["zone_mode" if options["zone"] else "mode"] = "on"
     changes = {key: value for key, value in options.items() if value is not None}
-    if not changes.keys() - {"zone"}:
+    changing = bool(changes.keys() - {"zone"})
+    if timeout_s and not wait:
+        raise InputError("--timeout needs --wait.")
+    if not (changing or wait):
         raise InputError("Give --setpoint, --mode, --law, --program or another change; see --help.")
-    target.order(changes)
-    still_off = not changes.keys() & {"mode", "zone_mode"} and target.ask("status")["mode"] == "off"
-    click.echo("Done. The rig is off; --mode on starts it." if still_off else "Done.")
+    with target.connect(broker, leave_on=True) as rig:
+        if changing:
+            rig.command(**changes)
+        asked_off = "off" in (options["mode"], options["zone_mode"])
+        click.echo("Done." if asked_off else _outcome(rig, wait, timeout_s, changes))
+
+
+def _one_of(options: dict[str, Any], *flags: str) -> str | None:
+    given = [flag for flag in flags if options.pop(flag)]
+    if len(given) > 1:
+        raise InputError(f"Give only one of --{', --'.join(flags[:-1])} and --{flags[-1]}.")
+    return given[0] if given else None
+
+
+def _outcome(rig: RunningRig, wait: bool, timeout_s: float | None, changes: dict[str, Any]) -> str:
+    now = rig.status()
+    ends = [z.until_unix_s for z in now.zones if z.following == "manual" and z.until_unix_s]
+    if wait and (ends or now.program or changes.keys() & {"drive", "program"}):
+        rig.wait_until_done(timeout_s or math.inf)
+        return f"Finished. The rig is {rig.status().mode}."
+    if wait and now.mode == "off" and not now.fault:
+        raise InputError("The rig is off, so there is nothing to wait for. --mode on starts it.")
+    if wait:
+        sample = rig.wait_until_stable(timeout_s, changes.get("zone"))
+        return f"Stable at {sample.temperature_c:.2f} °C."
+    if ends:
+        return f"Done. The drive ends in {max(ends) - now.unix_s:.0f} s."
+    return "Done. The rig is off; --mode on starts it." if now.mode == "off" else "Done."

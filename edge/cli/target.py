@@ -1,24 +1,24 @@
 """The rig that a command acts on, and whether it is real."""
 
 import functools
-import shutil
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from edge.channel.client import Client
+from edge.client.errors import Refused
+from edge.client.errors import Stopped as Stopped
+from edge.client.local import ANSWER_S, LocalLink
 from edge.errors import InputError
 from edge.hardware.board import Board
 from edge.storage.paths import RigPaths
 
 if TYPE_CHECKING:
+    from edge.client.rig import RunningRig
     from edge.config.rig import Rig
     from edge.service.assembly import Running
-
-ANSWER_S = 10.0
 
 
 class Target:
@@ -65,36 +65,24 @@ class Target:
 
     def ask(self, request: Any, timeout_s: float = ANSWER_S) -> Any:
         """Raises `Stopped` if no service runs."""
-        try:
-            with closing(Client(self.paths.address, timeout_s)) as client:
-                return client.ask(request)
-        except (FileNotFoundError, ConnectionError):
-            if self.paths.folder.exists() and not shutil.disk_usage(self.paths.folder).free:
-                raise Stopped(
-                    f"The disk of {self.paths.folder} is full, so a service may be running that "
-                    "cannot be reached. Free some space. `thermedge off` works meanwhile."
-                ) from None
-            other = RigPaths(self.path, not self.paths.simulated)
-            flag = "with" if other.simulated else "without"
-            hint = f" A copy may be running {flag} --sim." if other.address.exists() else ""
-            raise Stopped(
-                f"{self.path} is not running. Start it with `thermedge run`.{hint}"
-            ) from None
-        except PermissionError:
-            raise InputError(f"You may not read {self.paths.address}. Join its group.") from None
-        except OSError:
-            raise InputError(
-                "The service does not answer. `thermedge off` forces it off."
-            ) from None
+        return LocalLink(self.paths).ask(request, timeout_s)
 
     def order(self, request: Any) -> None:
         answer = self.ask(request)
         if not answer["accepted"]:
-            raise InputError(answer["reason"])
+            raise Refused(answer["reason"])
+
+    def connect(self, broker: bool, leave_on: bool) -> "RunningRig":
+        from edge.client.rig import RunningRig, connect
+
+        if broker:
+            return connect(self.path, sim=self.paths.simulated, broker=True, leave_on=leave_on)
+        return RunningRig(LocalLink(self.paths), leave_on)
 
 
-class Stopped(InputError):
-    pass
+broker_option = click.option(
+    "--broker", is_flag=True, help="Reach the rig through its file's MQTT broker, from any machine."
+)
 
 
 def on_a_rig(command: Callable[..., None]) -> Callable[..., None]:

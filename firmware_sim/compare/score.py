@@ -1,7 +1,7 @@
 """Put a law through a case, and score the true temperature."""
 
 import copy
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,6 +13,19 @@ from firmware_sim.plants import Plant
 BAND = 0.02
 TAIL = 0.2
 """The last share of each hold, over which the offset is taken."""
+
+
+class Steps(Protocol):
+    """What scoring needs of a `Case`. A run on a real rig has no more."""
+
+    @property
+    def setpoints_c(self) -> tuple[float, ...]: ...
+    @property
+    def hold_s(self) -> float: ...
+    @property
+    def sample_s(self) -> float: ...
+    @property
+    def step_c(self) -> float: ...
 
 
 class Score(NamedTuple):
@@ -42,7 +55,7 @@ def run_loads(bench: Bench, law: Law) -> Trace:
     return join(traces)
 
 
-def score(case: Case, traces: list[Trace], band: float = BAND) -> Score:
+def score(case: Steps, traces: list[Trace], band: float = BAND) -> Score:
     overshoots_c, offsets_c, settling_s = [0.0], [], 0.0
     starts_c = [traces[0].true_c[0, 0], *case.setpoints_c]
     for start_c, setpoint_c, trace in zip(starts_c, case.setpoints_c, traces, strict=False):
@@ -59,11 +72,11 @@ def tail(values: Floats) -> Floats:
     return values[-round(TAIL * len(values)) :]
 
 
-def band_c(case: Case, start_c: float, setpoint_c: float, band: float = BAND) -> float:
+def band_c(case: Steps, start_c: float, setpoint_c: float, band: float = BAND) -> float:
     return max(band * abs(setpoint_c - start_c), case.step_c)
 
 
-def time_outside_s(case: Case, errors_c: Floats, within_c: float) -> float:
+def time_outside_s(case: Steps, errors_c: Floats, within_c: float) -> float:
     """Until the error stays within the band for good."""
     return case.sample_s * (1 + np.flatnonzero(np.abs(errors_c) > within_c).max(initial=-1))
 

@@ -1,0 +1,119 @@
+import contextlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from edge.cli.numbers import CELSIUS, DRIVE, SECONDS, Between
+from edge.cli.report import echo_json, echo_table, json_option
+from edge.cli.target import Target, broker_option, on_a_rig
+from edge.client import signals
+from edge.client.errors import Faulted, Interrupted
+from edge.client.scenario import Scenario, run_laws
+from edge.client.snapshots import find_zone
+from edge.errors import InputError
+
+_zone_option = click.option("--zone", metavar="NAME", help="Needed if the rig has several.")
+
+
+def _required(*names: str, type: Between, help: str, **more: Any) -> Any:
+    metavar = {DRIVE: "D", SECONDS: "SECONDS", CELSIUS: "C"}[type]
+    return click.option(*names, type=type, metavar=metavar, required=True, help=help, **more)
+
+
+def _open_loop_options(command: Callable[..., None]) -> Callable[..., None]:
+    limit = _required("--for", "for_s", type=SECONDS, help="The whole experiment's time.")
+    file = click.Path(dir_okay=False, path_type=Path)
+    out = click.option("--out", type=file, required=True, help="The log, which `fit` reads.")
+    return limit(out(_zone_option(broker_option(command))))
+
+
+@click.group()
+def command() -> None:
+    """Experiment on the running service, under its guards. The rig goes off afterwards, and also
+    if this command is interrupted or killed."""
+
+
+@command.command()
+@on_a_rig
+@_required("--drive", type=DRIVE, help="The drive after the step.")
+@click.option("--before", type=DRIVE, metavar="D", default=0.0, help="By default, 0.")
+@_open_loop_options
+def step(target: Target, drive: float, before: float, **options: Any) -> None:
+    """Step the drive, after a tenth of the time."""
+    _play(target, signals.step(drive, before), **options)
+
+
+@command.command()
+@on_a_rig
+@_required("--low", type=DRIVE, help="One drive.")
+@_required("--high", type=DRIVE, help="The other.")
+@click.option(
+    "--bit", "bit_s", type=SECONDS, metavar="SECONDS", help="The shortest level; by default, 1/63."
+)
+@_open_loop_options
+def prbs(target: Target, low: float, high: float, bit_s: float | None, **options: Any) -> None:
+    """Switch between two drives, pseudo-randomly."""
+    _play(target, signals.prbs(low, high, options["for_s"], bit_s), **options)
+
+
+@command.command()
+@on_a_rig
+@click.option("--law", "names", metavar="NAME", multiple=True, help="By default, all the rig's.")
+@_required("--start", "start_c", type=CELSIUS, help="Where each run starts, at rest.")
+@_required("--setpoint", "setpoints_c", type=CELSIUS, multiple=True, help="Repeat it for more.")
+@_required("--hold", "hold_s", type=SECONDS, help="The time at each setpoint.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="comparison",
+    show_default=True,
+    help="For the plot, and each run's log.",
+)
+@_zone_option
+@broker_option
+@json_option
+def laws(
+    target: Target, names: tuple[str, ...], out: Path, broker: bool, as_json: bool, **steps: Any
+) -> None:
+    """Run one series of setpoints under several laws in turn, and score them as `compare` does."""
+    from firmware_sim.compare.measured import score_runs
+
+    scenario, runs = Scenario(**steps), {}
+    out.mkdir(parents=True, exist_ok=True)
+    with target.connect(broker, leave_on=False) as rig:
+        now = rig.status()
+        chosen = list(dict.fromkeys(names or [*now.laws, now.law]))
+        stable_c = find_zone(now, scenario.zone).stable_c
+        click.echo(f"Running {', '.join(chosen)}, each from rest.", err=True)
+        with contextlib.closing(run_laws(rig, scenario, chosen)) as finished:
+            for law, recording in finished:
+                runs[law] = recording
+                recording.to_csv(log := out / f"{law.rpartition(':')[2]}.csv")
+                click.echo(f"{law} is done: {log}", err=True)
+    scores = score_runs(scenario, runs, stable_c, plot := out / f"{target.path.stem}.png")
+    if as_json:
+        echo_json({"laws": scores, "plot": str(plot)})
+    else:
+        echo_table({law: {k: f"{v:.4g}" for k, v in row.items()} for law, row in scores.items()})
+        click.echo(f"The plot is {plot}")
+
+
+def _play(
+    target: Target, drives: Sequence[float], for_s: float, out: Path, zone: str | None, broker: bool
+) -> None:
+    if not out.parent.is_dir():
+        raise InputError(f"There is no folder {out.parent} for --out.")
+    with target.connect(broker, leave_on=False) as rig:
+        began_unix_s = rig.read(zone).unix_s
+        try:
+            recording = rig.play(drives, for_s, zone)
+        except (Faulted, Interrupted, KeyboardInterrupt):
+            rig.release()
+            if recording := rig.history(began_unix_s, zone):
+                recording.to_csv(out)
+                click.echo(f"What was measured until then is in {out}.", err=True)
+            raise
+    recording.to_csv(out)
+    click.echo(f"Wrote {len(recording):,} rows. Next: thermedge fit {out} --out BUNDLE")

@@ -1,0 +1,258 @@
+"""A running rig, as a script sees it."""
+
+import atexit
+import contextlib
+import logging
+import math
+import numbers
+from collections.abc import Iterator, Sequence
+from os import PathLike
+from typing import Any, Self
+
+import msgspec
+
+from edge.client import signals
+from edge.client.errors import Interrupted, Refused, TimedOut, Unreachable
+from edge.client.lease import LEASE_S, Lease
+from edge.client.link import Link, open_link, order
+from edge.client.recording import Recording, fetch
+from edge.client.snapshots import (
+    Sample,
+    describe_zone,
+    explain_ending,
+    find_zone,
+    take_sample,
+    went_off_as_planned,
+)
+from edge.errors import InputError
+from edge.messages import Command, Snapshot
+
+WAIT_RESPONDS = 80
+"""The default timeout, in a zone's `respond_s`: as long as commissioning is given."""
+
+log = logging.getLogger(__name__)
+
+
+def connect(
+    rig: str | PathLike[str],
+    *,
+    sim: bool = False,
+    broker: bool | str = False,
+    leave_on: bool = False,
+    lease_s: float = LEASE_S,
+    **mqtt: Any,
+) -> "RunningRig":
+    """Reach the service that `thermedge run` started.
+
+    `rig` is its rig file. With `broker=True` the way leads through the file's broker, and with
+    `broker=HOST` the rig's name will do. Further keywords are those of the `[mqtt]` table.
+
+    What the script sets, it holds: the rig goes off when the script ends, or `lease_s` after it
+    is killed or cut off. With `leave_on`, the rig carries on alone.
+    """
+    if not 1 <= lease_s <= 3600:
+        raise InputError(f"lease_s must be from 1 to 3600, not {lease_s}.")
+    with contextlib.ExitStack() as on_error:
+        link = on_error.enter_context(contextlib.closing(open_link(rig, sim, broker, mqtt)))
+        link.latest()
+        on_error.pop_all()
+    return RunningRig(link, leave_on, lease_s)
+
+
+class RunningRig:
+    """Durations are in the rig's own time, so a script runs alike at any `--speed`.
+
+    `zone` may be left out where there is one. For a command or a wait, it then means every zone.
+    """
+
+    def __init__(self, link: Link, leave_on: bool, lease_s: float = LEASE_S) -> None:
+        self._link = link
+        self._lease = None if leave_on else Lease(link, lease_s)
+        atexit.register(self._abandon)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def status(self) -> Snapshot:
+        """Everything that `thermedge status --json` shows."""
+        return self._link.latest()
+
+    def read(self, zone: str | None = None) -> Sample:
+        return take_sample(self.status(), zone)
+
+    def samples(self, for_s: float = math.inf, zone: str | None = None) -> Iterator[Sample]:
+        """Each as it comes. Those that come while the script is busy are only in `history`."""
+        end_s = self.status().time_s + for_s
+        while (snapshot := self._link.following()).time_s <= end_s:
+            self._check_hold(snapshot)
+            yield take_sample(snapshot, zone)
+
+    def history(self, since_unix_s: float, zone: str | None = None) -> Recording:
+        """What the rig has recorded, from then until now."""
+        now = self.status()
+        return fetch(self._link, find_zone(now, zone).name, since_unix_s, now.unix_s)
+
+    def set(self, setpoint_c: float, zone: str | None = None, law: str | None = None) -> None:
+        """Switch on, and hold this temperature."""
+        switch = {"zone_mode" if zone else "mode": "on"}
+        self.command(setpoint_c=setpoint_c, zone=zone, law=law, preset="hold", **switch)
+
+    def drive(self, drive: float, for_s: float, zone: str | None = None) -> None:
+        """Drive by hand, under the guards, and then switch off. It returns at once."""
+        self.command(drive=drive, for_s=for_s, zone=zone)
+
+    def off(self) -> None:
+        """Switch the whole rig off, whoever switched it on."""
+        self.command(mode="off")
+
+    def command(self, **changes: Any) -> None:
+        """Any mix of the fields of `edge.messages.Command`, taken or refused as a whole."""
+        command = _as_command(changes)
+        if self._lease is None:
+            order(self._link, command)
+        elif command.mode == "off":
+            self._lease.give_up(command)
+        else:
+            self._check_hold(now := self.status())
+            if self._lease.taken or _takes_charge(command, now):
+                self._lease.take(command)
+            else:
+                order(self._link, command)
+
+    def wait_until_stable(self, timeout_s: float | None = None, zone: str | None = None) -> Sample:
+        """Until the zone has been within `stable_c` of its setpoint for `respond_s`.
+
+        Returns its sample, or that of the first zone that is on.
+        """
+        first = self.status()
+        if timeout_s is None:
+            timeout_s = WAIT_RESPONDS * max(each.respond_s for each in first.zones)
+        for snapshot in self._while_on(first):
+            on = [each for each in snapshot.zones if not each.switched_off]
+            zones = [find_zone(snapshot, zone)] if zone else on
+            if any(each.switched_off or each.following == "manual" for each in zones):
+                raise Interrupted("The zone holds no setpoint, so it cannot become stable.")
+            late = [each for each in zones if not each.stable]
+            if not late:
+                return take_sample(snapshot, zones[0].name)
+            if not snapshot.time_s - first.time_s < timeout_s:
+                raise TimedOut(
+                    f"Not stable after {timeout_s:g} s. {describe_zone(late[0], snapshot)}"
+                )
+        raise explain_ending(self.status())
+
+    def wait(self, for_s: float) -> None:
+        """Let the rig run for so long. Unlike a sleep, it ends if the rig goes off."""
+        first = self.status()
+        if not any(now.time_s >= first.time_s + for_s for now in self._while_on(first)):
+            raise explain_ending(self.status())
+
+    def wait_until_done(self, timeout_s: float = math.inf) -> None:
+        """Until the program has finished, or the time of a manual drive is up."""
+        first = self.status()
+        for snapshot in self._while_on(first):
+            if not snapshot.program and all(z.following != "manual" for z in snapshot.zones):
+                return
+            if not snapshot.time_s - first.time_s < timeout_s:
+                raise TimedOut(f"Not done after {timeout_s:g} s. {snapshot.progress or ''}".strip())
+
+    def run_program(self, name: str, timeout_s: float = math.inf) -> None:
+        """Run a program of the rig file to its end."""
+        self.command(program=name)
+        self.wait_until_done(timeout_s)
+
+    def play(self, drives: Sequence[float], for_s: float, zone: str | None = None) -> Recording:
+        """Apply each drive for an equal share of the time, and switch off."""
+        first = self.status()
+        name, warned = find_zone(first, zone).name, False
+        self.command(drive=[*drives], for_s=for_s, zone=zone)
+        for snapshot in self._while_on(self.status()):
+            if find_zone(snapshot, name).following != "manual":
+                break
+            if snapshot.warnings and not warned:  # such as that the drive is withheld
+                log.warning(" ".join(snapshot.warnings))
+                warned = True
+        return self.history(first.unix_s, name)
+
+    def step_test(
+        self, drive: float, for_s: float, before: float = 0.0, zone: str | None = None
+    ) -> Recording:
+        """A tenth of the time at the drive `before`, and the rest at `drive`."""
+        return self.play(signals.step(drive, before), for_s, zone)
+
+    def prbs_test(
+        self,
+        low: float,
+        high: float,
+        for_s: float,
+        bit_s: float | None = None,
+        zone: str | None = None,
+    ) -> Recording:
+        """Switch between two drives, as a pseudo-random binary sequence."""
+        return self.play(signals.prbs(low, high, for_s, bit_s), for_s, zone)
+
+    def release(self) -> bool:
+        """Switch off if the rig still runs on this script's word. Returns whether it did."""
+        return self._lease is not None and self._lease.release()
+
+    def close(self) -> None:
+        """Release the rig, and disconnect. If it cannot be reached, its lease runs out."""
+        atexit.unregister(self._abandon)
+        with contextlib.closing(self._link), contextlib.suppress(Unreachable):
+            if self._lease:
+                self._lease.close()
+                self.release()
+                self._lease = None
+
+    def _abandon(self) -> None:
+        with contextlib.suppress(Unreachable):
+            if self.release():
+                log.warning("The script has ended, so the rig is off. `leave_on` keeps it on.")
+        self.close()
+
+    def _while_on(self, snapshot: Snapshot) -> Iterator[Snapshot]:
+        """It ends if the rig goes off as planned, and raises if it goes off in any other way."""
+        while True:
+            self._check_hold(snapshot)
+            if went_off_as_planned(snapshot):
+                return
+            if snapshot.mode != "on":
+                raise explain_ending(snapshot)
+            yield snapshot
+            snapshot = self._link.following()
+
+    def _check_hold(self, snapshot: Snapshot) -> None:
+        """A script must not undo what a person or a guard has done.
+
+        It raises once, so that a script that catches the error may start again.
+        """
+        if self._lease and self._lease.taken and snapshot.holder != self._lease.holder:
+            self._lease.taken = False
+            if not went_off_as_planned(snapshot):
+                raise explain_ending(snapshot)
+
+
+def _takes_charge(command: Command, now: Snapshot) -> bool:
+    """Whether the rig would then run on this command's word."""
+    starts = "on" in (command.mode, command.zone_mode) or command.program
+    moves = now.mode == "on" and (command.setpoint_c is not None or command.preset)
+    return bool(starts or moves or command.drive is not None)
+
+
+def _as_command(changes: dict[str, Any]) -> Command:
+    def plain(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [*map(plain, value)]
+        if isinstance(value, bool) or not isinstance(value, numbers.Real):
+            return value
+        if not math.isfinite(value):
+            raise Refused(f"{value} is no value for a command.")
+        return int(value) if isinstance(value, numbers.Integral) else float(value)  # as NumPy's
+
+    try:
+        return msgspec.convert({key: plain(value) for key, value in changes.items()}, Command)
+    except msgspec.ValidationError as error:
+        raise Refused(f"Not a command: {error}.") from None

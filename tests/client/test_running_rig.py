@@ -1,0 +1,80 @@
+"""The client against the service on a virtual clock, which moves when the script waits."""
+
+import pytest
+
+from edge.client.errors import Faulted, Interrupted, Refused
+from edge.client.rig import RunningRig
+from edge.learn.logs import read_logs
+from edge.service.commands import obey
+from edge.service.snapshot import take_snapshot
+from tests.rigs import HEATER_PID
+
+
+class VirtualLink:
+    def __init__(self, scenario):
+        self.scenario, self.history = scenario, scenario.service.history.query
+
+    def latest(self):
+        return take_snapshot(self.scenario.service)
+
+    def following(self):
+        list(self.scenario.play(1))
+        return self.latest()
+
+    def command(self, command):
+        return obey(self.scenario.service, command)
+
+    def close(self):
+        pass
+
+
+@pytest.fixture
+def connect(start, closed_later):
+    def connect(kind, **changes):
+        link = VirtualLink(start(kind, **changes))
+        link.following()
+        return closed_later(RunningRig(link, leave_on=False, lease_s=3600))
+
+    return connect
+
+
+def test_a_fault_ends_an_experiment_and_keeps_what_was_sound(connect, tmp_path):
+    rig = connect("heater", faults=[{"kind": "stuck-on", "at_s": 100}])
+    began = rig.read()
+    with pytest.raises(Faulted):
+        rig.step_test(0.2, for_s=600)
+    assert rig.read().mode == "fault"
+    with pytest.raises(Refused, match="reset"):
+        rig.set(40)
+    rig.history(began.unix_s).to_csv(tmp_path / "step.csv")
+    (record,) = read_logs([tmp_path / "step.csv"]).records
+    assert record.drives[[50, 70], 0] == pytest.approx([0, 0.2])
+
+
+def test_a_program_that_stalls_is_not_done(connect):
+    program = {"name": "cold", "steps": [{"to_c": 15}], "stall_s": 30}
+    rig = connect("heater", zone={"pid": HEATER_PID}, programs=[program])
+    with pytest.raises(Interrupted, match="no nearer"):
+        rig.run_program("cold")
+
+
+def test_one_zone_is_driven_while_the_other_holds(connect):
+    rig = connect("two-zones")
+    held, driven = (zone.name for zone in rig.status().zones)
+    with pytest.raises(Refused, match=f"{held}, {driven}"):
+        rig.read()
+    rig.set(35, held)
+    recording = rig.play([0.5, 0.25], for_s=40, zone=driven)
+    assert {0.5, 0.25} <= set(recording.columns["drive"])
+    assert [zone.switched_off for zone in rig.status().zones] == [False, True]
+    assert rig.release() and not any(s.drive for s in list(rig.samples(5, held))[2:])
+
+
+@pytest.mark.parametrize(
+    "changes", [{"setpoint_c": float("nan")}, {"setpoint_c": "40"}, {"set": 40}, {"drive": -1}]
+)
+def test_a_bad_command_is_refused(connect, changes):
+    rig = connect("heater")
+    with pytest.raises(Refused):
+        rig.command(**changes)
+    assert rig.read().mode == "off"
