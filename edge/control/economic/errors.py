@@ -11,7 +11,7 @@ from edge.model.state_space import StateSpace
 
 LOAD_MEMORY_S = 2 * HOUR_S
 """A load that differs from the usual one for its time of day is expected to fade this fast."""
-MARGIN_SIGMAS = 1.0
+MARGIN_SIGMAS = 0.7
 FIRST_ERROR_C = 0.1
 """The forecast error that is assumed until some have been measured."""
 TRIALS = 24

@@ -8,23 +8,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from edge.arrays import Floats
+from edge.control.economic.blocks import Blocks
 from edge.control.economic.day import Day
 from edge.control.economic.errors import Loads, Margins
 from edge.control.economic.prices import Prices
-from edge.control.economic.program import Plan, Program
+from edge.control.economic.program import NoSolution, Program
 from edge.control.economic.supply import Supply
 from edge.control.law import PRICE, Reference, Zone
 from edge.control.model_law import ModelLaw
 from edge.model.power import Power
 
-RESERVE = 0.1
-"""The share of each supply that plans leave unused after the present period, for feedback."""
 TRIAL_PARTS = 1.0
 """The margins come from forecasts over the dead time and this many parts of the horizon."""
 WIDEST_MARGIN = 0.25
 """As a share of the distance between the bounds."""
-DECIDED = 0.01
-"""A planned share this near to off or to running needs no comparison of the two."""
 SHOWN_PERIODS = 240
 
 
@@ -42,6 +39,7 @@ class Planner:
             pulse_c = day.temperatures[:, supply.zone, day.efforts.start + supply.zone]
             supply.limit_rise(pulse_c.max() * abs(supply.full_effort))
         self.program = Program(day, self.supplies, law.horizon.tuning.move_weight_c)
+        self._blocks = Blocks(day, self.supplies, self.program)
         self.margins = Margins(system, system.layout.delay + round(TRIAL_PARTS / day.weights[0]))
         self._loads, self._prices = Loads(len(law.zones)), Prices()
         self._efforts: Floats = np.zeros((len(day.starts), len(law.zones)))
@@ -64,8 +62,9 @@ class Planner:
             [max(law.requested[s.zone] / s.full_effort, 0) for s in self.supplies]
         )
         self.program.pose(costs, last_shares, self._bounds_c(time_s, references, free_c) - free_c)
-        plan = self._plan_blocks(costs[0])
-        if plan is None:
+        try:
+            plan = self._blocks.plan(costs[0])
+        except NoSolution:
             return None
         self._efforts = plan.shares @ self.program.to_efforts
         self._temperatures_c = self.day.temperatures @ self._parameters(self._efforts)
@@ -82,8 +81,7 @@ class Planner:
         self.margins.restart()
         self._efforts[:] = law.requested
         self._residuals[:] = law.residuals_now(law.requested.tolist())
-        for supply in self.supplies:
-            supply.restart(law.requested[supply.zone])
+        self._blocks.restart(law.requested)
 
     def _parameters(self, efforts: Floats) -> Floats:
         return np.concatenate([self._law.estimator.state, efforts.ravel(), self._residuals.ravel()])
@@ -126,52 +124,6 @@ class Planner:
                 low_c = np.minimum(low_c, undriven_c - _greatest_so_far(undriven_c - high_c))
             columns.append((low_c, high_c))
         return np.transpose(columns, (1, 2, 0))
-
-    def _plan_blocks(self, period_costs: Floats) -> Plan | None:
-        """Plan with every share free, then settle in turn whether each supply in blocks runs."""
-        limits: Floats = np.zeros((2, len(self.day.starts), len(self.supplies)))
-        limits[1], limits[1, 0] = 1 - RESERVE, 1
-        for index, supply in enumerate(self.supplies):
-            if supply.level and supply.locked:
-                limits = self._held(limits, index, supply.running, supply.locked)
-        plan = self.program.solve(limits)
-        for index, supply in enumerate(self.supplies):
-            if plan is None or not supply.level:
-                continue
-            running = supply.running
-            free = not supply.locked and not self._opposed(limits, index)
-            on = self._held(limits, index, True, 1 if running else supply.min_on)
-            off = self._held(limits, index, False, supply.min_off if running else 1)
-            share = plan.shares[0, index]
-            if free and (share < supply.level - DECIDED if running else share > DECIDED):
-                plan_on, plan_off = self.program.solve(on), self.program.solve(off)
-                if plan_on is None or plan_off is None:
-                    return None
-                running = supply.worth_running(plan_on.cost - plan_off.cost, period_costs[index])
-                plan = plan_on if running else plan_off
-            elif self._opposed(limits, index):
-                running = False
-            limits = on if running else off
-            supply.advance(running)
-        return plan and Plan(plan.shares.clip(*limits), plan.cost)
-
-    def _opposed(self, limits: Floats, index: int) -> bool:
-        """Whether a supply is kept off now, as it is while its zone's other one must run."""
-        return bool(limits[1, 0, index] == 0)
-
-    def _held(self, limits: Floats, index: int, running: bool, periods: int) -> Floats:
-        """The limits with one supply running, or off, for the first so many periods."""
-        limits, within, supply = limits.copy(), self.day.share_within(periods), self.supplies[index]
-        if running:
-            limits[0, :, index] = supply.level * within
-            limits[1, :, index] = np.maximum(limits[1, :, index], within)
-        stopped = [
-            other
-            for other, each in enumerate(self.supplies)
-            if each.zone == supply.zone and (other != index) == running
-        ]
-        limits[:, :, stopped] = np.minimum(limits[:, :, stopped], 1 - within[:, None])
-        return limits
 
 
 def _bounds_at(zone: Zone, reference: Reference, time_s: float, checks_s: Floats) -> Floats:

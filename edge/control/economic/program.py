@@ -35,6 +35,10 @@ SETTINGS = {
 """For OSQP, on a nearly linear problem. Costs then come out within a thousandth of a start's."""
 
 
+class NoSolution(Exception):
+    """OSQP did not converge."""
+
+
 class Plan(NamedTuple):
     shares: Floats
     """By block and supply."""
@@ -72,12 +76,12 @@ class Program:
         self._room_c = room_c.reshape(2, -1)
         self._linear = self.solver.scale_gradient[:, : self._count] @ self._gradient
 
-    def solve(self, limits: Floats) -> Plan | None:
+    def solve(self, limits: Floats) -> Plan:
         """`limits` has the least and the greatest shares, each by block and supply."""
         self.solver.set_bounds(np.hstack([limits.reshape(2, -1), self._room_c]))
         solution = self.solver.solve(self._linear)
         if solution is None:
-            return None
+            raise NoSolution
         shares = (self.solver.unscale[: self._count] @ solution).clip(*limits.reshape(2, -1))
         rises_c = self._responses_c @ shares
         misses_c = rises_c - rises_c.clip(*self._room_c)

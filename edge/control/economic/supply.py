@@ -1,6 +1,6 @@
-"""One zone's heating or cooling: what it costs, and when it starts and stops.
+"""One zone's heating or cooling: what it costs, and how it may run.
 
-See "Cost" and "Blocks" in docs/buildings.md.
+See "Cost" in docs/buildings.md.
 """
 
 import math
@@ -51,7 +51,6 @@ class Supply:
                 levels = np.interp(drives, curve.drives, curve.efforts) / self.full_effort
                 watts = (fixed_w + np.abs(drives) * drive_w) / levels.clip(1e-9)
                 self.level = float(levels[watts <= AS_EFFICIENT * watts.min()].max())
-        self.restart(0.0)
 
     def limit_rise(self, rise_c: float) -> None:
         """`rise_c` is the zone's greatest response to one period at `full_effort`."""
@@ -72,35 +71,6 @@ class Supply:
         milder = self.sign * (ambients_c - self._power.ambient_c)
         output = np.where(milder * (output - 1) > 0, output, 1.0)
         return ((fixed_w + self._drive * drive_w) / output).clip(0.25 * usual_w).clip(1e-3)
-
-    def restart(self, effort: float) -> None:
-        self.running = effort * self.sign > 0
-        self._periods = max(self.min_on, self.min_off)
-        """Since it last started or stopped."""
-        self._spent = 0.0
-
-    @property
-    def locked(self) -> int:
-        """The periods for which a minimum time still holds it as it is."""
-        return max((self.min_on if self.running else self.min_off) - self._periods, 0)
-
-    def worth_running(self, extra_cost: float, period_cost: float) -> bool:
-        """Whether to run now, if that costs so much more than the best plan that does not.
-
-        This is the least-unit-cost rule of lot sizing. A block goes on for as long as one more
-        period lowers its mean cost: that of its start, and of heating sooner than was needed.
-        """
-        if not self.running:
-            return extra_cost < 0
-        allowance = (self.start_periods * period_cost + self._spent) / self._periods
-        self._spent += max(extra_cost, 0.0)
-        return extra_cost < allowance
-
-    def advance(self, running: bool) -> None:
-        """Note what it does in the coming period."""
-        if running != self.running:
-            self.running, self._periods, self._spent = running, 0, 0.0
-        self._periods += 1
 
 
 def _periods(time_s: float, period_s: float) -> int:
