@@ -70,6 +70,7 @@ _OPTIONS = [
     _column("--cool-drive", help="A separate cooler, beside --drive."),
     _column("--direction", help="What says whether --drive heats or cools."),
     click.option("--cool-when", metavar="VALUE", help="The value of --direction that cools."),
+    _column("--enable", help="Where this is 0 or off, the drive was not applied."),
     _column("--ambient", help="The temperature of the surroundings."),
     _unit("--ambient-unit", help="If it differs from --unit."),
     _number("--ambient-scale", help="If it differs from --temperature-scale."),

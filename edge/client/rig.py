@@ -172,8 +172,9 @@ class RunningRig:
         for snapshot in self._while_on(self.status()):
             if find_zone(snapshot, name).following != "manual":
                 break
-            if snapshot.warnings and not warned:  # such as that the drive is withheld
-                log.warning(" ".join(snapshot.warnings))
+            news = [warning for warning in snapshot.warnings if warning not in first.warnings]
+            if news and not warned:  # such as that the drive is withheld
+                log.warning(" ".join(news))
                 warned = True
         return self.history(first.unix_s, name)
 

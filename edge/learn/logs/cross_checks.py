@@ -1,6 +1,7 @@
 """What physics says of the columns beside the temperature and the drive."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from edge.learn.logs.column import Column
 
 _FASTEST_AMBIENT_C_PER_MIN = 3.0
 """Weather and rooms seldom move this far in a minute, and never in most minutes."""
+_STRAY_ROWS = 10
 
 
 def check_pace(times_s: pd.Series, column: Column, ambients_c: pd.Series) -> None:
@@ -21,6 +23,19 @@ def check_pace(times_s: pd.Series, column: Column, ambients_c: pd.Series) -> Non
             f"If its time is in seconds, the ambient in {column} moves by "
             f"{6 * steps_c.median():.0f} °C a minute. Give --time-unit s, min, h or d."
         )
+
+
+def check_applied(drive: Column, unused: Sequence[Column]) -> None:
+    """A driver may go on logging what its loop asks for while its output is disabled."""
+    for column in unused:
+        if column.words & {"enable", "enabled", "en"}:
+            disabled = column.numbers.reindex(drive.cells.index) == 0
+            if (count := (disabled & (drive.numbers.abs() > 0)).sum()) > _STRAY_ROWS:
+                raise InputError(
+                    f"The drive in {drive} is on in {count:,} rows where {column} is off. If it "
+                    f"was not applied then, give --enable {column.option}. If it was, give "
+                    f"--ignore {column.option}."
+                )
 
 
 def read_watts(column: Column, notes: list[str]) -> pd.Series:

@@ -41,10 +41,8 @@ class Log:
         options, table = zones[0], read_table(path)
         entities = split_entities(table.columns)
         self._changes_only, self._overlong = entities is not None, table.overlong
-        if entities and options.direction:
-            raise InputError(
-                "Its rows are changes. Give --drive and --cool-drive, not --direction."
-            )
+        if entities and (options.direction or options.enable):
+            raise InputError("Its rows are changes. Leave out --direction and --enable.")
         columns = without(entities or table.columns, options.ignore)
         roles = [assign_roles(columns, zone) for zone in zones]
         self.shared = shared = roles[0]
@@ -71,6 +69,8 @@ class Log:
             if assumed:
                 cross_checks.check_pace(self._times_s, shared.ambient, self._ambients_c)
         for zone, readings_c in zip(self.zones, self._temperatures_c, strict=True):
+            for drive in filter(None, [zone.heater, zone.cooler]):
+                cross_checks.check_applied(drive, self._unused)
             if zone.heater and not (zone.cooler or zone.roles.direction or self._changes_only):
                 in_order_c = readings_c.reindex(self._times_s.index)
                 direction.check_one_way(in_order_c, zone.heater, self._unused)

@@ -28,6 +28,7 @@ class LogOptions:
     cool_drive: str | None = None
     direction: str | None = None
     cool_when: str | None = None
+    enable: str | None = None
     ambient: str | None = None
     ambient_unit: str | None = None
     ambient_scale: float | None = None

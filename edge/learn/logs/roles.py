@@ -12,7 +12,7 @@ from edge.learn.logs.stamps import is_clock
 from edge.learn.logs.times import CALENDAR, SECONDS_IN, TIME_WORDS, Source
 
 _UNITS = SECONDS_IN.keys() - {"d"}
-_TIME = TIME_WORDS | _UNITS
+_TIME = TIME_WORDS | _UNITS | {"runtime"}
 _TEMPERATURE = split_words("temperature temp temperatur tempc tempf degc degf celsius fahrenheit")
 _LIKE_TEMPERATURE = split_words("t y c f k pv ti tin indoor inside sensor measured actual")
 _AMBIENT = split_words("ambient amb tamb ta tout outside outdoor outdoors external exterior")
@@ -38,6 +38,8 @@ class Roles:
     cooler: Column | None
     direction: Column | None
     """Where it says so, `heater` cools."""
+    enable: Column | None
+    """Where it is off, the drive was not applied."""
     ambient: Column | None
     inner: Column | None
     inputs: tuple[Column, ...]
@@ -48,7 +50,14 @@ class Roles:
     @property
     def columns(self) -> list[Column]:
         """All but the time."""
-        single = self.temperature, self.heater, self.cooler, self.direction, self.ambient
+        single = (
+            self.temperature,
+            self.heater,
+            self.cooler,
+            self.direction,
+            self.enable,
+            self.ambient,
+        )
         return [*filter(None, [*single, self.inner, self.power]), *self.inputs]
 
 
@@ -61,15 +70,16 @@ def assign_roles(columns: list[Column], options: LogOptions) -> Roles:
     def find(name: str | None) -> Column | None:
         return None if name is None else _find(columns, name)
 
-    time, direction, power = map(find, (options.time, options.direction, options.power))
+    time, power = find(options.time), find(options.power)
+    direction, enable = find(options.direction), find(options.enable)
     asked = options.temperature, options.drive, options.cool_drive, options.ambient, options.inner
     temperature, drive, cooler, ambient, inner = given = [*map(find, asked)]
     inputs = tuple(_find(columns, name) for name in options.inputs)
     measured = [*filter(None, given), *inputs]
-    named = [*measured, *filter(None, [time, direction])]
+    named = [*measured, *filter(None, [time, direction, enable])]
     if len(set(named)) < len(named):
         raise InputError(f"Two options name {max(named, key=named.count)}. Give each its own.")
-    for column in filter(None, [*measured, power]):  # which may be the drive as well
+    for column in filter(None, [*measured, power, enable]):  # which may be the drive as well
         if not column.has_numbers:
             raise InputError(f"There are no numbers in {column.describe()} Choose another.")
 
@@ -96,7 +106,9 @@ def assign_roles(columns: list[Column], options: LogOptions) -> Roles:
         missing = " and ".join(option for option, found in needs.items() if not found)
         raise InputError(f"Its columns are not plain. Give {missing}.{_listing(columns)}")
     heater, cooler = (None, drive) if cooling and not direction else (drive, cooler)
-    return Roles(temperature, heater, cooler, direction, ambient, inner, inputs, power, clocks)
+    return Roles(
+        temperature, heater, cooler, direction, enable, ambient, inner, inputs, power, clocks
+    )
 
 
 def in_degrees(column: Column) -> bool:

@@ -44,6 +44,11 @@ def read_clock(text: pd.Series, last_field_s: float) -> pd.Series:
     turn_s = HOUR_S if in_minutes else DAY_S
     if parts["half"].isna().all() and not in_minutes and seconds.between(HOUR_S, 13 * HOUR_S).all():
         turn_s = DAY_S / 2  # 1:00 follows 12:59 on a twelve-hour clock
+    return unwrap(seconds, turn_s)
+
+
+def unwrap(seconds: pd.Series, turn_s: float) -> pd.Series:
+    """Carry on where a clock starts again."""
     steps = seconds.diff()
     turns = (steps < -turn_s / 2).cumsum() - (steps > 0.9 * turn_s).cumsum()
     return seconds + turn_s * turns
@@ -62,6 +67,7 @@ def read_stamps(text: pd.Series, notes: list[str]) -> pd.Series:
 def _read_spelled(text: pd.Series, notes: list[str]) -> pd.Series:
     text = text.str.upper().str.replace(r"\s+", " ", regex=True).str[:60]
     text = text.str.replace(_COMPACT, r"\1-\2-\3 \4:\5:\6", regex=True).str.rstrip(":")
+    text = text.str.replace(r" (\d\d?)\.(\d\d)\.(\d\d)$", r" \1:\2:\3", regex=True)
     parts = text.str.extract(_STAMP)
     if parts["first"].isna().all():
         return _read_dates(text, notes)
@@ -83,6 +89,10 @@ def _since_midnight_s(parts: pd.DataFrame, last_field_s: float) -> pd.Series:
 def _read_dates(text: pd.Series, notes: list[str]) -> pd.Series:
     codes, spellings = pd.factorize(text)
     dates = pd.Series(spellings).str.title()
+    days = dates.str.extract(r"^(\d{1,4}) ?(?:Days?|D|\.)$")[0].astype(float)
+    if days.notna().mean() >= 0.5:  # elapsed, as in 2 days 04:30:00
+        return pd.Series(DAY_S * days.to_numpy()[codes], text.index)
+    dates = dates.str.replace("[年月]", "-", regex=True).str.removesuffix("日")
     dates = dates.str.replace(_TWO_DIGIT_YEAR, r"\g<1>20\2", regex=True)
     dates = dates.str.replace(r"^(\d\d?/\d\d?|\w{3} \d\d?)$", rf"\1/{_LEAP_YEAR}", regex=True)
     spread = dates.iloc[:: max(1, len(dates) // _FORMS_FROM)]

@@ -26,6 +26,8 @@ _SPACES = " "
 _SEPARATORS = "\t;|," + _SPACES
 _STATES = {*NO_VALUE, *SWITCH_STATES}
 _UNIT = re.compile(r"\W*(|m?s|sec|min|h|(deg)? ?[cfk]|k?w|m?[va]|pwm)\W*", re.IGNORECASE)
+_NO_UNIT = {"TS", "RN", "Avg", "Smp", "Tot", "Max", "Min"}
+"""What a Campbell logger writes in the rows under its header, beside units."""
 
 Row = list[str]
 
@@ -54,7 +56,10 @@ def read_table(path: Path) -> Table:
             "each sample, with commas, semicolons, tabs or spaces between the columns."
         )
     width = Counter(map(len, data)).most_common(1)[0][0]
-    start = rows.index(next(row for row in data if len(row) >= width or _count(row) == len(row)))
+    if 2 * sum(_is_figure(row[0]) for row in data) > len(data):
+        data = [row for row in data if not row[0][:1].isalpha() or _is_figure(row[0])]  # settings
+    whole = (row for row in data if len(row) >= width or _count(row) == len(row))
+    start = rows.index(next(whole, data[0]))
     names = _header(rows[:start], median(map(_filled, data)))
     if separator == "," and names and len(names) + 1 < median(map(_filled, data)):
         raise InputError(
@@ -122,15 +127,15 @@ def _plausibility(lines: list[str], separator: str) -> float:
 
 
 def _header(above: list[Row], width: float) -> Row:
-    """The nearest row above the data that is wide enough, joined with a row of units under it."""
+    """The nearest row above the data that is wide enough, joined with the units under it."""
     rows = [row for row in above if sum(map(bool, row)) >= max(2, width / 2)]
     rows = [row for row in rows if 2 * sum(map(_is_figure, row)) < len(row)]  # not a spoilt sample
     if not rows:
         return []
     names = rows[-1]
-    if len(rows) > 1 and all(_UNIT.fullmatch(cell) for cell in names[1:]):
-        units = names + [""] * len(rows[-2])
-        names = [f"{n} ({u})" if u else n for n, u in zip(rows[-2], units, strict=False)]
+    while len(rows) > 1 and all(_UNIT.fullmatch(c) or c in _NO_UNIT for c in rows[-1][1:]):
+        units = ["" if cell in _NO_UNIT else cell for cell in rows.pop()] + [""] * len(rows[-1])
+        names = [f"{n} ({u})" if u else n for n, u in zip(rows[-1], units, strict=False)]
     if names[0] == "#" and len(names) > width:
         names = names[1:]
     return [name.lstrip("# ") for name in names]

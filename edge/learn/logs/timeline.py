@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from edge.errors import InputError
+
 GAP_PERIODS = 4.5
 """Up to three missing samples are filled in. More is a gap, which nothing crosses."""
 _JITTER = 0.2
@@ -42,6 +44,11 @@ def _put_in_order(seconds: pd.Series) -> pd.Series:
     if 0 < restarts.mean() < 0.02:
         runs = restarts.cumsum()
         seconds = seconds + runs * (seconds.max() - seconds.min() + 2 * gap_s)
+    elif restarts.any() and (seconds.duplicated() & (steps != 0)).mean() > 0.6:
+        raise InputError(
+            "Its times start again and again, as if a part of them were in another column. Give "
+            "another --time COL, or --log-period SECONDS."
+        )
     return seconds.sort_values(kind="stable")
 
 

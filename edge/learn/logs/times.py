@@ -114,24 +114,32 @@ def _read_two_fields(column: Column, text: pd.Series, unit_s: float | None) -> T
 
 def _read_numbers(column: Column, unit_s: float | None) -> Times:
     numbers = column.numbers.dropna()
-    if unit_s is None and _is_packed_clock(numbers):
-        text = numbers.map("{:06.0f}".format).str.replace(r"(..)(..)(..)", r"\1:\2:\3", regex=True)
-        return Times(
-            (column,), stamps.read_clock(text, 1.0), notes=[f"Time is {column}, as hhmmss."]
-        )
+    if unit_s in (None, 1, 60) and not _stated_unit_s(column) and _is_packed_clock(numbers):
+        return _read_packed(column, numbers, unit_s)
     unit_s = unit_s or _stated_unit_s(column) or _calendar_unit_s(numbers)
     if unit_s:
         names = [
             name for name in ("ms", "seconds", "minutes", "hours") if SECONDS_IN[name] == unit_s
         ]
         said = names[0] if names else f"units of {unit_s:g} s"
-        return Times((column,), numbers * unit_s, notes=[f"Time is {column}, in {said}."])
+        seconds = numbers * unit_s
+        if 0.9 * DAY_S < seconds.max() <= DAY_S:  # it may be the time of day
+            seconds = stamps.unwrap(seconds, DAY_S)
+        return Times((column,), seconds, notes=[f"Time is {column}, in {said}."])
     step, doubt = _usual_step(numbers), None
     hinted = re.search(r"[(\[]|tick|count|cycle|step|index|sample", column.name.lower())
     if hinted or column.words & SECONDS_IN.keys() or not _is_usual_in_seconds(step):
         doubt = f"The time in {column} goes up by {step:g} a row, in no plain unit. {_ASK}"
     notes = [f"Time is {column}, taken as seconds (if not, give --time-unit)."]
     return Times((column,), numbers, True, doubt, notes)
+
+
+def _read_packed(column: Column, numbers: pd.Series, unit_s: float | None) -> Times:
+    digits = numbers.map("{:06.0f}".format)
+    text = digits.str[:2] + ":" + digits.str[2:4] + ":" + digits.str[4:]
+    if numbers.max() < 10_000:
+        return _read_two_fields(column, text.str[3:], unit_s)
+    return Times((column,), stamps.read_clock(text, 1.0), notes=[f"Time is {column}, as hhmmss."])
 
 
 def _stated_unit_s(column: Column) -> float | None:
@@ -151,7 +159,7 @@ def _calendar_unit_s(numbers: pd.Series) -> float | None:
 
 def _is_packed_clock(numbers: pd.Series) -> bool:
     """130559 is followed by 130600, and the last two digits never pass 59."""
-    carries = (numbers // 100).nunique() > 3 and _usual_step(numbers) < 40
+    carries = (numbers // 100).nunique() > 3 and numbers.diff().quantile(0.4) < 40
     whole = (numbers % 1 == 0) & numbers.between(0, 235959)
     return bool(carries and (whole & (numbers % 100 < 60) & (numbers % 10_000 < 6000)).all())
 

@@ -15,10 +15,9 @@ def describe_columns(unused: Sequence[Column]) -> list[str]:
     if not unused:
         return []
     more = f", and {len(unused) - MAX_NAMED} more" * (len(unused) > MAX_NAMED)
-    return [
-        f"Not used: {', '.join(map(str, unused[:MAX_NAMED]))}{more}. "
-        "If one disturbs the temperature, give it as --input COL."
-    ]
+    measured = any(not c.is_text and c.numbers.nunique() > 1 for c in unused)
+    hint = " If one disturbs the temperature, give it as --input COL." * measured
+    return [f"Not used: {', '.join(map(str, unused[:MAX_NAMED]))}{more}.{hint}"]
 
 
 def describe_rows(reasons: Iterable[tuple[str, pd.Index]], overlong: int) -> list[str]:

@@ -48,6 +48,9 @@ class ZoneColumns:
                 if self.signs is not None:
                     fraction = (fraction.abs() * self.signs).mask(fraction == 0, 0.0)
                     effect = f"{self.roles.direction} says whether it heats or cools"
+                if enable := self.roles.enable:
+                    fraction = fraction.mask(enable.numbers.reindex(fraction.index) == 0, 0.0)
+                    effect += f", unless {enable} is off"
                 parts[column] = fraction
                 notes.append(f"Drive is {column}, from {span[0]:g} to {span[1]:g}; {effect}.")
         return parts
