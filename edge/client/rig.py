@@ -167,15 +167,11 @@ class RunningRig:
     def play(self, drives: Sequence[float], for_s: float, zone: str | None = None) -> Recording:
         """Apply each drive for an equal share of the time, and switch off."""
         first = self.status()
-        name, warned = find_zone(first, zone).name, False
+        name = find_zone(first, zone).name
         self.command(drive=[*drives], for_s=for_s, zone=zone)
         for snapshot in self._while_on(self.status()):
             if find_zone(snapshot, name).following != "manual":
                 break
-            news = [warning for warning in snapshot.warnings if warning not in first.warnings]
-            if news and not warned:  # such as that the drive is withheld
-                log.warning(" ".join(news))
-                warned = True
         return self.history(first.unix_s, name)
 
     def step_test(
@@ -215,8 +211,15 @@ class RunningRig:
         self.close()
 
     def _while_on(self, snapshot: Snapshot) -> Iterator[Snapshot]:
-        """It ends if the rig goes off as planned, and raises if it goes off in any other way."""
+        """It ends if the rig goes off as planned, and raises if it goes off in any other way.
+
+        It logs the first new warning, such as that a guard is holding the drive back.
+        """
+        known, warned = snapshot.warnings, False
         while True:
+            if not warned and (news := [each for each in snapshot.warnings if each not in known]):
+                log.warning(" ".join(news))
+                warned = True
             self._check_hold(snapshot)
             if went_off_as_planned(snapshot):
                 return

@@ -32,9 +32,12 @@ def run_laws(
     try:
         for law in laws:
             rig.set(scenario.start_c, scenario.zone, own)
-            began_unix_s = rig.wait_until_stable(zone=scenario.zone).unix_s
+            rig.wait_until_stable(zone=scenario.zone)
+            rig.set(scenario.start_c, scenario.zone, law)
+            rig.wait(find_zone(rig.status(), scenario.zone).respond_s)  # for the handover to fade
+            began_unix_s = rig.status().unix_s
             for setpoint_c in scenario.setpoints_c:
-                rig.set(setpoint_c, scenario.zone, law)
+                rig.set(setpoint_c, scenario.zone)
                 rig.wait(scenario.hold_s)
             yield law, rig.history(began_unix_s, scenario.zone)
     finally:
