@@ -289,6 +289,16 @@ class Rig(Table, frozen=True, kw_only=True):
             )
 
 
+class CoarseRig(Rig, frozen=True, kw_only=True):
+    """A rig on a virtual clock that ticks, and so reads its sensors, less often than in life."""
+
+    coarse_tick_s: float
+
+    @property
+    def tick_s(self) -> float:
+        return self.coarse_tick_s
+
+
 def switches_of(outputs: Sequence[Output], zone: str) -> tuple[Switch, ...]:
     """A capped one is left out: even the most that a law may ask of it comes in pulses."""
     return tuple(

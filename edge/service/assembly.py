@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
-from edge.config.rig import Rig
+from msgspec import structs
+
+from edge.config.rig import CoarseRig, Rig
 from edge.hardware.board import Board, VirtualBoard
 from edge.hardware.boot_config import refuse_bus_pin
 from edge.hardware.link import KeeperLink, LocalKeeper
@@ -36,10 +38,12 @@ def open_service(
 ) -> Iterator[Running]:
     """However the block ends, the outputs go off.
 
-    On a virtual clock, a `tick_s` as long as the sensors' period skips the ticks with no news.
+    On a virtual clock, a longer `tick_s` saves time, and no sensor is read more often.
     Its wall clock starts at `start_unix_s`, or now, or where a faster run left off.
     """
-    tick_s = tick_s or rig.tick_s
+    usual_tick_s, tick_s = rig.tick_s, tick_s or rig.tick_s
+    if tick_s > usual_tick_s:
+        rig = CoarseRig(**structs.asdict(rig), coarse_tick_s=tick_s)
     refuse_bus_pin(rig.sensors, lines_of(rig.outputs), board.identity())
     with ExitStack() as stack:
         stack.enter_context(paths.locked())
@@ -49,7 +53,7 @@ def open_service(
         pass_time: Callable[[float], None]
         if isinstance(board, VirtualBoard):
             keeper = LocalKeeper(rig.outputs, rig.zone_names, board, paths.folder)
-            keeper.expiry_s += tick_s - rig.tick_s
+            keeper.expiry_s += tick_s - usual_tick_s
             sampler, pass_time = InlineSampler(rig.sensors, board, rig.windows), keeper.advance
             began_unix_s = (start_unix_s or _after_the_last_run(paths, tick_s)) - board.now()
             wall = lambda: began_unix_s + board.now()  # noqa: E731
