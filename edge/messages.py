@@ -61,6 +61,15 @@ class Account(Struct, frozen=True, kw_only=True):
     discomfort_k_h: float = 0.0
     """Kelvin-hours outside the bounds, while the zone was on."""
 
+    def words(self, currency: str, with_discomfort: bool) -> str:
+        parts = [
+            self.energy_kwh is not None and f"{self.energy_kwh:.2f} kWh",
+            self.cost is not None and f"a cost of {self.cost:.2f} {currency}".rstrip(),
+            f"{self.starts} start{'s' * (self.starts != 1)}",
+            with_discomfort and f"{self.discomfort_k_h:.1f} K·h out of bounds",
+        ]
+        return ", ".join(part for part in parts if part)
+
 
 class Bounds(Struct, frozen=True):
     """They hold from this time until the next. None is no bound on that side."""

@@ -1,12 +1,13 @@
 """Score and draw a scenario's first zone, by its true temperature."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import Struct
 
-from edge.messages import FaultReport
+from edge.messages import Account, FaultReport
 from edge.service.service import Service
 from edge.service.snapshot import take_snapshot
 from firmware_sim.scenario import Moment
@@ -19,7 +20,7 @@ MAX_POINTS = 5000
 
 
 class Outcome(Struct, frozen=True):
-    """Overshoot and settling refer to the first setpoint, and are None for a ramp."""
+    """Overshoot and settling refer to the first setpoint, and are None for a ramp or bounds."""
 
     law: str | None
     duration_s: float
@@ -35,6 +36,10 @@ class Outcome(Struct, frozen=True):
     """As they stood at the end."""
     note: str | None
     """Why it went off by itself, as when a program ends."""
+    scheduled: bool
+    account: Account
+    """Of all zones, as the service counted it."""
+    currency: str
 
 
 def judge(moments: Sequence[Moment], service: Service) -> Outcome:
@@ -44,14 +49,16 @@ def judge(moments: Sequence[Moment], service: Service) -> Outcome:
     errors_c = (true_c - setpoints_c)[~np.isnan(setpoints_c)]
     first_c = (true_c - setpoints_c)[np.logical_and.accumulate(setpoints_c == setpoints_c[0])]
     overshoot_c = settling_s = None
-    if len(first_c) > 1:
+    scheduled = not math.isnan(moments[0].low_c)
+    if len(first_c) > 1 and not scheduled:
         overshoot_c = float((-np.sign(first_c[0]) * first_c).max(initial=0))
         outside = np.abs(first_c) > max(BAND * abs(first_c[0]), service.rig.step_c(zone))
         if not outside[-1]:
             settling_s = float(times_s[np.flatnonzero(outside).max(initial=-1) + 1] - times_s[0])
     last_c = errors_c[-(len(errors_c) // 5 + 1) :]
+    snapshot = take_snapshot(service)
     return Outcome(
-        law=take_snapshot(service).law,
+        law=snapshot.law,
         duration_s=float(service.board.now() - times_s[0]),
         setpoint_c=float(setpoints_c[0]),
         overshoot_c=overshoot_c,
@@ -60,8 +67,11 @@ def judge(moments: Sequence[Moment], service: Service) -> Outcome:
         hottest_c=float(true_c.max()),
         coldest_c=float(true_c.min()),
         fault=service.state.fault,
-        warnings=take_snapshot(service).warnings,
+        warnings=snapshot.warnings,
         note=service.note,
+        scheduled=scheduled,
+        account=snapshot.account,
+        currency=snapshot.currency,
     )
 
 
@@ -72,7 +82,10 @@ def describe(outcome: Outcome) -> str:
         settling = "not settled" if settling_s is None else f"settled in {settling_s:.1f} s"
         overshoot = f"overshoot {outcome.overshoot_c:.2f} °C"
         sentences.append(f"To {outcome.setpoint_c:.1f} °C: {settling}, {overshoot}.")
-    sentences.append(f"RMS error at the end: {outcome.final_error_c:.3f} °C.")
+    if not outcome.scheduled:
+        sentences.append(f"RMS error at the end: {outcome.final_error_c:.3f} °C.")
+    if outcome.scheduled or outcome.account.energy_kwh is not None:
+        sentences.append(f"In all: {outcome.account.words(outcome.currency, outcome.scheduled)}.")
     return " ".join(filter(None, [*sentences, outcome.note, *outcome.warnings]))
 
 
@@ -83,11 +96,12 @@ def plot_moments(moments: Sequence[Moment]) -> "Figure":
     above, below = figure.subplots(2, sharex=True, height_ratios=[3, 1])
     for zone in dict.fromkeys(moment.zone for moment in moments):
         own = [moment for moment in moments if moment.zone == zone]
-        times_s, _, true_c, _, setpoints_c, drives = zip(
+        times_s, _, true_c, _, setpoints_c, drives, lows_c, highs_c = zip(
             *own[:: len(own) // MAX_POINTS + 1], strict=True
         )
         (line,) = above.plot(times_s, true_c, label=zone)
-        above.plot(times_s, setpoints_c, "--", color=line.get_color(), lw=1)
+        aims_c = [setpoints_c] if math.isnan(lows_c[0]) else [lows_c, highs_c]
+        above.plot(times_s, np.transpose(aims_c), "--", color=line.get_color(), lw=1)
         below.plot(times_s, drives, lw=1)
     above.set(ylabel="true °C")
     above.legend()

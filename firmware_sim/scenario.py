@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from edge.config.rig import Rig
+from edge.config.simulation import PlantFault
 from edge.errors import InputError
 from edge.hardware.network import Message
 from edge.messages import Command
@@ -16,6 +17,9 @@ from edge.storage.paths import RigPaths
 from edge.telemetry.nodes import node_handlers
 from firmware_sim.board import SimulatedBoard
 from firmware_sim.nodes import Nodes
+
+TICKS_IN_A_RESPONSE, LONGEST_TICK_S = 180, 20.0
+"""A coarse tick adds about half a percent to a loop's lag, and stays well under `RETURN_S`."""
 
 
 class Moment(NamedTuple):
@@ -28,6 +32,9 @@ class Moment(NamedTuple):
     setpoint_c: float
     drive: float
     """What reaches the load."""
+    low_c: float = math.nan
+    """With `high_c`, the schedule's bounds."""
+    high_c: float = math.nan
 
 
 class Scenario:
@@ -68,16 +75,35 @@ class Scenario:
     def moments(self) -> list[Moment]:
         service, world = self.service, self.world
         assert service.view
-        aims_c = [each.setpoint_c if each else math.nan for each in service.in_force]
-        zones = world.plant.temperatures_c, service.view.temperatures_c, aims_c, world.drives()
+        zones = world.plant.temperatures_c, service.view.temperatures_c, world.drives()
         return [
-            Moment(world.time_s, *zone) for zone in zip(world.rig.zone_names, *zones, strict=True)
+            Moment(
+                world.time_s,
+                zone,
+                true_c,
+                reading_c,
+                aim.setpoint_c if aim else math.nan,
+                drive,
+                *(aim.comfort[0][1:] if aim and aim.comfort else ()),
+            )
+            for zone, aim, true_c, reading_c, drive in zip(
+                world.rig.zone_names, service.in_force, *zones, strict=True
+            )
         ]
 
     def _deliver(self, message: Message) -> None:
         for where, handle in self._handlers:
             if where == message.topic:
                 handle(message)
+
+
+def coarse_tick_s(rig: Rig) -> float:
+    """A tick that simulates a slow rig quickly. A failing sensor or output is timed exactly."""
+    if any(fault.kind not in get_args(PlantFault) for fault in rig.sim.faults):
+        return rig.tick_s
+    respond_s = min(zone.respond_s for zone in rig.zones)
+    coarse_s = min(respond_s // TICKS_IN_A_RESPONSE, LONGEST_TICK_S)
+    return coarse_s if coarse_s > 1 else rig.tick_s
 
 
 @contextmanager

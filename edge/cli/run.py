@@ -1,17 +1,22 @@
 import logging
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
+from msgspec import structs
 
 from edge.cli.numbers import CELSIUS, SECONDS, SPEED
 from edge.cli.status import headline
 from edge.cli.target import Target, on_a_rig
 from edge.errors import InputError
 from edge.messages import Command, Snapshot
+from edge.service.assembly import Running
 from edge.service.commands import obey
 from edge.service.runner import Runner
 
 LOG_EVERY_S = 600.0
+TICKS_A_SECOND = 100
 
 log = logging.getLogger(__name__)
 
@@ -20,6 +25,7 @@ log = logging.getLogger(__name__)
 @on_a_rig
 @click.option("--setpoint", type=CELSIUS, metavar="C", help="Switch on and hold this.")
 @click.option("--program", metavar="NAME", help="Switch on and run this program of the rig file.")
+@click.option("--schedule", is_flag=True, help="Switch on and follow the rig file's schedule.")
 @click.option("--step", type=int, metavar="N", help="Start the program at this step, from 1.")
 @click.option("--speed", type=SPEED, metavar="N", help="With --sim, run N times as fast as life.")
 @click.option("--duration", type=SECONDS, metavar="SECONDS", help="Switch off and end after this.")
@@ -32,6 +38,7 @@ def command(
     target: Target,
     setpoint: float | None,
     program: str | None,
+    schedule: bool,
     step: int | None,
     speed: float | None,
     duration: float | None,
@@ -40,16 +47,28 @@ def command(
     """Run the control service, until it is interrupted. It starts switched off."""
     if speed and not target.sim:
         raise InputError("--speed needs --sim.")
-    with target.service() as running:
+    with _sped_up(target, speed) if speed else target.service() as running:
         service, runner = running.service, Runner(running, speed or 1.0)
-        if setpoint is not None or program or step is not None:
+        if setpoint is not None or program or schedule or step is not None:
             start = Command(mode="on", setpoint_c=setpoint, program=program, step=step)
-            answer = obey(service, start)
+            held = None if setpoint is None else "hold"
+            answer = obey(service, structs.replace(start, preset="schedule" if schedule else held))
             if not answer.accepted:
                 raise InputError(answer.reason)
         elif not allow_uncommissioned:
             service.models.build(service.law_name)
         runner.run(Journal().note, duration or math.inf)
+
+
+@contextmanager
+def _sped_up(target: Target, speed: float) -> Iterator[Running]:
+    """A slow rig gets longer ticks, as far as it still makes `TICKS_A_SECOND`."""
+    from firmware_sim.scenario import coarse_tick_s, open_scenario
+
+    rig = target.rig()
+    tick_s = max(min(coarse_tick_s(rig), math.floor(min(speed, 1e6) / TICKS_A_SECOND)), rig.tick_s)
+    with open_scenario(rig, target.paths, tick_s) as scenario:
+        yield scenario.running
 
 
 class Journal:

@@ -11,11 +11,13 @@ from msgspec import structs
 from edge.cli.init import KINDS, template
 from edge.config.rig_file import load_rig
 from edge.storage.paths import RigPaths
-from firmware_sim.scenario import Scenario, open_scenario
+from firmware_sim.scenario import Scenario, coarse_tick_s, open_scenario
 
 
 @contextmanager
-def sandbox(path: Path, for_timing: bool = False) -> Iterator[Scenario]:
+def sandbox(
+    path: Path, for_timing: bool = False, tick_s: float | None = None
+) -> Iterator[Scenario]:
     """`path` may also be a kind that `init` knows. The rig's learned bundle comes along.
 
     For timing, that is the real rig's bundle if there is one, and nothing disturbs the run.
@@ -36,5 +38,7 @@ def sandbox(path: Path, for_timing: bool = False) -> Iterator[Scenario]:
                 structs.replace(rig.control, adapt=False),
             )
             rig = structs.replace(rig, sim=sim, control=control)
-        with open_scenario(rig, paths) as scenario:
+        tick_s = tick_s or (rig.tick_s if for_timing else coarse_tick_s(rig))
+        start = rig.sim.start.replace(tzinfo=rig.sim.start.tzinfo or rig.tzinfo)
+        with open_scenario(rig, paths, tick_s, start.timestamp()) as scenario:
             yield scenario

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from edge.cli.numbers import CELSIUS, SECONDS
+from edge.cli.numbers import CELSIUS, SECONDS, Between
 from edge.cli.progress import progress_bar
 from edge.cli.report import echo_json, json_option
 from edge.cli.sandbox import sandbox
@@ -16,6 +16,7 @@ from firmware_sim.outcome import Outcome, describe, judge, plot_moments
 from firmware_sim.scenario import Moment, Scenario
 
 USUAL_RESPONDS = 10
+DAY_S = 86_400
 MAX_TICKS = 5_000_000
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -23,24 +24,38 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.command()
 @click.argument("rig", metavar="RIG|heater|tec|room", type=_FILE)
 @click.option(
-    "--setpoint", type=CELSIUS, metavar="C", help="By default, 60 % up the allowed range."
+    "--setpoint", type=CELSIUS, metavar="C", help="By default, the schedule, or 60 % up the range."
 )
 @click.option("--program", metavar="NAME", help="Run this program of the rig file instead.")
 @click.option("--law", metavar="NAME", help="By default, the rig file's.")
 @click.option(
-    "--duration", type=SECONDS, metavar="SECONDS", help="By default, ten times respond_s."
+    "--duration",
+    type=SECONDS,
+    metavar="SECONDS",
+    help="By default, ten times respond_s, or a schedule's day.",
+)
+@click.option(
+    "--tick", type=Between(0.05, 60), metavar="SECONDS", help="By default, longer for a slow rig."
 )
 @click.option("--csv", "csv_path", type=_FILE, help="Write every tick here.")
 @click.option("--plot", type=_FILE, help="Draw the run in this PNG file.")
 @click.option("--sim", is_flag=True, hidden=True, expose_value=False)
 @json_option
-def command(rig: Path, csv_path: Path | None, plot: Path | None, as_json: bool, **run: Any) -> None:
+def command(
+    rig: Path,
+    csv_path: Path | None,
+    plot: Path | None,
+    tick: float | None,
+    as_json: bool,
+    **run: Any,
+) -> None:
     """Run a rig on a virtual clock, with the plant and the faults under [sim] in its file."""
-    with sandbox(rig) as scenario:
+    with sandbox(rig, tick_s=tick) as scenario:
         moments, outcome = _play(scenario, **run)
     if csv_path:
         with csv_path.open("w", newline="") as file:
-            csv.writer(file).writerows([Moment._fields, *moments])
+            width = Moment._fields.index("low_c") if math.isnan(moments[0].low_c) else None
+            csv.writer(file).writerows(row[:width] for row in [Moment._fields, *moments])
     if plot:
         plot_moments(moments).savefig(plot, format="png")
     if as_json:
@@ -57,12 +72,15 @@ def _play(
     law: str | None,
     duration: float | None,
 ) -> tuple[list[Moment], Outcome]:
-    zones = scenario.service.rig.zones
-    duration_s = duration or USUAL_RESPONDS * zones[0].respond_s
+    zones, schedules = scenario.service.rig.zones, scenario.service.setpoints.schedules
+    duration_s = USUAL_RESPONDS * zones[0].respond_s
     if setpoint is None and program is None:
-        setpoint = round(
-            min(low + 0.6 * (high - low) for low, high in (z.setpoints_c for z in zones))
-        )
+        free = [zone for zone in zones if zone.name not in schedules]
+        for zone in free:
+            usual_c = min(low + 0.6 * (high - low) for low, high in (z.setpoints_c for z in free))
+            scenario.command(Command(zone=zone.name, setpoint_c=round(usual_c)))
+        duration_s = duration_s if len(free) == len(zones) else DAY_S
+    duration_s = duration or duration_s
     scenario.command(Command(mode="on", setpoint_c=setpoint, program=program, law=law))
     total = math.ceil(duration_s / scenario.service.periods_s[0]) * len(zones)
     if total > MAX_TICKS:

@@ -5,13 +5,12 @@ import msgspec
 
 from edge.cli.report import echo_json, json_option
 from edge.cli.target import Stopped, Target, on_a_rig
-from edge.messages import FaultReport, Snapshot
+from edge.messages import Bounds, FaultReport, SensorReport, Snapshot, ZoneReport
 
 
 def headline(snapshot: Snapshot) -> str:
     zones = [
-        f"{zone.name} {_degrees(zone.temperature_c)}, setpoint {_degrees(zone.setpoint_c)}, "
-        f"drive {zone.applied:.0%}"
+        f"{zone.name} {_degrees(zone.temperature_c)}, {_aim(zone)}, drive {zone.applied:.0%}"
         + (", stable" if zone.stable else "")
         + ", switched off" * zone.switched_off
         + ", paused" * zone.paused
@@ -48,7 +47,7 @@ def command(target: Target, as_json: bool) -> None:
     click.echo(headline(snapshot))
     for sensor in snapshot.sensors:
         age = "never heard" if sensor.age_s is None else f"{sensor.age_s:.0f} s old"
-        click.echo(f"  {sensor.name} ({sensor.role}): {_degrees(sensor.value_c)}, {age}")
+        click.echo(f"  {sensor.name} ({sensor.role}): {_value(sensor)}, {age}")
     for window in snapshot.windows:
         word = {True: "open", False: "closed", None: "not heard, so taken as closed"}[window.open]
         click.echo(f"  {window.name} (window): {word}")
@@ -58,7 +57,8 @@ def command(target: Target, as_json: bool) -> None:
         if plug.timer_tested:
             timer = f"left alone, it is off within {plug.off_within_s:g} s"
         click.echo(f"  {plug.name} (plug): {word}; {timer}")
-    for line in filter(None, [snapshot.progress, *snapshot.warnings]):
+    plans = [_plan(zone, snapshot.unix_s) for zone in snapshot.zones]
+    for line in filter(None, [*plans, _account(snapshot), snapshot.progress, *snapshot.warnings]):
         click.echo(line)
     echo_fault(snapshot.fault)
 
@@ -71,3 +71,59 @@ def echo_fault(fault: FaultReport | None) -> None:
 
 def _degrees(value_c: float | None) -> str:
     return "none" if value_c is None else f"{value_c:.2f} °C"
+
+
+def _value(sensor: SensorReport) -> str:
+    if sensor.unit == "°C" or sensor.value_c is None:
+        return _degrees(sensor.value_c)
+    return f"{sensor.value_c:g} {sensor.unit}".rstrip()
+
+
+def _aim(zone: ZoneReport) -> str:
+    if zone.following == "manual":
+        return "by hand"
+    if zone.following in ("schedule", "away"):
+        return f"{zone.following} {_band(zone.bounds[0])}"
+    return (
+        f"{'override' if zone.following == 'override' else 'setpoint'} {_degrees(zone.setpoint_c)}"
+    )
+
+
+def _band(bounds: Bounds) -> str:
+    if bounds.high_c is None:
+        return f"at least {bounds.low_c:g} °C"
+    if bounds.low_c is None:
+        return f"at most {bounds.high_c:g} °C"
+    return f"{bounds.low_c:g} to {bounds.high_c:g} °C"
+
+
+def _plan(zone: ZoneReport, now_unix_s: float) -> str | None:
+    """What comes next, in time from now: this machine's time zone may not be the rig's."""
+    if zone.until_unix_s:
+        then = "goes off" if zone.following == "manual" else "is back on its schedule"
+        return f"The zone {zone.name} {then} in {_duration(zone.until_unix_s - now_unix_s)}."
+    if zone.bounds[1:]:
+        wait = _duration(zone.bounds[1].unix_s - now_unix_s)
+        return f"In {wait}, the zone {zone.name} is to be {_band(zone.bounds[1])}."
+    if zone.has_schedule and zone.following != "schedule":
+        return (
+            f"The zone {zone.name} is off its schedule. `thermedge set --schedule` returns to it."
+        )
+    return None
+
+
+def _duration(duration_s: float) -> str:
+    hours, minutes = divmod(round(duration_s / 60), 60)
+    return (
+        f"{duration_s:.0f} s"
+        if duration_s < 120
+        else f"{hours} h " * (hours > 0) + f"{minutes} min"
+    )
+
+
+def _account(snapshot: Snapshot) -> str | None:
+    scheduled = any(zone.has_schedule for zone in snapshot.zones)
+    if snapshot.account.energy_kwh is None and not scheduled:
+        return None
+    since = time.strftime("%Y-%m-%d", time.localtime(snapshot.account_since_unix_s))
+    return f"Since {since}: {snapshot.account.words(snapshot.currency, scheduled)}."

@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from edge.arrays import Floats
 from edge.commission.fitter import Job
+from edge.commission.records import records_of
 from edge.errors import InputError
 from edge.files import write_atomically
 from edge.learn.adapt import adapt
@@ -46,31 +46,9 @@ def _labelled(record: Record, period_s: float, drives: list[float], bands_c: lis
 
 
 def history_records(job: Job) -> list[Record]:
-    """Faults, lost sensors, restarts and steps of the clock each end a record."""
     mode = "commissioning" if job.kind == "commission" else "on"
-    rows = [row for row in read_history(Path(job.history), job.since_unix_s) if row.mode == mode]
-    zones = [[row for row in rows if row.zone == zone.name] for zone in job.zones]
-    if min(map(len, zones)) < 3:
-        return []
-    columns = [[(r.unix_s, r.temperature_c, r.drive, r.ambient_c) for r in zone] for zone in zones]
-    table = np.array(columns, dtype=float).T
-    steps_s = np.diff(table[0, :, 0])
-    period_s = float(f"{np.median(steps_s):.3g}")
-    breaks = np.flatnonzero(np.abs(steps_s / period_s - 1) > 0.6) + 1
-    parts = [part for part in np.split(table, breaks, axis=1) if np.isfinite(part[1]).any(0).all()]
-    with_ambient = all(np.isfinite(part[3]).any() for part in parts)
-    return [
-        Record(
-            period_s, _filled(part[1]), part[2], _filled(part[3])[:, 0] if with_ambient else None
-        )
-        for part in parts
-    ]
-
-
-def _filled(table: Floats) -> Floats:
-    """Between two reports of a sensor that was not lost, the temperature runs straight."""
-    rows = np.arange(len(table))
-    return np.column_stack([np.interp(rows, rows[~np.isnan(c)], c[~np.isnan(c)]) for c in table.T])
+    rows = (row for row in read_history(Path(job.history), job.since_unix_s) if row.mode == mode)
+    return records_of(rows, [zone.name for zone in job.zones])
 
 
 if __name__ == "__main__":

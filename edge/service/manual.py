@@ -1,11 +1,10 @@
 """Drive zones by hand for a limited time. The guards apply as they do to a law."""
 
-import math
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from edge.config.rig import Rig
-from edge.control.law import INNER, Decision, Law, Reading, Reference, Status
+from edge.control.law import Decision, Law, Reading, Reference, Status
 from edge.errors import InputError
 from edge.messages import Command
 from edge.safety.view import View
@@ -96,11 +95,7 @@ class ManualDrive:
         for index, zone in enumerate(self._zones):
             if pattern := self.patterns.get(zone.name):
                 drive, value_c = pattern.at(view.time_s), view.temperatures_c[index]
-                inner_c = view.others.get(INNER + zone.name, math.nan)
-                low_c, high_c = zone.inner_c or (-math.inf, math.inf)
-                too_hot = value_c >= zone.max_c or inner_c >= high_c
-                too_cold = value_c <= zone.min_c or inner_c <= low_c
-                if (drive > 0 and too_hot) or (drive < 0 and too_cold):
+                if (drive > 0 and value_c >= zone.max_c) or (drive < 0 and value_c <= zone.min_c):
                     drive = 0.0
                     self._withheld.append(zone.name)
                 drives[index] = drive

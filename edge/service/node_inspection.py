@@ -84,10 +84,10 @@ def _judge_node(
     interval_s = statistics.median(b.time_s - a.time_s for a, b in pairs)
     step_c = min(filter(None, (abs(b.value_c - a.value_c) for a, b in pairs)), default=None)
     what = f"It reports every {interval_s:.3g} s" + (
-        f", in steps of {step_c:.2g} °C." if step_c else "."
+        f", in steps of {step_c:.2g} {node.shown_unit}".rstrip() + "." if step_c else "."
     )
     longest_s = node.stale_s / 2
-    if node.role != "ambient":
+    if node.in_a_zone:
         longest_s = min(longest_s, rig.zone(node.zone).respond_s)
     if interval_s > longest_s:
         mend = (

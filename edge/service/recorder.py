@@ -3,12 +3,13 @@
 import functools
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from msgspec import structs
 
 from edge.config.rig import Rig
-from edge.control.law import POWER, Reference
+from edge.control.law import INNER, INPUT, POWER, Reference
 from edge.messages import Event, EventKind
 from edge.model.bundle import Bundle
 from edge.safety.view import View
@@ -26,10 +27,7 @@ class Recorder:
     def __init__(self, rig: Rig, history: History, clock: LocalTime) -> None:
         self._history, self._clock = history, clock
         self._zones = rig.zone_names
-        self._sensors = [
-            {s.name: s.channel or "" for s in [*rig.with_role("input"), *rig.with_role("inner", z)]}
-            for z in self._zones
-        ]
+        self._inners = {sensor.zone: INNER + sensor.name for sensor in rig.with_role("inner")}
         self._interval_s = min(zone.respond_s for zone in rig.zones) / ROWS_IN_A_RESPONSE
         self._open: list[Row] = []
         self._said: dict[EventKind, str | None] = {}
@@ -49,11 +47,10 @@ class Recorder:
         `describe` adds to a zone's row of measurements what the service was doing.
         """
         self._ticks += 1
-        for index, zone in enumerate(self._zones):
-            self._given[index] += applied[index]
-            self._heard[index] |= view.fresh[index]
-            if (power_w := view.others.get(POWER + zone)) is not None:
-                self._powers_w[index].append(power_w)
+        self._given = [given + drive for given, drive in zip(self._given, applied, strict=True)]
+        self._heard = [was or now for was, now in zip(self._heard, view.fresh, strict=True)]
+        for channel, value in view.others.items():
+            self._others[channel].append(value)
         count = _ticks_in_a_row(self._interval_s, *ticks_s)
         if self._open and self._ticks < count:
             return
@@ -74,32 +71,44 @@ class Recorder:
                 self.note(kind, text)
 
     def note_model(self, bundle: Bundle | None, adapted: bool) -> None:
-        """A model is named by the start of its checksum."""
+        """A model is named by the start of its checksum, which alone may look like a number."""
         if bundle is not self._bundle:
             self._bundle = bundle
-            name = bundle.identity[:8] if bundle and bundle.manifest.model else "none"
+            name = f"model-{bundle.identity[:8]}" if bundle and bundle.manifest.model else "none"
             self.note_change("model", name + " (adapted)" * adapted)
 
     def _begin(self) -> None:
         self._ticks = 0
-        self._given = [0.0] * len(self._zones)
-        self._heard = [False] * len(self._zones)
-        self._powers_w: list[list[float]] = [[] for _ in self._zones]
+        self._given: list[float] = [0.0] * len(self._zones)
+        self._heard: list[bool] = [False] * len(self._zones)
+        self._others: dict[str, list[float]] = defaultdict(list)
 
     def _measured(self, view: View, index: int, mode: str, span_s: float) -> Row:
-        value_c = view.temperatures_c[index] if self._heard[index] else None
-        sensors = {n: view.others[c] for n, c in self._sensors[index].items() if c in view.others}
-        unix_s, zone = self._clock.unix_s, self._zones[index]
-        return Row(unix_s, zone, value_c, None, 0, view.ambient_c, mode, span_s, sensors=sensors)
+        zone, value_c = self._zones[index], view.temperatures_c[index]
+        inner_c = view.others.get(INNER + zone)
+        return Row(
+            self._clock.unix_s,
+            zone,
+            value_c if self._heard[index] and not math.isnan(value_c) else None,
+            None,
+            0.0,
+            view.ambient_c,
+            "fault" if math.isnan(value_c) else mode,
+            span_s,
+            sensors={} if inner_c is None else {self._inners[zone]: inner_c},
+        )
 
     def _close(self, mode: str) -> None:
+        means = {channel: sum(values) / len(values) for channel, values in self._others.items()}
+        inputs = {channel: mean for channel, mean in means.items() if channel.startswith(INPUT)}
         rows = [
             row._replace(
                 drive=given / self._ticks,
                 mode=mode if mode in UNSOUND else row.mode,
-                power_w=sum(powers_w) / len(powers_w) if powers_w else None,
+                power_w=means.get(POWER + row.zone),
+                sensors={**row.sensors, **inputs},
             )
-            for row, given, powers_w in zip(self._open, self._given, self._powers_w, strict=False)
+            for row, given in zip(self._open, self._given, strict=False)
         ]
         self._history.add(time.monotonic(), rows)
 

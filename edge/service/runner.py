@@ -38,6 +38,7 @@ class Runner:
         self._link: Link | None = None
         self._tick_ms = 0.0
         self._next: Future[Snapshot] = Future()
+        self._service.fitter.patient = math.isinf(speed)  # a paced run goes on while it fits
 
     def run(
         self, watch: Callable[[Snapshot], object] = lambda _: None, duration_s: float = math.inf

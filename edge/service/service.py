@@ -26,6 +26,7 @@ from edge.safety import Guards, Trip
 from edge.safety.view import View
 from edge.service.accounts import Accounts
 from edge.service.advisories import Advisories
+from edge.service.ambient_watch import AmbientWatch
 from edge.service.forecasts import Forecasts
 from edge.service.law_scheduler import LawScheduler
 from edge.service.lease import Lease
@@ -87,6 +88,7 @@ class Service:
         self.supervisor = Supervisor(rig, keeper)
         self.guards = Guards(rig, self.models.responses)
         self.advisories = Advisories(rig)
+        self.ambient_watch = AmbientWatch(rig)
         self.recorder = Recorder(rig, self.history, self.clock)
         self.commissioning: Commissioning | None = None
         self.scheduler: LawScheduler | None = None
@@ -163,6 +165,7 @@ class Service:
             self.supervisor.stop()
         bands = [*map(band_of, in_force)]
         self.accounts.add(view, elapsed_s, self.applied, bands, self.forecasts.price)
+        self.ambient_watch.update(view, elapsed_s, self.applied)
         self._record(view)
         if time_s - self._saved_s >= self._save_interval_s():
             self.save()
@@ -343,8 +346,6 @@ class Service:
     def _follow_setpoints(self, view: View, elapsed_s: float) -> None:
         if ending := self.setpoints.advance(view, elapsed_s, self.pauses.zones):
             self.switch_off(ending[1], ending[0])
-        elif math.isnan(sum(view.temperatures_c)):  # a zone that is off has lost its sensor
-            self.models.stop_learning()
         elif self.models.adapt(elapsed_s, [c for c in self.setpoints.setpoints_c if c is not None]):
             try:
                 self._hand_over(self.models.build(self.law_name))

@@ -176,12 +176,15 @@ def _warnings(service: Service) -> Iterator[str | None]:
     yield from (service.saver.problem, service.history.problem, service.history.loss)
     if service.models.stored.done() and (error := service.models.stored.exception()):
         yield str(error)
+    yield from service.ambient_watch.warnings()
     if service.scheduler:
         yield _LAW_WARNINGS.get(service.scheduler.status)
     if view := service.view:
         early = view.time_s - service.started_s < FIRST_SAMPLE_S
         channels = [c for c in service.measurements.channels.values() if c.problem or not early]
-        yield from (describe_loss(channel) for channel in channels if channel.stale(view.time_s))
+        for channel in (channel for channel in channels if channel.stale(view.time_s)):
+            inner = channel.sensor.role == "inner"
+            yield describe_loss(channel) + " The drive that it bounds is withheld." * inner
         for plug in service.supervisor.keeper.plugs:
             if plug.silence and not early:
                 yield f"The plug {plug.name} cannot be switched: {plug.silence}."

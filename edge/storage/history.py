@@ -1,5 +1,6 @@
 """What the rig did, in SQLite: written in batches from a thread, and kept within bounds."""
 
+import itertools
 import sqlite3
 import time
 from collections import deque
@@ -174,6 +175,20 @@ def read_events(path: Path) -> list[Event]:
         if format_of(database) < FORMAT:
             return []
         return [Event(*values) for values in database.execute("SELECT * FROM events")]
+
+
+def used_columns(path: Path, zone: str, since_unix_s: float) -> tuple[list[str], list[str]]:
+    """Which of the fields that format 2 added have a value, and the keys of `Row.sensors`."""
+    fields = Row._fields[Row._fields.index("low_c") : -1]
+    where, values = "WHERE zone = ? AND unix_s >= ?", (zone, since_unix_s)
+    with _reading(path) as database:
+        if format_of(database) < FORMAT:
+            return [], []
+        counting = ", ".join(f"count({field})" for field in fields)
+        counts = database.execute(f"SELECT {counting} FROM samples {where}", values).fetchone()
+        keys = f"SELECT DISTINCT key FROM samples, json_each(sensors) {where} ORDER BY key"
+        sensors = [key for (key,) in database.execute(keys, values)]
+    return [*itertools.compress(fields, counts)], sensors
 
 
 def last_unix_s(path: Path) -> float:

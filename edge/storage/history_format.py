@@ -52,7 +52,7 @@ class Row(NamedTuple):
     starts: int | None = None
     discomfort_k_h: float | None = None
     sensors: Mapping[str, float] = MappingProxyType({})
-    """The rig's inputs and the zone's inner sensor, by name. One that is lost is left out."""
+    """The zone's "inner:NAME", and each "input:NAME" as a mean like `drive`, unless it is lost."""
 
     def stored(self) -> tuple[Any, ...]:
         return *self[:-1], msgspec.json.encode(self.sensors).decode() if self.sensors else None
@@ -91,6 +91,10 @@ _TABLES_OF_FORMAT_2 = (
 ERROR_C = """CASE WHEN coalesce(low_c, high_c) ISNULL THEN temperature_c - setpoint_c
     ELSE max(coalesce(low_c, -1e9) - temperature_c, temperature_c - coalesce(high_c, 1e9), 0) END"""
 """The distance from the setpoint or, under a schedule, from the bounds."""
+
+
+def sensor_name(key: str) -> str:
+    return key.partition(":")[2]
 
 
 def entries(source: str | int) -> str:

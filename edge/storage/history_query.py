@@ -19,6 +19,7 @@ from edge.storage.history_format import (
     Row,
     entries,
     merged,
+    sensor_name,
 )
 
 MAX_EVENTS = 200
@@ -106,8 +107,8 @@ def _buckets(
 def _columns(found: list[sqlite3.Row], names: Sequence[str]) -> dict[str, list[float | None]]:
     columns = {name: [entry[name] for entry in found] for name in names}
     sensors = [msgspec.json.decode(entry["sensors"] or "{}") for entry in found]
-    for name in sorted({name for values in sensors for name in values}):
-        columns[f"sensor:{name}"] = [values.get(name) for values in sensors]
+    for key in sorted({key for values in sensors for key in values}):
+        columns[f"sensor:{sensor_name(key)}"] = [values.get(key) for values in sensors]
     return {
         name: [value and round(value, DECIMALS) for value in column]
         for name, column in columns.items()

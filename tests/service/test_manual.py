@@ -116,7 +116,7 @@ def test_the_history_tells_what_ran_and_a_restarted_run_comes_after_the_last(sta
     assert times_s == sorted(times_s)
     said = {event.kind: event.text for event in read_events(paths.history)}
     assert (said["law"], said["command"]) == ("mpc", '{"setpoint_c":50,"mode":"on"}')
-    assert said["model"] == rig.service.models.bundle.identity[:8]
+    assert said["model"] == f"model-{rig.service.models.bundle.identity[:8]}"
     assert "is lost" in said["fault"]
 
 

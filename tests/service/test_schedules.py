@@ -34,7 +34,7 @@ def at(text):
 def room(start):
     def room(when, law=None, **changes):
         tables = {"schedules": WEEK, "tariff": TARIFF, "timezone": "Europe/Berlin"} | changes
-        rig = start("room", tick_s=60, start_unix_s=at(when), output={"watts": 2000}, **tables)
+        rig = start("room", tick_s=60, start_unix_s=at(when), **tables)
         if law:
             rig.command(Command(mode="on", law=law))
         return rig
