@@ -58,7 +58,10 @@ def command(target: Target, as_json: bool) -> None:
             timer = f"left alone, it is off within {plug.off_within_s:g} s"
         click.echo(f"  {plug.name} (plug): {word}; {timer}")
     plans = [_plan(zone, snapshot.unix_s) for zone in snapshot.zones]
-    for line in filter(None, [*plans, _account(snapshot), snapshot.progress, *snapshot.warnings]):
+    for line in filter(
+        None,
+        [*plans, _account(snapshot), _learning(snapshot), snapshot.progress, *snapshot.warnings],
+    ):
         click.echo(line)
     echo_fault(snapshot.fault)
 
@@ -127,3 +130,12 @@ def _account(snapshot: Snapshot) -> str | None:
         return None
     since = time.strftime("%Y-%m-%d", time.localtime(snapshot.account_since_unix_s))
     return f"Since {since}: {snapshot.account.words(snapshot.currency, scheduled)}."
+
+
+def _learning(snapshot: Snapshot) -> str | None:
+    """Only while it learns in use: commissioning tells its own progress."""
+    learning = snapshot.learning
+    if snapshot.mode != "on" or learning.stage not in ("identifying", "fitting"):
+        return None
+    share = "" if learning.share is None else f" It has {learning.share:.0%} of the data for a fit."
+    return learning.words + share

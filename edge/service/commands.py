@@ -12,7 +12,7 @@ from edge.messages import Answer, Command, Forecast
 from edge.service.lease import changes_of, is_renewal
 from edge.service.machine import Phase
 from edge.service.manual import Idle
-from edge.service.service import Service
+from edge.service.service import Service, short_name
 
 LONGEST_FOR_S = 366 * 86_400
 
@@ -24,7 +24,7 @@ def obey(service: Service, command: Command) -> Answer:
         if is_renewal(command):
             service.lease.obey(command)
             return Answer(True)
-        command = _starting_the_drive(command)
+        command = _starting_the_drive(_with_the_laws_path(service, command))
         zones_off = _zones_off(service, command)
         command = _spelled_out(service, command, zones_off)
         _check(service, command)
@@ -82,6 +82,12 @@ def _unexpired(command: Command) -> Command:
     if command.zone_mode == "off":
         return Command(zone=command.zone, zone_mode="off")
     raise InputError(f"The command expired {late_s:.0f} s before it was read. Send it again.")
+
+
+def _with_the_laws_path(service: Service, command: Command) -> Command:
+    """A law from a file is shown, and so may be asked for, without its folder."""
+    paths = {short_name(law): law for law in service.models.laws}
+    return structs.replace(command, law=paths.get(command.law or "", command.law))
 
 
 def _starting_the_drive(command: Command) -> Command:

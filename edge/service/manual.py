@@ -47,7 +47,8 @@ class ManualDrive:
     def __init__(self, rig: Rig) -> None:
         self.patterns: dict[str, Pattern] = {}
         self._rig, self._zones = rig, rig.law_zones()
-        self._withheld: list[str] = []
+        self._withheld: set[str] = set()
+        """Since the last command."""
 
     def check(self, command: Command) -> None:
         if command.drive is None:
@@ -82,7 +83,7 @@ class ManualDrive:
 
     def end(self, zones: Collection[str]) -> None:
         self.patterns = {zone: each for zone, each in self.patterns.items() if zone not in zones}
-        self._withheld = []
+        self._withheld.clear()
 
     def expired(self, time_s: float) -> list[str]:
         return [zone for zone, each in self.patterns.items() if time_s + EARLY_S >= each.end_s]
@@ -91,19 +92,19 @@ class ManualDrive:
         """The drive is withheld beyond the range that a law would keep to, short of the trips."""
         if not self.patterns:
             return drives
-        drives, self._withheld = [*drives], []
+        drives = [*drives]
         for index, zone in enumerate(self._zones):
             if pattern := self.patterns.get(zone.name):
                 drive, value_c = pattern.at(view.time_s), view.temperatures_c[index]
                 if (drive > 0 and value_c >= zone.max_c) or (drive < 0 and value_c <= zone.min_c):
                     drive = 0.0
-                    self._withheld.append(zone.name)
+                    self._withheld.add(zone.name)
                 drives[index] = drive
         return drives
 
     def warnings(self) -> Iterator[str]:
-        for zone in self._withheld:
-            yield f"The manual drive is withheld, as the zone {zone} is at the end of its range."
+        for zone in sorted(self._withheld):
+            yield f"The zone {zone} reached the end of its range, where manual drive is withheld."
 
 
 def _drives(command: Command) -> tuple[float, ...]:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack, closing
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -60,7 +61,9 @@ class Runner:
                     simulated=paths.simulated,
                     nodes=nodes,
                     history=self._service.history.query,
-                    report=paths.report,
+                    report=Path(bundle, paths.report.name)
+                    if (bundle := rig.control.bundle)
+                    else paths.report,
                 )
                 stack.enter_context(closing(self._link))
             stack.callback(self._service.supervisor.stop)

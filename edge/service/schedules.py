@@ -4,7 +4,8 @@ import math
 
 from edge.config.rig import Rig
 from edge.config.schedule import Band
-from edge.control.law import Comfort
+from edge.control.economic.comfort import reference_within
+from edge.control.law import Comfort, Reference
 from edge.service.local_time import AHEAD_S, LocalTime
 from edge.storage.state import Override, State
 
@@ -18,6 +19,8 @@ class Schedules:
         self._state, self._clock = state, clock
         self._schedules = {zone: each for zone in rig.zone_names if (each := rig.schedule(zone))}
         self._coming: dict[str, list[Comfort]] = {}
+        self._zones = {zone.name: zone for zone in rig.law_zones()}
+        self._references: dict[str, Reference] = {}
         state.overrides = {  # the rig file may have changed since they were saved
             zone: override
             for zone, override in state.overrides.items()
@@ -37,6 +40,7 @@ class Schedules:
     def follow(self, zone: str) -> None:
         self._state.overrides.pop(zone, None)
         self._coming.pop(zone, None)
+        self._references.clear()
 
     def override(self, zone: str, setpoint_c: float | None, for_s: float | None) -> None:
         """A setpoint lasts until the schedule's next change. None is away, which lasts for good."""
@@ -50,12 +54,20 @@ class Schedules:
 
     def advance(self) -> None:
         clock = self._clock
+        self._references.clear()
         for zone, override in [*self._state.overrides.items()]:
             if clock.is_set and clock.unix_s >= (override.until_unix_s or math.inf):
                 self.follow(zone)
         for zone, coming in [*self._coming.items()]:
             if clock.renewed or (coming[1:] and coming[1].time_s <= clock.time_s):
                 del self._coming[zone]
+
+    def reference(self, zone: str) -> Reference:
+        """At this tick."""
+        if zone not in self._references:
+            time_s, comfort = self._clock.time_s, self.comfort(zone)
+            self._references[zone] = reference_within(self._zones[zone], time_s, comfort)
+        return self._references[zone]
 
     def comfort(self, zone: str) -> list[Comfort]:
         """The bounds in force, then those to come, on the law's clock."""

@@ -8,6 +8,7 @@ import logging
 import math
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
+from pathlib import PurePath
 
 from msgspec import structs
 
@@ -115,7 +116,7 @@ class Service:
         if self.manual.patterns and all(self._idle):
             return MANUAL
         standing_in = self.scheduler and self.scheduler.standing_in
-        return ADAPTIVE if standing_in else (self.law_name or "none").rpartition("/")[2]
+        return ADAPTIVE if standing_in else short_name(self.law_name or "none")
 
     @property
     def zones_off(self) -> Sequence[str]:
@@ -416,3 +417,8 @@ class Service:
         if resumable and self.machine.mode != "off":
             return SAVE_EVERY_S
         return SAVE_ACCOUNTS_S if self.accounts.unsaved else math.inf
+
+
+def short_name(law: str) -> str:
+    """Without the folder of a law's file."""
+    return PurePath(law).name

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 
 from edge.config.rig import Rig, refuse_setpoint
 from edge.config.schedule import Band
-from edge.control.economic.comfort import reference_within
 from edge.control.law import Outlook, Reference
 from edge.errors import InputError
 from edge.messages import Command, Ending, Following
@@ -23,13 +22,12 @@ class Setpoints:
     """It keeps its setpoints and its place in `state`. A program moves the zones together."""
 
     def __init__(self, rig: Rig, state: State, clock: LocalTime) -> None:
-        self._rig, self._state, self._clock = rig, state, clock
+        self._rig, self._state = rig, state
         self.schedules = Schedules(rig, state, clock)
-        self._zones = rig.law_zones()
         self._programs = {program.name: program for program in rig.programs}
         self._steady_s = [0.0] * len(rig.zones)
         self._waited = False
-        self._signs = [bool(z.max_drive) - bool(z.min_drive) for z in self._zones]
+        self._signs = [bool(z.max_drive) - bool(z.min_drive) for z in rig.law_zones()]
         self._stall_s = STALL_RESPONDS * max(zone.respond_s for zone in rig.zones)
         saved = [(zone, state.setpoints_c.get(zone.name)) for zone in rig.zones]
         state.setpoints_c = {  # the rig file may have changed since they were saved
@@ -53,12 +51,11 @@ class Setpoints:
 
     def reference(self, index: int) -> Reference | None:
         """None for a zone that has never been given a setpoint, and has no schedule."""
-        name, comfort_c = self._zones[index].name, self._rig.zones[index].comfort_c
+        name, comfort_c = self._rig.zones[index].name, self._rig.zones[index].comfort_c
         setpoint_c: float | None
         match self.following(name):
             case "schedule" | "away":
-                comfort = self.schedules.comfort(name)
-                return reference_within(self._zones[index], self._clock.time_s, comfort)
+                return self.schedules.reference(name)
             case "override":
                 setpoint_c = self._state.overrides[name].setpoint_c
             case _:
@@ -68,7 +65,9 @@ class Setpoints:
 
     @property
     def setpoints_c(self) -> list[float | None]:
-        return [r.setpoint_c if r else None for r in map(self.reference, range(len(self._zones)))]
+        return [
+            r.setpoint_c if r else None for r in map(self.reference, range(len(self._rig.zones)))
+        ]
 
     def stable(self, zone: int) -> bool:
         return self._steady_s[zone] >= self._rig.zones[zone].respond_s

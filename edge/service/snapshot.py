@@ -117,8 +117,13 @@ def _learning(service: Service) -> LearningReport:
         return LearningReport(stage="adapted", share=1.0, words="The model has adapted in use.")
     if service.models.commissioned:
         return LearningReport(stage="learned", share=1.0, words="It has a model of the rig.")
+    if (experience := service.models.experience) and experience.fitting:
+        return LearningReport(stage="fitting", words="It is fitting a model to its use so far.")
     if service.scheduler and service.law_in_charge == ADAPTIVE:
-        return LearningReport(stage="identifying", words="It is learning the rig as it controls.")
+        words = "It is learning the rig as it controls."
+        return LearningReport(
+            stage="identifying", share=experience and experience.share, words=words
+        )
     return LearningReport(words="It has no model of the rig yet.")
 
 

@@ -192,9 +192,10 @@ def used_columns(path: Path, zone: str, since_unix_s: float) -> tuple[list[str],
 
 
 def last_unix_s(path: Path) -> float:
-    """The time of the latest row, or zero if none can be read."""
+    """The time of the last row written, or zero if none can be read."""
     with suppress(InputError), _reading(path) as database:
-        return database.execute("SELECT max(unix_s) FROM samples").fetchone()[0] or 0.0
+        for (unix_s,) in database.execute("SELECT unix_s FROM samples ORDER BY rowid DESC LIMIT 1"):
+            return unix_s
     return 0.0
 
 

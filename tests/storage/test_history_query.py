@@ -25,7 +25,9 @@ def kept(tmp_path_factory):
         for part in np.split(np.arange(len(TIMES_S)), [1234, 7777, 10_990]):
             history.flush_soon().result()
             for time_s, c in zip(TIMES_S[part].tolist(), VALUES_C[part].tolist(), strict=True):
-                row = Row(time_s, "main", c, 21, 0.5, None, "on", STEP_S, sensors={"input:sun": 10 * c})
+                row = Row(
+                    time_s, "main", c, 21, 0.5, None, "on", STEP_S, sensors={"input:sun": 10 * c}
+                )
                 history.add(0, [row, row._replace(zone="other", temperature_c=99)])
         history.note(Event(TIMES_S[-1], "fault", "Too hot."))
         yield history
