@@ -31,8 +31,7 @@ KEY = "oven-sim"
 @click.option("--rigs", default=100)
 @click.option("--days", default=30, help="Of history, with a row each second.")
 @click.option("--seconds", default=15)
-@click.option("--screenshot", type=Path)
-def main(rigs: int, days: int, seconds: int, screenshot: Path | None) -> None:
+def main(rigs: int, days: int, seconds: int) -> None:
     """One rig is real. Its snapshots are also published under each of the other names."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -79,8 +78,6 @@ def main(rigs: int, days: int, seconds: int, screenshot: Path | None) -> None:
         tab.click("text=Month")
         tab.wait_for_selector("#readout >> text=max")
         print(f"{days} days are drawn in {time.perf_counter() - began_s:.2f} s.")
-        if screenshot:
-            tab.screenshot(path=screenshot)
         tab.close()
         idle_ms = jitter_ms(lambda: time.sleep(seconds))
         busy_ms = jitter_ms(lambda: _download(f"{url}api/history.csv?rig={KEY}&zone=main", seconds))

@@ -3,6 +3,7 @@
 import { post } from "./api.js";
 import { $, fill, make, press, write } from "./dom.js";
 import { degrees, digitsOf, duration, percent, unit, weekday } from "./format.js";
+import { standingOf } from "./present.js";
 import { view } from "./view.js";
 
 let state, zone, subject, lawChosen = false;
@@ -56,7 +57,7 @@ export function showControls(newState, newZone, live) {
     $("hold").reset();
     say("");
   }
-  standing = JSON.stringify([live, state.mode, state.fault, state.law, state.program ?? zone.setpoint_c, zone.switched_off, zone.following]);
+  standing = `${live} ${standingOf(state, zone)}`;
   if (live && refusedAt && refusedAt !== standing) say("");
 
   // Off can always be tried, as a silent rig may still hear.

@@ -4,12 +4,14 @@ import { get, timeZone, url } from "./api.js";
 import { Chart } from "./chart.js";
 import { $, press, tabulate, write } from "./dom.js";
 import { NONE, difference, duration, moment } from "./format.js";
+import { standingOf } from "./present.js";
 import { tracesOf } from "./traces.js";
 import { look, view } from "./view.js";
 
-const SOONEST_MS = 900, RETRY_MS = 3000, SHORTEST_S = 5;
+const SOONEST_MS = 400, RETRY_MS = 3000, SHORTEST_S = 5;
 // The answer is renewed once the rig's time has moved on by this share of the span.
 const RENEW_SHARE = 1 / 2000;
+const EVENT_LABELS = { command: "Command: ", mode: "Mode: ", law: "Law: ", model: "Model: " };
 
 const chart = new Chart($("chart"), $("readout"), fix);
 let asking = {}, showAgain, range;
@@ -21,10 +23,11 @@ function fix([from, to]) {
 const followNow = (span) => look({ span, from: null, to: null });
 const usualSpan = ({ respond_s }) => respond_s > 900 ? 86400 : respond_s > 120 ? 3600 : 600;
 
-async function ask(asked, query, now) {
-  Object.assign(asked, { busy: true, at: now });
+// The answer is kept with the snapshot of its time, so that the forecast begins where it ends.
+async function ask(asked, query, then) {
+  asked.busy = true;
   try {
-    Object.assign(asked, { past: await get("api/history", query, asked.abort.signal), problem: null });
+    Object.assign(asked, { past: await get("api/history", query, asked.abort.signal), then, problem: null });
   } catch (error) {
     asked.problem = error.message;
   }
@@ -42,23 +45,35 @@ export function showPast(state, zone, live) {
     asking.abort?.abort();
     asking = { subject, abort: new AbortController(), next: 0 };
   }
-  const growing = !fixed || asking.at < to, moved = Math.abs(now - asking.at) > RENEW_SHARE * (to - from);
-  const wanted = !asking.past || asking.problem || (growing && moved);
-  if (live && wanted && !asking.busy && performance.now() >= asking.next) ask(asking, query, now);
+  const { past, then, problem, busy, next } = asking;
+  const growing = past && (!fixed || then.state.unix_s < to);
+  const changed = growing && (Math.abs(now - then.state.unix_s) > RENEW_SHARE * (to - from)
+    || standingOf(state, zone) !== standingOf(then.state, then.zone));
+  if (live && (!past || problem || changed) && !busy && performance.now() >= next) ask(asking, query, { state, zone });
 
-  const { past, problem } = asking;
   press($("spans"), fixed ? null : span);
   $("later").disabled = !fixed;
   Object.assign($("csv"), { href: url("api/history.csv", { ...query, tz: timeZone }), hidden: !live });
   write($("chart-note"), noteOn(past, problem, live));
   write($("rms"), past ? difference(past.rms_c) : NONE);
   $("log").hidden = !past?.events.length;
-  if (!past) return chart.clear();
-  tabulate($("events"), past.events.map(({ unix_s, kind, text }) => [moment(unix_s), text, kind === "fault"]).reverse());
+  tabulate($("events"), (past?.events ?? []).map((event) => [moment(event.unix_s), inWords(event), event.kind === "fault"]).reverse());
+  if (past) draw(past, then, fixed && [from, to], span, live);
+  else chart.clear();
+}
+
+function draw(past, { state, zone }, fixed, span, live) {
+  const now = state.unix_s;
   const ahead = live ? Math.max(zone.forecast_c.length * state.period_s, zone.bounds.length ? 86400 : 0) : 0;
-  const end = fixed ? to : now + Math.min(ahead, span / 3);
+  const [start, end] = fixed || [now - span, now + Math.min(ahead, span / 3)];
   const faults = past.events.filter(({ kind }) => kind === "fault").map(({ unix_s }) => unix_s);
-  chart.draw({ ...tracesOf(past, state, zone, live && end > now ? end : null), start: from, end, faults });
+  chart.draw({ ...tracesOf(past, state, zone, live && end > now ? end : null), start, end, faults });
+}
+
+// A command is recorded as its JSON.
+function inWords({ kind, text }) {
+  const words = kind === "command" ? text.replace(/[{}"]/g, "").replaceAll(":", " ").replaceAll(",", ", ") : text;
+  return (EVENT_LABELS[kind] ?? "") + words;
 }
 
 function noteOn(past, problem, live) {

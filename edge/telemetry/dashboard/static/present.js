@@ -12,6 +12,10 @@ const LAW_HEALTH = {
 // A reading that is older than this is shown with its age.
 const OLD_S = 5;
 
+// It changes when the rig is told something new, or trips.
+export const standingOf = (state, zone) =>
+  JSON.stringify([state.mode, state.fault, state.law, state.program ?? zone.setpoint_c, zone.switched_off, zone.following]);
+
 function range(low, high) {
   if (low == null || high == null) return low == null && high == null ? "none" : `${low == null ? "≤" : "≥"} ${degrees(low ?? high, 1)}`;
   return `${unit.fromC(low).toFixed(1)} to ${degrees(high, 1)}`;
@@ -59,6 +63,6 @@ export function showPresent(state, zone, live) {
     ...Object.entries(state.forecasts).map(([name, source]) => [name, `from a ${source}`]),
   ]);
   write($("learning"), state.learning.words);
-  Object.assign($("learned"), { value: state.learning.share ?? 0, hidden: state.learning.share == null });
+  Object.assign($("learned"), { value: state.learning.share ?? 0, hidden: (state.learning.share ?? 1) >= 1 });
   Object.assign($("report"), { href: url("report", { rig: view.rig }), hidden: !(live && state.link?.report) });
 }
