@@ -6,7 +6,7 @@ cooler in each zone, so that the thermostat and any other controller have the sa
 
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ KEPT = re.compile(
 )
 PLANT = """
 Schedule:Constant, {zone} low, , 21;  Schedule:Constant, {zone} high, , 24;
-ThermostatSetpoint:DualSetpoint, {setpoints}, {zone} low, {zone} high;
+ThermostatSetpoint:DualSetpoint, {setpoints}, {schedules};
 ZoneHVAC:EquipmentConnections, {zone}, {zone} list, {zone} inlet, , {zone} air, {zone} return;
 ZoneHVAC:EquipmentList, {zone} list, , ZoneHVAC:IdealLoadsAirSystem, {zone} ideal, 1, 1;
 ZoneHVAC:IdealLoadsAirSystem, {zone} ideal, , {zone} inlet, , , 50, 13, , ,
@@ -32,6 +32,7 @@ ZoneHVAC:IdealLoadsAirSystem, {zone} ideal, , {zone} inlet, , , 50, 13, , ,
 Schedule:Constant, {zone} heat, , 0;
 OtherEquipment, {zone} plant, None, {zone}, {zone} heat, EquipmentLevel, 1, , , 0, 0, 0;
 """
+OWN_SCHEDULES = "HTGSETP_SCH, CLGSETP_SCH"
 SITE = (
     ("Site Outdoor Air Drybulb Temperature", "Environment"),
     ("Site Diffuse Solar Radiation Rate per Area", "Environment"),
@@ -64,16 +65,31 @@ class Log(NamedTuple):
 
 
 class Building:
-    def __init__(self, name: str, weather: str, month: int, days: int) -> None:
+    def __init__(
+        self, name: str, weather: str, month: int, days: int, zones: Sequence[str]
+    ) -> None:
+        """The `zones` take orders. The others keep their own thermostats, with no limit of power."""
         text = re.sub("!.*", "", Path(ref_models[name]).read_text())
         objects = [[field.strip() for field in each.split(",")] for each in text.split(";")]
         self._setpoints = {o[2]: o[5] for o in objects if o[0] == "ZoneControl:Thermostat"}
-        self.zones = list(self._setpoints)
+        self.zones = list(zones)
         self._weather = weather_files[weather]
         self._text = "".join(",".join(o) + ";\n" for o in objects if KEPT.fullmatch(o[0]))
         self._text += f"Timestep, {3600 // STEP_S};\nSimulationControl, No, No, No, No, Yes;\n"
         self._text += f"RunPeriod, trial, {month}, 1, , {month}, {days}, , Monday, No, No;\n"
         self.capacities_w = np.full(len(self.zones), 1e6)
+
+    def _plants(self) -> str:
+        watts = dict(zip(self.zones, self.capacities_w, strict=True))
+        return "".join(
+            PLANT.format(
+                zone=zone,
+                setpoints=setpoints,
+                schedules=f"{zone} low, {zone} high" if zone in watts else OWN_SCHEDULES,
+                watts=watts.get(zone, 1e6),
+            )
+            for zone, setpoints in self._setpoints.items()
+        )
 
     def run(self, policy: Callable[[int, Floats], Order]) -> Log:
         """`policy` is given the step and the zones' temperatures."""
@@ -111,9 +127,7 @@ class Building:
         api.runtime.callback_end_zone_timestep_after_zone_reporting(state, observe)
         api.runtime.set_console_output_status(state, False)
         with tempfile.TemporaryDirectory() as folder:
-            plants = zip(self._setpoints.items(), self.capacities_w, strict=True)
-            text = "".join(PLANT.format(zone=z, setpoints=s, watts=w) for (z, s), w in plants)
-            (path := Path(folder, "in.idf")).write_text(self._text + text)
+            (path := Path(folder, "in.idf")).write_text(self._text + self._plants())
             if api.runtime.run_energyplus(state, ["-d", folder, "-w", self._weather, str(path)]):
                 raise RuntimeError(Path(folder, "eplusout.err").read_text())
         api.state_manager.delete_state(state)

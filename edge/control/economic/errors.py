@@ -12,10 +12,11 @@ from edge.model.state_space import StateSpace
 LOAD_MEMORY_S = 2 * HOUR_S
 """A load that differs from the usual one for its time of day is expected to fade this fast."""
 MARGIN_SIGMAS = 0.7
+"""The margin in standard deviations of the open-loop error, most of which feedback removes."""
+LEAST_MARGIN_C = 0.08
+"""About a room sensor's step, and what the soft bounds give way by."""
 FIRST_ERROR_C = 0.1
 """The forecast error that is assumed until some have been measured."""
-TRIALS = 24
-"""The errors are averaged over about this many forecasts."""
 
 
 class Loads:
@@ -40,7 +41,9 @@ class Loads:
 class Margins:
     """Runs the model open loop for a while, over and over, and measures how far it strays."""
 
-    def __init__(self, system: StateSpace, periods: int) -> None:
+    def __init__(self, system: StateSpace, periods: int, horizon: int) -> None:
+        """Each trial lasts `periods`, and their errors are averaged over about `horizon` periods."""
+        self._share = periods / horizon
         self._system, self._periods = system, periods
         self._variances = np.full((2, system.layout.zones), FIRST_ERROR_C**2)
         self._state: Floats | None = None
@@ -49,7 +52,7 @@ class Margins:
     @property
     def inside_c(self) -> Floats:
         """By zone: a row for the lower bound, from errors on the cold side, and for the upper."""
-        return MARGIN_SIGMAS * np.sqrt(self._variances)
+        return (MARGIN_SIGMAS * np.sqrt(self._variances)).clip(LEAST_MARGIN_C)
 
     def restart(self) -> None:
         self._state = None
@@ -64,5 +67,5 @@ class Margins:
                 return
             errors_c = np.outer([-1, 1], system.c @ (state - self._state))
             errors_c = errors_c.clip(0, 3 * np.sqrt(self._variances) + FIRST_ERROR_C)  # a window
-            self._variances += (2 * errors_c**2 - self._variances) / TRIALS
+            self._variances += self._share * (2 * errors_c**2 - self._variances)
         self._state, self._left = state.copy(), self._periods

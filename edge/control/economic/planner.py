@@ -18,8 +18,11 @@ from edge.control.law import PRICE, Reference, Zone
 from edge.control.model_law import ModelLaw
 from edge.model.power import Power
 
-TRIAL_PARTS = 1.0
-"""The margins come from forecasts over the dead time and this many parts of the horizon."""
+LONGEST_TRIAL = 1.0
+"""The margins come from forecasts over the time that a supply needs to take full effect.
+
+That is at most the dead time and this many parts of the horizon.
+"""
 WIDEST_MARGIN = 0.25
 """As a share of the distance between the bounds."""
 SHOWN_PERIODS = 240
@@ -35,12 +38,15 @@ class Planner:
             for sign, full_drive in ((1, zone.max_drive), (-1, zone.min_drive))
             if full_drive
         ]
+        reactions = []
         for supply in self.supplies:
             pulse_c = day.temperatures[:, supply.zone, day.efforts.start + supply.zone]
             supply.limit_rise(pulse_c.max() * abs(supply.full_effort))
-        self.program = Program(day, self.supplies, law.horizon.tuning.move_weight_c)
+            reactions.append(day.checks[pulse_c.argmax()] + supply.min_off)
+        self.program = Program(day, self.supplies)
         self._blocks = Blocks(day, self.supplies, self.program)
-        self.margins = Margins(system, system.layout.delay + round(TRIAL_PARTS / day.weights[0]))
+        longest = system.layout.delay + round(LONGEST_TRIAL / day.weights[0])
+        self.margins = Margins(system, min(max(reactions), longest), day.checks[-1])
         self._loads, self._prices = Loads(len(law.zones)), Prices()
         self._efforts: Floats = np.zeros((len(day.starts), len(law.zones)))
         self._residuals: Floats = np.zeros_like(self._efforts)

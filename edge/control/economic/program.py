@@ -21,8 +21,8 @@ The plan then gives way by a few hundredths of a degree.
 """
 SPREADING = 0.02
 """A cost on the square of each share, which makes the optimum unique."""
-MOVE_SHARE = 0.3
-"""A supply that modulates has this share of the tracking MPC's weight on its moves."""
+MOVE_PERIODS = 1.0
+"""For a supply that modulates, a step over its whole range costs as much as running this long."""
 SETTINGS = {
     "eps_abs": 1e-3,
     "alpha": 1.6,
@@ -46,7 +46,7 @@ class Plan(NamedTuple):
 
 
 class Program:
-    def __init__(self, day: Day, supplies: Sequence[Supply], move_weight_c: float) -> None:
+    def __init__(self, day: Day, supplies: Sequence[Supply]) -> None:
         blocks, zones, _ = day.temperatures.shape
         self.to_efforts = np.zeros((len(supplies), zones))
         for row, supply in zip(self.to_efforts, supplies, strict=True):
@@ -56,9 +56,9 @@ class Program:
         self._discomfort = np.repeat(DISCOMFORT * day.weights, zones)
         self._count = count = blocks * len(supplies)
 
-        moved = [MOVE_SHARE * move_weight_c * s.full_effort * (s.level == 0) for s in supplies]
+        modulating = np.diag([float(supply.level == 0) for supply in supplies])
         changes = (np.eye(blocks) - np.eye(blocks, k=-1)) / np.sqrt(day.lengths)[:, None]
-        moves = np.sqrt(DISCOMFORT * day.weights[0]) * np.kron(changes, np.diag(moved))
+        moves = np.sqrt(MOVE_PERIODS * day.weights[0]) * np.kron(changes, modulating)
         self._first_move = moves[: len(supplies), : len(supplies)].diagonal() ** 2
         self._effort_hessian = 2 * moves.T @ moves
         self._effort_hessian += np.diag(np.repeat(SPREADING * day.weights, len(supplies)))
