@@ -155,7 +155,7 @@ class Link:
 
 def _standing(snapshot: Snapshot) -> object:
     """What subscribers should hear of at once when it changes."""
-    setpoints = None if snapshot.program else [zone.setpoint_c for zone in snapshot.zones]
+    setpoints = [z.setpoint_c for z in snapshot.zones if z.following in ("setpoint", "override")]
     zones = [(zone.switched_off, zone.paused, zone.following) for zone in snapshot.zones]
     program = snapshot.program, snapshot.program_paused
     lost = [sensor.stale for sensor in snapshot.sensors]

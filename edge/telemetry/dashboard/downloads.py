@@ -15,7 +15,7 @@ from msgspec import structs
 from edge.messages import HistoryQuery, Past
 from edge.telemetry.dashboard.minutes import Minute
 
-COLUMNS = "temperature_c", "setpoint_c", "low_c", "high_c", "drive", "ambient_c", "power_w"
+EXTREMES = "min_c", "max_c"
 ROWS_IN_A_PIECE = 1000
 BYTE_ORDER_MARK = "\ufeff"
 """Without it, Excel misreads a name that is not ASCII."""
@@ -26,7 +26,7 @@ def samples_csv(
 ) -> Iterator[str]:
     """The rig's real rows, page by page. If it cannot be asked at all, this raises at once."""
     overview = ask(structs.replace(query, most=ROWS_IN_A_PIECE))  # which columns the span has
-    names = [n for n in overview.columns if n in COLUMNS or n.startswith("sensor:")]
+    names = [name for name in overview.columns if name not in EXTREMES]
     query = structs.replace(query, samples=True)
     first = ask(query)
     fine = any(later - earlier < 0.99 for earlier, later in itertools.pairwise(first.unix_s))
@@ -40,7 +40,7 @@ def samples_csv(
                 return
             past = ask(structs.replace(query, from_unix_s=past.next_unix_s))
 
-    return _pieces(["time", *names, "mode", "unix_s"], rows(first))
+    return _pieces(["time", *map(_as_text, names), "mode", "unix_s"], rows(first))
 
 
 def minutes_csv(minutes: Iterable[Minute], zone: tzinfo) -> Iterator[str]:

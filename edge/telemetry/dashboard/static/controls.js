@@ -68,10 +68,10 @@ export function showControls(newState, newZone, live) {
   write($("progress"), progress());
 
   // A phone's decimal keypad may have no minus sign.
-  const placeholder = zone.setpoint_c == null ? "" : unit.fromC(zone.setpoint_c).toFixed(digitsOf(zone));
+  const placeholder = zone.setpoint_c == null || ["schedule", "away"].includes(zone.following) ? "" : unit.fromC(zone.setpoint_c).toFixed(digitsOf(zone));
   Object.assign($("setpoint"), { inputMode: unit.fromC(zone.min_setpoint_c) < 0 ? "text" : "decimal", placeholder });
-  const scheduled = ["schedule", "override"].includes(zone.following);
-  write($("setpoint-name"), `${scheduled ? "Override until the next change" : "Setpoint"}, ${unit.name}`);
+  const scheduled = state.mode === "on" && ["schedule", "override"].includes(zone.following);
+  write($("setpoint-name"), `${scheduled ? "Override" : "Setpoint"}, ${unit.name}`);
 
   const several = state.zones.length > 1, isOn = (each) => state.mode !== "off" && !each.switched_off;
   write($("on"), several ? `Switch on ${zone.name}` : "Switch on");

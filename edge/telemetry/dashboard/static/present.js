@@ -13,8 +13,10 @@ const LAW_HEALTH = {
 const OLD_S = 5;
 
 // It changes when the rig is told something new, or trips.
-export const standingOf = (state, zone) =>
-  JSON.stringify([state.mode, state.fault, state.law, state.program ?? zone.setpoint_c, zone.switched_off, zone.following]);
+export function standingOf(state, zone) {
+  const held = ["setpoint", "override"].includes(zone.following) && zone.setpoint_c;
+  return JSON.stringify([state.mode, state.fault, state.law, state.program, zone.following, held, zone.switched_off]);
+}
 
 function range(low, high) {
   if (low == null || high == null) return low == null && high == null ? "none" : `${low == null ? "≤" : "≥"} ${degrees(low ?? high, 1)}`;

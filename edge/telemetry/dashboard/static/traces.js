@@ -10,6 +10,7 @@ function pastRows(past) {
   const columns = Object.entries(past.columns);
   const rows = past.unix_s.map((time, i) => Object.fromEntries([["time", time], ...columns.map(
     ([name, values]) => [name, values[i] ?? (MEASURED.includes(name) && past.modes[i] !== "fault" ? undefined : null)])]));
+  for (const row of rows) if ((row.low_c ?? row.high_c) != null) row.setpoint_c = null; // the bounds are the aim
   const blank = Object.fromEntries(columns.map(([name]) => [name, null]));
   return [...rows, ...past.gaps.map(([before, after]) => ({ ...blank, time: (before + after) / 2 }))];
 }
@@ -36,11 +37,13 @@ function panelsOf(past, state, zone, has) {
     { key: "temperature_c", label: merged ? "mean" : "temperature", look: "temperature" },
     { key: "max_c", label: "max", look: "extreme" },
     ...sensors.filter(({ inner }) => inner).map(({ key, label }) => ({ key, label: mean + label, look: "inner" })),
-    ...has("low_c") || has("high_c") ? [{ key: "low_c", label: "low", look: "bound" }, { key: "high_c", label: "high", look: "bound" }] : [],
+    { key: "low_c", label: "low", look: "bound" },
+    { key: "high_c", label: "high", look: "bound" },
     { key: "setpoint_c", label: `${mean}setpoint`, look: "setpoint" },
     { key: "forecast_c", label: "forecast", look: "forecast" },
   ].filter(({ key }) => has(key) || key === "temperature_c");
   const others = [{ key: "ambient_c", label: "ambient", unit: "°C" }, { key: "power_w", label: "power", unit: "W" },
+    { key: "price", label: "price", unit: `${state.currency}/kWh` },
     ...sensors.filter(({ inner }) => !inner)].filter(({ key }) => has(key));
   return [
     { suffix: "°", limits: [zone.min_c, zone.max_c].map(celsius.scale), leastSpan: 2 * zone.stable_c,
@@ -48,7 +51,7 @@ function panelsOf(past, state, zone, has) {
     { title: "drive", suffix: "%", range: [zone.can_cool ? -100 : 0, zone.can_heat ? 100 : 0],
       traces: [{ key: "drive", label: `${mean}drive`, look: "drive", scale: (share) => 100 * share, text: percent }] },
     ...others.map(({ key, label, unit: name }) => ({
-      title: label, suffix: name === "°C" ? "°" : "", leastSpan: 1,
+      title: label, suffix: name === "°C" ? "°" : "", leastSpan: name === "°C" ? 1 : 0.1,
       traces: [{ key, label: mean + label, look: "input", text: (value) => inUnit(value, name),
         scale: name === "°C" ? celsius.scale : (value) => value }],
     })),
