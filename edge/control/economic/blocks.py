@@ -14,7 +14,7 @@ from edge.control.economic.day import Day
 from edge.control.economic.program import Plan, Program
 from edge.control.economic.supply import Supply
 
-RESERVE = 0.1
+RESERVE = 0.15
 """The share of each supply that plans leave unused after the present period, for feedback."""
 NEGLIGIBLE = 0.01
 """A planned share this near to off, or to running, counts as that."""

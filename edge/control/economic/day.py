@@ -20,7 +20,9 @@ class Day:
     Each matrix's last axis runs over z = [state, efforts, residuals]. The zone varies fastest.
     """
 
-    def __init__(self, system: StateSpace, period_s: float) -> None:
+    def __init__(self, system: StateSpace, period_s: float, lead: float) -> None:
+        """`lead` is the probe's lag in periods, which is undone as in the tracking MPC."""
+        self.period_s = period_s
         layout, zones = system.layout, system.layout.zones
         periods = min(max(round(DAY_S / period_s), MIN_PERIODS), MAX_PERIODS)
         longest, edges = round(periods / PARTS), [0]
@@ -46,11 +48,17 @@ class Day:
                 regressors.append(system.to_regressor @ np.vstack([state, efforts[block]]))
             state = system.a @ state + system.b @ efforts[block] + system.e @ residuals[block]
             if step + 1 in checks:
-                checked.append(system.c @ state)
+                checked.append(state[:zones] + lead * (state[:zones] - state[zones : 2 * zones]))
         self.regressors: Floats = np.array(regressors)
         """The predictor's input in the middle of each block, less the signals."""
         self.temperatures: Floats = np.array(checked)
         """By check and zone."""
+        by_effort = self.temperatures[..., self.efforts].reshape(len(checked), zones, -1, zones)
+        own_c = by_effort.diagonal(axis1=1, axis2=3)
+        self.pulses_c: Floats = own_c[:, 0]
+        """By check and zone: the response to a unit of its own effort, for one period."""
+        self.steps_c: Floats = own_c.sum(axis=1)
+        """The same, for a unit that is held."""
 
     def share_within(self, periods: float) -> Floats:
         """The share of each block that lies in the first so many periods."""

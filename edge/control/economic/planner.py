@@ -9,12 +9,13 @@ import numpy as np
 
 from edge.arrays import Floats
 from edge.control.economic.blocks import Blocks
+from edge.control.economic.bounds import Reach, planning_bounds
 from edge.control.economic.day import Day
 from edge.control.economic.errors import Loads, Margins
 from edge.control.economic.prices import Prices
 from edge.control.economic.program import NoSolution, Program
 from edge.control.economic.supply import Supply
-from edge.control.law import PRICE, Reference, Zone
+from edge.control.law import PRICE, Reference
 from edge.control.model_law import ModelLaw
 from edge.model.power import Power
 
@@ -23,30 +24,24 @@ LONGEST_TRIAL = 1.0
 
 That is at most the dead time and this many parts of the horizon.
 """
-WIDEST_MARGIN = 0.25
-"""As a share of the distance between the bounds."""
 SHOWN_PERIODS = 240
 
 
 class Planner:
     def __init__(self, law: ModelLaw, power: Power | None) -> None:
         self._law, system, period_s = law, law.system, law.period_s
-        self.day = day = Day(system, period_s)
+        self.day = day = Day(system, period_s, law.horizon.tuning.lead)
         self.supplies = [
-            Supply(index, sign, zone, law.curves[index], power, period_s)
+            Supply(index, sign, zone, law.curves[index], power, day)
             for index, zone in enumerate(law.zones)
             for sign, full_drive in ((1, zone.max_drive), (-1, zone.min_drive))
             if full_drive
         ]
-        reactions = []
-        for supply in self.supplies:
-            pulse_c = day.temperatures[:, supply.zone, day.efforts.start + supply.zone]
-            supply.limit_rise(pulse_c.max() * abs(supply.full_effort))
-            reactions.append(day.checks[pulse_c.argmax()] + supply.min_off)
         self.program = Program(day, self.supplies)
         self._blocks = Blocks(day, self.supplies, self.program)
         longest = system.layout.delay + round(LONGEST_TRIAL / day.weights[0])
-        self.margins = Margins(system, min(max(reactions), longest), day.checks[-1])
+        reaction = max(supply.reaction for supply in self.supplies)
+        self.margins = Margins(system, min(reaction, longest), day.checks[-1])
         self._loads, self._prices = Loads(len(law.zones)), Prices()
         self._efforts: Floats = np.zeros((len(day.starts), len(law.zones)))
         self._residuals: Floats = np.zeros_like(self._efforts)
@@ -113,41 +108,11 @@ class Planner:
 
     def _bounds_c(self, time_s: float, references: Sequence[Reference], free_c: Floats) -> Floats:
         """The lower and the upper bounds to plan within, each by check and zone."""
-        law = self._law
-        checks_s = time_s + law.period_s * self.day.checks
-        columns = []
+        law, day, columns = self._law, self.day, []
+        times_s = time_s + law.period_s * np.array([0, law.system.layout.delay, *day.checks])
         for index, (zone, reference) in enumerate(zip(law.zones, references, strict=True)):
-            low_c, high_c = _bounds_at(zone, reference, time_s, checks_s)
-            if reference.comfort:
-                widest_c = WIDEST_MARGIN * (high_c - low_c)
-                above_c, below_c = np.minimum(self.margins.inside_c[:, index, None], widest_c)
-                low_c, high_c = low_c + above_c, high_c - below_c
-            # A zone is never left cold now for fear of being too warm later, with no way to cool.
-            undriven_c = free_c[:, index]
-            if zone.min_drive == 0:
-                high_c = np.maximum(high_c, undriven_c + _greatest_so_far(low_c - undriven_c))
-            if zone.max_drive == 0:
-                low_c = np.minimum(low_c, undriven_c - _greatest_so_far(undriven_c - high_c))
-            columns.append((low_c, high_c))
+            least, most = law.effort_limits[index]
+            reach = Reach(*(free_c[:, index] + np.outer([least, 0, most], day.steps_c[:, index])))
+            margins_c = self.margins.inside_c[:, index]
+            columns.append(planning_bounds(zone, reference, times_s, reach, margins_c))
         return np.transpose(columns, (1, 2, 0))
-
-
-def _bounds_at(zone: Zone, reference: Reference, time_s: float, checks_s: Floats) -> Floats:
-    """Each check takes the tightest bounds that hold between the checks either side of it."""
-    if not reference.comfort:
-        setpoints_c = reference.setpoints_at(time_s, checks_s - time_s)
-        low_c, high_c = setpoints_c - reference.band_c, setpoints_c + reference.band_c
-        return np.clip([low_c, high_c], *zone.target_range_c)
-    starts_s, lows_c, highs_c = np.transpose(reference.comfort)
-    ends_s = np.append(starts_s[1:], np.inf)
-    before_s, after_s = np.append(time_s, checks_s[:-1]), np.append(checks_s[1:], checks_s[-1])
-    near = (starts_s < after_s[:, None] - 1e-3) & (ends_s > before_s[:, None] + 1e-3)
-    low_c = np.where(near, lows_c, -np.inf).max(axis=1)
-    high_c = np.where(near, highs_c, np.inf).min(axis=1)
-    if zone.max_drive == 0:  # where two bounds do not overlap, the one that takes effort wins
-        low_c = np.minimum(low_c, high_c)
-    return np.clip([low_c, np.maximum(high_c, low_c)], *zone.target_range_c)
-
-
-def _greatest_so_far(values: Floats) -> Floats:
-    return np.maximum.accumulate(values.clip(0))

@@ -15,9 +15,9 @@ from edge.control.economic.supply import Supply
 from edge.control.qp import Solver
 
 DISCOMFORT = 100.0
-"""A degree out of bounds costs as much as this many times full power, and rises as its square.
+"""A degree out of bounds costs this many times the power that would make it up within an hour.
 
-The plan then gives way by a few hundredths of a degree.
+It rises as the square, so the plan gives way by a few hundredths of a degree.
 """
 SPREADING = 0.02
 """A cost on the square of each share, which makes the optimum unique."""
@@ -53,7 +53,10 @@ class Program:
             row[supply.zone] = supply.full_effort
         by_effort = day.temperatures[..., day.efforts].reshape(blocks * zones, -1)
         self._responses_c = by_effort @ np.kron(np.eye(blocks), self.to_efforts.T)
-        self._discomfort = np.repeat(DISCOMFORT * day.weights, zones)
+        rises_c = [
+            min((s.rise_c for s in supplies if s.zone == zone), default=1) for zone in range(zones)
+        ]
+        self._discomfort = np.outer(day.weights, DISCOMFORT / np.array(rises_c)).ravel()
         self._count = count = blocks * len(supplies)
 
         modulating = np.diag([float(supply.level == 0) for supply in supplies])

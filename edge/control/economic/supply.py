@@ -9,6 +9,7 @@ import numpy as np
 
 from edge.arrays import Floats
 from edge.control.actuator import effort_at
+from edge.control.economic.day import Day
 from edge.control.law import Zone
 from edge.model.manifest import Curve
 from edge.model.power import Power
@@ -21,15 +22,18 @@ AS_EFFICIENT = 1.05
 """It runs at the highest drive whose power for each effort is within this factor of the best."""
 START_S = 180.0
 """A start costs as much as running for this long, which a heat pump needs to reach its output."""
-MAX_RISE_C = 1.0
-"""A plant that can modulate runs lower if its shortest block would move the zone by more."""
+RIPPLE_C = 1.0
+"""The swing that people accept of a thermostat. A plant that can modulate runs lower to keep it."""
+MOST_START_SHARE = 0.04
+"""In a light zone a start costs only this share of a run that long, or runs would swing it more."""
 
 
 class Supply:
     def __init__(
-        self, index: int, sign: int, zone: Zone, curve: Curve, power: Power | None, period_s: float
+        self, index: int, sign: int, zone: Zone, curve: Curve, power: Power | None, day: Day
     ) -> None:
         self.zone, self.sign, self._power = index, sign, power
+        period_s = day.period_s
         full_drive = zone.max_drive if sign > 0 else zone.min_drive
         self.full_effort = effort_at(curve, full_drive)
         stated_w = zone.heating_w if sign > 0 else zone.cooling_w
@@ -37,9 +41,14 @@ class Supply:
         switches = [switch for switch in zone.switches if switch.sign == sign and switch.wears]
         self.min_on = _periods(max((s.min_on_s for s in switches), default=0.0), period_s)
         self.min_off = _periods(max((s.min_off_s for s in switches), default=0.0), period_s)
-        self.start_periods = START_S / period_s
-        self._modulates = self.min_on == self.min_off == 1
-        """Whether it can give part of its effort for a period, as a quick switch can too."""
+        pulse_c, step_c = abs(self.full_effort) * np.array([day.pulses_c, day.steps_c])[..., index]
+        self.reaction = int(day.checks[pulse_c.argmax()]) + self.min_off
+        """The periods from a stop until the next start can have its full effect."""
+        self.rise_c = float(np.interp(1, day.weights.cumsum(), step_c).clip(1e-3))
+        """What full effort does in a part of the horizon."""
+        swing = np.interp(RIPPLE_C, np.maximum.accumulate(step_c), day.lengths.cumsum())
+        self.start_periods = min(START_S / period_s, MOST_START_SHARE * float(swing))
+        """What a start costs, in periods of running."""
         self.level = float(bool(switches))
         """The least share of `full_effort` at which it runs. At 0 it needs no blocks."""
         self._drive = abs(full_drive)
@@ -51,11 +60,8 @@ class Supply:
                 levels = np.interp(drives, curve.drives, curve.efforts) / self.full_effort
                 watts = (fixed_w + np.abs(drives) * drive_w) / levels.clip(1e-9)
                 self.level = float(levels[watts <= AS_EFFICIENT * watts.min()].max())
-
-    def limit_rise(self, rise_c: float) -> None:
-        """`rise_c` is the zone's greatest response to one period at `full_effort`."""
-        if self._modulates and rise_c > 0:
-            self.level = min(self.level, MAX_RISE_C / rise_c)
+        if self.min_on == self.min_off == 1:  # it can give part of its effort for a period
+            self.level *= RIPPLE_C / max(self.level * pulse_c.max(), RIPPLE_C)
 
     def watts(self, ambients_c: Floats) -> Floats:
         """The power that `full_effort` costs at each ambient.
