@@ -1,5 +1,9 @@
-"""`controller.step` as shipped, against do-mpc and IPOPT, on the simulated hotplate."""
+"""`controller.step` as shipped, against acados, do-mpc and IPOPT, on the simulated hotplate.
 
+benchmarks/acados_rival.py says what acados needs.
+"""
+
+import pkgutil
 import random
 import tempfile
 import time
@@ -9,7 +13,6 @@ import numpy as np
 from msgspec import structs
 from threadpoolctl import threadpool_limits
 
-from benchmarks.rivals import DoMpc, Ipopt
 from edge import load_controller
 from edge.api import Controller
 from edge.arrays import Floats
@@ -22,6 +25,12 @@ from firmware_sim.plants import Heater
 
 SETPOINTS_C, HOLD = (50, 52, 80, 70, 88), 150
 LIMITS_C = {"min_c": 0, "max_c": 90}
+RIVALS = {
+    "acados": "benchmarks.acados_rival:Acados",
+    "acados-hpipm": "benchmarks.acados_rival:AcadosHpipm",
+    "do-mpc": "benchmarks.rivals:DoMpc",
+    "ipopt": "benchmarks.rivals:Ipopt",
+}
 
 
 def closed_loop(controller: Controller, bundle: Bundle) -> tuple[Floats, list[float]]:
@@ -62,24 +71,22 @@ def rival_of(kind: type, ours: Controller, bundle: Bundle):
 
 @click.command(help=__doc__)
 @click.argument("horizons", nargs=-1, type=int)
+@click.option("--rival", "names", multiple=True, type=click.Choice(list(RIVALS)), help="Or all.")
 @threadpool_limits.wrap(limits=1)
-def main(horizons: tuple[int, ...]) -> None:
+def main(horizons: tuple[int, ...], names: tuple[str, ...]) -> None:
     for horizon in horizons or (10, 30, 60, 120):
         with tempfile.TemporaryDirectory() as folder:
             (bundle := with_horizon(horizon)).save(folder)
-            ours = load_controller(folder, **LIMITS_C)
-        cost, times_s = closed_loop(ours, bundle)
-        own_us = 1e6 * np.quantile(times_s, [0.5, 0.99])
+            controllers = [load_controller(folder, **LIMITS_C) for _ in names or RIVALS]
         rows = {}
-        for name, kind in ("thermedge", None), ("do-mpc", DoMpc), ("IPOPT", Ipopt):
-            their_cost, their_us = cost, own_us
-            if kind:
-                rival = rival_of(kind, ours, bundle)
-                their_cost = closed_loop(Controller(rival, ["main"]), bundle)[0]
-                their_us = 1e6 * np.quantile(rival.times_s, [0.5, 0.99])
+        for name, ours in zip(names or RIVALS, controllers, strict=True):
+            rival = rival_of(pkgutil.resolve_name(RIVALS[name]), ours, bundle)
+            cost, times_s = closed_loop(ours, bundle)  # just before each rival, for a fair ratio
+            their_cost = closed_loop(Controller(rival, ["main"]), bundle)[0]
+            own_us, their_us = 1e6 * np.quantile([times_s, rival.times_s], [0.5, 0.99], axis=1).T
             rows[name] = {
-                "median µs": f"{their_us[0]:.0f}",
-                "p99 µs": f"{their_us[1]:.0f}",
+                "median, p99 µs": f"{their_us[0]:.0f}, {their_us[1]:.0f}",
+                "ours": f"{own_us[0]:.0f}, {own_us[1]:.0f}",
                 "median ratio": f"{their_us[0] / own_us[0]:.1f}",
                 "p99 ratio": f"{their_us[1] / own_us[1]:.1f}",
                 "our cost": f"{cost[0] / their_cost[0] - 1:+.2%}",
