@@ -51,13 +51,13 @@ class Solver:
             **{
                 "verbose": False,
                 "scaling": 0,
-                "alpha": 1.0,
+                "alpha": 1.6,
                 "eps_abs": TOLERANCE,
                 "eps_rel": 0,
                 "check_dualgap": False,
                 "check_termination": 2,
-                "adaptive_rho_interval": 8,  # at 4, rho now and then cycles and never settles
-                "adaptive_rho_tolerance": 2,
+                "adaptive_rho_interval": 16,  # at 4, rho now and then cycles and never settles
+                "adaptive_rho_tolerance": 3,
                 "max_iter": MAX_ITERATIONS,
             }
             | settings,

@@ -25,7 +25,6 @@ MOVE_PERIODS = 1.0
 """For a supply that modulates, a step over its whole range costs as much as running this long."""
 SETTINGS = {
     "eps_abs": 1e-3,
-    "alpha": 1.6,
     "rho": 15.0,
     "check_termination": 10,
     "adaptive_rho_interval": 200,
