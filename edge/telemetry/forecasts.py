@@ -1,5 +1,6 @@
 """Forecasts and prices on their way from the network's thread to the tick."""
 
+import codecs
 import itertools
 import threading
 from collections.abc import Callable
@@ -15,7 +16,7 @@ MAX_TOPICS = 16
 
 def read_forecast(payload: bytes) -> Forecast:
     """From JSON such as `{"unix_s": [...], "price": [...]}`. Raises ValueError."""
-    series = decode(payload, dict[str, tuple[float, ...]])
+    series = decode(payload.removeprefix(codecs.BOM_UTF8), dict[str, tuple[float, ...]])
     unix_s = series.pop("unix_s", ())
     if not 0 < len(unix_s) <= MAX_TIMES:
         raise ValueError(f"it needs unix_s, a list of 1 to {MAX_TIMES} times")

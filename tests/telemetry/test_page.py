@@ -67,14 +67,17 @@ def read_at(page, share):
 
 
 def test_a_visitor_to_the_demo_pulls_the_sensor_and_resets(page, spawn):
-    demo = spawn("demo", "--no-browser", "--speed", 40, stdout=subprocess.PIPE)
+    demo = spawn("demo", "room", "--no-browser", "--speed", 1000, stdout=subprocess.PIPE)
     page.goto(re.search(r"http\S+", demo.stdout.readline())[0])
     page.expect("#readout").to_contain_text("forecast")
+    page.expect("#energy").to_contain_text(re.compile(r"Cost[1-9][.\d]+ EUR"))
+    page.click("#presets >> text=Away")
+    page.expect("#aim").to_have_text("10.0 to 24.0 °C")
     page.click("text=Pull the sensor")
-    page.expect("#fault").to_contain_text("probe is lost")
+    page.expect("#fault").to_contain_text("room is lost")
     page.expect("#temperature").to_have_text("–")
     page.expect("#drive").to_have_text("0 %")
-    page.expect("#events").to_contain_text("probe is lost")
+    page.expect("#events").to_contain_text("room is lost")
     page.expect("#sensors").not_to_contain_text("lost")
     page.click("#reset")
     page.expect("#mode").to_have_text("off")

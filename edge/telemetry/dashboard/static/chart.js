@@ -33,7 +33,6 @@ export class Chart {
     if (shape !== this.#shape) {
       this.clear();
       this.#shape = shape;
-      this.element.style.height = "";
       this.#plots = panels.map((panel, i) => this.#plot(panel, i === 0, i === panels.length - 1));
     }
     const times = rows.map((row) => row.time);
@@ -42,9 +41,7 @@ export class Chart {
     this.#read(this.#plots[0]);
   }
 
-  // It keeps its height, so that the buttons below stay under the finger.
   clear() {
-    if (this.#plots.length) this.element.style.height = `${this.element.offsetHeight}px`;
     for (const plot of this.#plots.splice(0)) plot.destroy();
     this.#shape = null;
     fill(this.readout, [], make);

@@ -13,7 +13,7 @@ export const unit = {
 export const quantity = (value, digits, name = "") => value == null ? NONE : `${value.toFixed(digits)} ${name}`.trim();
 export const degrees = (celsius, digits = 2) => quantity(celsius == null ? null : unit.fromC(celsius), digits, unit.name);
 export const percent = (share) => quantity(share == null ? null : Math.round(100 * share) + 0, 0, "%");
-export const inUnit = (value, name) => name === "°C" ? degrees(value) : quantity(value, Math.abs(value) < 100 ? 2 : 0, name);
+export const inUnit = (value, name) => name === "°C" ? degrees(value) : quantity(value, Math.abs(value) < 1 ? 3 : Math.abs(value) < 100 ? 2 : 0, name);
 
 // A zone that must hold within a tenth of a kelvin is shown to the millikelvin.
 export const digitsOf = (zone) => zone.stable_c < 0.1 ? 3 : 2;
