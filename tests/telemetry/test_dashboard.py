@@ -35,7 +35,7 @@ def listed(url):
 
 
 def table(url):
-    return list(csv.DictReader(io.StringIO(fetch(url)[1].removeprefix("\ufeff"))))
+    return list(csv.DictReader(io.StringIO(fetch(url)[1])))
 
 
 def fetch(url, data=None, **headers):
@@ -123,10 +123,10 @@ def test_the_store_of_release_0_1_opens_whole_and_stays_unchanged(mosquitto, tmp
         assert json.loads(fetch(f"{url}api/rigs")[1])["has_minutes"]
         lines = fetch(f"{url}api/minutes.csv?tz=Europe/Berlin")[1].splitlines()
     assert lines == [
-        "\ufefftime,rig,zone,unix_s,min_c,max_c,last_setpoint_c,mean_drive",
-        "2027-01-15 09:00:00,block,main,1800000000.0,30.0,30.0,35.0,0.5",
-        "2027-01-15 09:01:00,block,main,1800000060.0,31.0,31.0,35.0,0.5",
-        "2027-01-15 09:02:00,block,main,1800000120.0,32.0,32.0,35.0,0.5",
+        "time,time_iso,rig,zone,unix_s,min_c,max_c,last_setpoint_c,mean_drive",
+        "2027-01-15 09:00:00,2027-01-15T09:00:00,block,main,1800000000.0,30.0,30.0,35.0,0.5",
+        "2027-01-15 09:01:00,2027-01-15T09:01:00,block,main,1800000060.0,31.0,31.0,35.0,0.5",
+        "2027-01-15 09:02:00,2027-01-15T09:02:00,block,main,1800000120.0,32.0,32.0,35.0,0.5",
     ]
     assert store.read_bytes() == sample.read_bytes()
 

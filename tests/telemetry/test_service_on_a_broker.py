@@ -5,11 +5,13 @@ import subprocess
 
 import pytest
 
+from edge.messages import HistoryQuery, Past
 from edge.telemetry.connection import Connection
+from edge.telemetry.remote import Remote
 from firmware_sim.mosquitto import Mosquitto
 from tests.processes import COMMAND, Bench
 from tests.rigs import ROOT, write_rig
-from tests.telemetry.support import Listener, settings_for, until
+from tests.telemetry.support import LinkedRig, Listener, settings_for, until
 
 NODE = {"name": "n", "kind": "mqtt", "format": "tasmota", "topic": "tele/n/SENSOR", "stale_s": 3}
 
@@ -85,6 +87,20 @@ def test_the_shipped_configuration_gives_each_role_only_its_topics(tmp_path, pro
 
         until(sent)
         assert set(rig.decoded("command")) == {"dashboard"}
+        as_rig, as_dashboard = (
+            settings_for(broker, username=user, password_file=str(secret))
+            for user in ("rig", "dashboard")
+        )
+        oven, remote = closed_later(LinkedRig(as_rig)), closed_later(Remote(as_dashboard))
+        oven.until(lambda: "oven" in remote.rigs)
+        assert (
+            remote.history("oven", HistoryQuery(zone="main", from_unix_s=0, to_unix_s=1)) == Past()
+        )
+        namesake = closed_later(LinkedRig(as_rig))
+        namesake.until(lambda: "Another rig" in (namesake.link.warning or ""))
+        oven.close()
+        until(lambda: remote.rigs["oven"].stale)
+        remote.remove("oven")
         stranger = closed_later(Listener(settings_for(broker)))
         until(lambda: "refused" in stranger.problem)
 

@@ -1,7 +1,8 @@
 """CSV for a spreadsheet, made a piece at a time.
 
-Spreadsheets read a time with an offset as text, so `time` is local and has none. `unix_s` settles
-the hour that a change of the clocks repeats.
+Spreadsheets read a time with an offset as text, so times are local and have none. No one
+spelling suits all: Gnumeric needs a space before the hour, and LibreOffice, as it comes, a T.
+`unix_s` settles the hour that a change of the clocks repeats.
 """
 
 import csv
@@ -15,10 +16,11 @@ from msgspec import structs
 from edge.messages import HistoryQuery, Past
 from edge.telemetry.dashboard.minutes import Minute
 
+TIMES = "time", "time_iso"
 EXTREMES = "min_c", "max_c"
 ROWS_IN_A_PIECE = 1000
 BYTE_ORDER_MARK = "\ufeff"
-"""Without it, Excel misreads a name that is not ASCII."""
+"""Without it, Excel misreads a name that is not ASCII. With it, LibreOffice may show it."""
 
 
 def samples_csv(
@@ -35,34 +37,34 @@ def samples_csv(
         while True:
             columns = [past.columns.get(name, [None] * len(past.unix_s)) for name in names]
             for unix_s, mode, *values in zip(past.unix_s, past.modes, *columns, strict=True):
-                yield _local(unix_s, zone, fine), *values, _as_text(mode), round(unix_s, 3)
+                yield *_local(unix_s, zone, fine), *values, _as_text(mode), round(unix_s, 3)
             if past.next_unix_s is None or not past.unix_s:
                 return
             past = ask(structs.replace(query, from_unix_s=past.next_unix_s))
 
-    return _pieces(["time", *map(_as_text, names), "mode", "unix_s"], rows(first))
+    return _pieces([*TIMES, *map(_as_text, names), "mode", "unix_s"], rows(first))
 
 
 def minutes_csv(minutes: Iterable[Minute], zone: tzinfo) -> Iterator[str]:
     rows = (
-        (_local(m.unix_s, zone), *m._replace(rig=_as_text(m.rig), zone=_as_text(m.zone)))
+        (*_local(m.unix_s, zone), *m._replace(rig=_as_text(m.rig), zone=_as_text(m.zone)))
         for m in minutes
     )
-    return _pieces(["time", *Minute._fields], rows)
+    return _pieces([*TIMES, *Minute._fields], rows)
 
 
 def _pieces(header: Sequence[str], rows: Iterator[Sequence[object]]) -> Iterator[str]:
-    yield BYTE_ORDER_MARK
-    rows = itertools.chain([header], rows)
+    rows, mark = itertools.chain([header], rows), BYTE_ORDER_MARK
     while piece := list(itertools.islice(rows, ROWS_IN_A_PIECE)):
         csv.writer(text := io.StringIO()).writerows(piece)
-        yield text.getvalue()
+        yield text.getvalue() if text.getvalue().isascii() else mark + text.getvalue()
+        mark = ""
 
 
-def _local(unix_s: float, zone: tzinfo, fine: bool = False) -> str:
+def _local(unix_s: float, zone: tzinfo, fine: bool = False) -> list[str]:
     """Excel hides the date and hour of a time with a fraction, so only fast rows get one."""
     moment = datetime.fromtimestamp(unix_s, zone).replace(tzinfo=None)
-    return moment.isoformat(" ", "milliseconds" if fine else "seconds")
+    return [moment.isoformat(between, "milliseconds" if fine else "seconds") for between in " T"]
 
 
 def _as_text(cell: str) -> str:

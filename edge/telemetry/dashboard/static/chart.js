@@ -3,7 +3,7 @@
 import { fill, make, write } from "./dom.js";
 import { day, minute, moment, second } from "./format.js";
 
-const FONT = "12px system-ui, sans-serif", AXIS_PX = 56, TIMES_PX = 42, SMALL_PANEL_PX = 72;
+const FONT = "12px system-ui, sans-serif", AXIS_PX = 56, TIMES_PX = 42, SMALL_PANEL_PX = 80;
 const stepped = uPlot.paths.stepped({ align: 1 });
 const LOOKS = {
   temperature: { width: 2 },
@@ -53,7 +53,7 @@ export class Chart {
     const axis = { font: FONT, stroke: this.#colour("faint"), grid: rule, ticks: { show: false } };
     const plot = new uPlot({
       width, height: (first ? Math.min(Math.max(0.42 * width, 210), 330) : SMALL_PANEL_PX) + (last ? TIMES_PX : 0),
-      padding: [10, 14, last ? 0 : 8, 0],
+      padding: [first ? 10 : 18, 14, last ? 0 : 8, 0],
       legend: { show: false },
       cursor: { y: false, points: { show: false }, sync: { key: "time" }, drag: { setScale: false, dist: 8 } },
       scales: {
