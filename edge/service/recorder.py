@@ -34,6 +34,12 @@ class Recorder:
         self._bundle: Bundle | bool | None = False
         self._begin()
 
+    def _begin(self) -> None:
+        self._ticks = 0
+        self._given = [0.0] * len(self._zones)
+        self._heard = [False] * len(self._zones)
+        self._others: dict[str, list[float]] = defaultdict(list)
+
     def add(
         self,
         view: View,
@@ -76,12 +82,6 @@ class Recorder:
             self._bundle = bundle
             name = f"model-{bundle.identity[:8]}" if bundle and bundle.manifest.model else "none"
             self.note_change("model", name + " (adapted)" * adapted)
-
-    def _begin(self) -> None:
-        self._ticks = 0
-        self._given: list[float] = [0.0] * len(self._zones)
-        self._heard: list[bool] = [False] * len(self._zones)
-        self._others: dict[str, list[float]] = defaultdict(list)
 
     def _measured(self, view: View, index: int, mode: str, span_s: float) -> Row:
         zone, value_c = self._zones[index], view.temperatures_c[index]

@@ -246,7 +246,7 @@ class Service:
         self.setpoints.schedules.advance()
         self.forecasts.advance()
         if self.lease.expired:
-            self.switch_off("The script that held the rig stopped answering.", "lease")
+            self.switch_off("The script that held the rig has ended, or stopped answering.", "lease")
         if expired := self.manual.expired(time_s):
             self.manual.end(expired)
             self.state.zones_off = self._with_zones_off(expired)

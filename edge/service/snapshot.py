@@ -122,7 +122,7 @@ def _learning(service: Service) -> LearningReport:
     if service.scheduler and service.law_in_charge == ADAPTIVE:
         words = "It is learning the rig as it controls."
         return LearningReport(
-            stage="identifying", share=experience and experience.share, words=words
+            stage="identifying", share=experience.share if experience else None, words=words
         )
     return LearningReport(words="It has no model of the rig yet.")
 
