@@ -5,6 +5,7 @@ import difflib
 import functools
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from edge.errors import InputError
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 4
+MAX_KEYS_SHOWN = 8
 _WORDS = {
     "Object missing required field": "Add the key",
     "`float`": "a number",
@@ -76,6 +78,8 @@ def _any_case(place: str, value: Any) -> Any:
     """Take "PWM" for "pwm", wherever a key has a list of choices, and 06:30:00 with no quotes."""
     if isinstance(value, datetime.time):
         return value.isoformat()
+    if isinstance(value, str) and place.endswith((".name", ".zone")):
+        return unicodedata.normalize("NFC", value)  # macOS may save "ü" as two characters
     if isinstance(value, dict):
         return {key: _any_case(f"{place}.{key}", inner) for key, inner in value.items()}
     if isinstance(value, list):
@@ -96,7 +100,9 @@ def _explain(message: str) -> str:
             known.rpartition(".")[2] for known in _choices() if known.rpartition(".")[0] == table
         ]
         near = difflib.get_close_matches(found[1].lower(), {*keys} - {found[1]}, n=1)
-        hint = f"Did you mean `{near[0]}`" if near else "Remove it, or move it to its own table"
+        hint = "Remove it, or move it to its own table"
+        hint += f". This one takes {', '.join(keys)}" * (0 < len(keys) <= MAX_KEYS_SHOWN)
+        hint = f"Did you mean `{near[0]}`" if near else hint
         what = f"There is no key `{found[1]}` here. {hint}"
     elif found := re.match(r"Invalid (?:enum )?value '?(.*?)'?$", what):
         known = sorted(_choices().get(table, ()))

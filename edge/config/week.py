@@ -16,6 +16,7 @@ DAY_MINUTES = 1440
 WEEK_MINUTES = 7 * DAY_MINUTES
 DAYS = "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"
 _GROUPS = {"daily": "mon-sun", "weekdays": "mon-fri", "weekend": "sat-sun", "weekends": "sat-sun"}
+_THROUGH = re.compile(r"\.?\s*(?:[-\u2013]|\.\.|\bto\b)\s*")
 _TIME = re.compile(r"(\d\d?)(?:[:.](\d\d)(?::00)?)?\s*([ap]m)?")
 
 T = TypeVar("T")
@@ -107,7 +108,7 @@ def _minute(text: str) -> int:
 def _weekdays(days: str | tuple[str, ...]) -> list[int]:
     chosen: set[int] = set()
     text = days if isinstance(days, str) else ",".join(days)
-    for part in re.findall(r"[^\s,;]+", re.sub(r"\s*[-\u2013]\s*", "-", text.lower())):
+    for part in re.findall(r"[^\s,;.]+", _THROUGH.sub("-", text.lower())):
         first, dash, last = _GROUPS.get(part, part).partition("-")
         start, end = _weekday(first), _weekday(last if dash else first)
         chosen |= {(start + n) % 7 for n in range((end - start) % 7 + 1)}

@@ -7,7 +7,12 @@ from edge.hardware.outputs import Actuator, Output, Plug, actuators_of
 from edge.hardware.sensors import Ntc, Sensor, WiredSensor
 from edge.hardware.windows import Window, WiredWindow
 
-TAKEN_NAMES = "ambient", "price", "time", "time_s", "low_c", "high_c", "setpoint_c"
+TAKEN_NAMES = (
+    *("ambient", "price", "time", "time_s", "low_c", "high_c", "setpoint_c"),
+    *("temperature_c", "drive", "ambient_c", "mode", "power_w", "law", "model", "events"),
+    *("energy_kwh", "cost", "starts", "discomfort_k_h"),
+)
+"""The keys of a forecast, and the other columns of an export."""
 
 
 def check_wiring(

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from edge.config.rig import Rig
-from edge.config.schedule import Band
-from edge.control.law import POWER
+from edge.control.law import POWER, Reference
 from edge.messages import Account
 from edge.safety.view import View
+from edge.service.setpoints import band_of
 from edge.storage.state import State, Totals
 
 HOUR_S = 3600
@@ -20,6 +20,7 @@ class Accounts:
         state.accounts_since_unix_s = state.accounts_since_unix_s or unix_s
         self.powers_w: list[float | None] = [None] * len(rig.zones)
         """The meter's last report or, with none, `watts` times the drive."""
+        self.price: float | None = None
         self.unsaved = False
         self._zones = [(POWER + zone, rig.watts(zone)) for zone in rig.zone_names]
         self._applied: Sequence[float] = [0.0] * len(rig.zones)
@@ -29,13 +30,13 @@ class Accounts:
         view: View,
         elapsed_s: float,
         applied: Sequence[float],
-        bands: Sequence[Band | None],
+        references: Sequence[Reference | None],
         price: float | None,
     ) -> None:
-        """`bands` has None for a zone that is not being controlled."""
+        """`references` has None for a zone that is not being controlled."""
         hours = elapsed_s / HOUR_S
         for index, (meter, watts) in enumerate(self._zones):
-            totals, drive, band = self.totals[index], applied[index], bands[index]
+            totals, drive, band = self.totals[index], applied[index], band_of(references[index])
             power_w = view.others.get(meter)
             if power_w is None and any(watts):
                 power_w = abs(drive) * (watts[drive < 0] or 0.0)
@@ -50,7 +51,7 @@ class Accounts:
             if band and (outside_c := band.outside_c(view.temperatures_c[index])) > 0:
                 totals.discomfort_k_h += outside_c * hours
             self.unsaved |= bool(power_w or drive or band)
-        self._applied = applied
+        self._applied, self.price = applied, price
 
 
 def account_of(totals: Sequence[Totals]) -> Account:

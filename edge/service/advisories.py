@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from edge.config.rig import Rig, ZoneTable
 from edge.control.actuator import drive_for, effort_at
-from edge.control.law import Zone
+from edge.control.law import INPUT, Reference, Zone
 from edge.model.manifest import Curve, Dynamics
 from edge.safety.view import View
+from edge.service.setpoints import aim_of
 from edge.service.stall import Stall
 
 SATURATED = 0.98
@@ -29,13 +30,16 @@ class Advisories:
         elapsed_s: float,
         asked: Sequence[float],
         applied: Sequence[float],
-        setpoints_c: Sequence[float | None],
+        references: Sequence[Reference | None],
         model: Dynamics | None,
     ) -> None:
-        for index, (zone, setpoint_c) in enumerate(zip(self._zones, setpoints_c, strict=True)):
-            if setpoint_c is not None:
-                error_c = setpoint_c - view.temperatures_c[index]
-                zone.update(elapsed_s, error_c, asked[index], applied[index])
+        """Under bounds a zone stores heat and gives it back, so its drive is not compared."""
+        for index, (zone, reference) in enumerate(zip(self._zones, references, strict=True)):
+            value_c = view.temperatures_c[index]
+            if (aim_c := aim_of(reference, value_c)) is not None:
+                zone.update(elapsed_s, aim_c - value_c, asked[index], applied[index])
+            if reference is None or reference.comfort:
+                zone.held_s = 0.0
             if zone.held_s >= HOLDING_RESPONDS * zone.table.respond_s:
                 zone.held_s = 0.0
                 if model:
@@ -90,7 +94,10 @@ def holding_effort(model: Dynamics, zone: int, view: View, drives: Sequence[floa
     layout, slopes = model.layout, model.jacobian[zone]
     efforts = list(map(effort_at, model.curves, drives))
     ambient_c = model.ambient_c if view.ambient_c is None else view.ambient_c
-    inputs = view.temperatures_c * layout.lags + efforts * layout.drive_lags + [ambient_c]
-    change_c = model.bias[zone] + sum(a * x for a, x in zip(slopes, inputs, strict=False))
+    usual = zip(layout.inputs, model.input_means, strict=True)
+    signals = [ambient_c] * layout.ambient + [view.others.get(INPUT + n, mean) for n, mean in usual]
+    inputs = view.temperatures_c * layout.lags + efforts * layout.drive_lags
+    inputs += signals * layout.signal_lags
+    change_c = model.bias[zone] + sum(a * x for a, x in zip(slopes, inputs, strict=True))
     per_effort_c = sum(slopes[layout.efforts][zone :: layout.zones])
     return efforts[zone] - change_c / per_effort_c

@@ -4,7 +4,7 @@ import functools
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from msgspec import structs
 
@@ -13,19 +13,19 @@ from edge.control.law import INNER, INPUT, POWER, Reference
 from edge.messages import Event, EventKind
 from edge.model.bundle import Bundle
 from edge.safety.view import View
-from edge.service.accounts import account_of
+from edge.service.accounts import Accounts, account_of
 from edge.service.local_time import LocalTime
+from edge.service.schedules import sides_c
 from edge.storage.history import History
 from edge.storage.history_format import UNSOUND, Row
-from edge.storage.state import Totals
 
 ROWS_IN_A_RESPONSE = 90
 MAX_EVENT_CHARACTERS = 500
 
 
 class Recorder:
-    def __init__(self, rig: Rig, history: History, clock: LocalTime) -> None:
-        self._history, self._clock = history, clock
+    def __init__(self, rig: Rig, history: History, clock: LocalTime, accounts: Accounts) -> None:
+        self._history, self._clock, self._accounts = history, clock, accounts
         self._zones = rig.zone_names
         self._inners = {sensor.zone: INNER + sensor.name for sensor in rig.with_role("inner")}
         self._interval_s = min(zone.respond_s for zone in rig.zones) / ROWS_IN_A_RESPONSE
@@ -46,12 +46,9 @@ class Recorder:
         ticks_s: tuple[float, float],
         applied: Sequence[float],
         mode: str,
-        describe: Callable[[int, Row], Row],
+        references: Sequence[Reference | None],
     ) -> None:
-        """`ticks_s` has the tick and the law's period, which a row's interval divides.
-
-        `describe` adds to a zone's row of measurements what the service was doing.
-        """
+        """`ticks_s` has the tick and the law's period, which a row's interval divides."""
         self._ticks += 1
         self._given = [given + drive for given, drive in zip(self._given, applied, strict=True)]
         self._heard = [was or now for was, now in zip(self._heard, view.fresh, strict=True)]
@@ -62,8 +59,8 @@ class Recorder:
             return
         self._close(mode)
         self._open = [
-            describe(index, self._measured(view, index, mode, count * ticks_s[0]))
-            for index in range(len(self._zones))
+            self._row(view, index, reference, mode, count * ticks_s[0])
+            for index, reference in enumerate(references)
         ]
         self._begin()
 
@@ -73,6 +70,8 @@ class Recorder:
     def note_change(self, kind: EventKind, text: str | None) -> None:
         if text != self._said.get(kind):
             self._said[kind] = text
+            if kind == "mode":
+                self._said.pop("command", None)  # the same command now does something again
             if text:
                 self.note(kind, text)
 
@@ -83,19 +82,29 @@ class Recorder:
             name = f"model-{bundle.identity[:8]}" if bundle and bundle.manifest.model else "none"
             self.note_change("model", name + " (adapted)" * adapted)
 
-    def _measured(self, view: View, index: int, mode: str, span_s: float) -> Row:
+    def _row(
+        self, view: View, index: int, reference: Reference | None, mode: str, span_s: float
+    ) -> Row:
+        """As it opens. The means over its span are put in as it closes."""
         zone, value_c = self._zones[index], view.temperatures_c[index]
         inner_c = view.others.get(INNER + zone)
+        low_c, high_c = (
+            sides_c(reference.comfort[0]) if reference and reference.comfort else (None, None)
+        )
         return Row(
-            self._clock.unix_s,
-            zone,
-            value_c if self._heard[index] and not math.isnan(value_c) else None,
-            None,
-            0.0,
-            view.ambient_c,
-            "fault" if math.isnan(value_c) else mode,
-            span_s,
+            unix_s=self._clock.unix_s,
+            zone=zone,
+            temperature_c=value_c if self._heard[index] and not math.isnan(value_c) else None,
+            setpoint_c=reference.setpoint_c if reference else None,
+            drive=0.0,
+            ambient_c=view.ambient_c,
+            mode="fault" if math.isnan(value_c) else mode,
+            span_s=span_s,
+            low_c=low_c,
+            high_c=high_c,
+            price=self._accounts.price,
             sensors={} if inner_c is None else {self._inners[zone]: inner_c},
+            **structs.asdict(account_of([self._accounts.totals[index]])),
         )
 
     def _close(self, mode: str) -> None:
@@ -111,18 +120,6 @@ class Recorder:
             for row, given in zip(self._open, self._given, strict=False)
         ]
         self._history.add(time.monotonic(), rows)
-
-
-def described(row: Row, reference: Reference | None, totals: Totals, price: float | None) -> Row:
-    bounds_c = reference.comfort[0][1:] if reference and reference.comfort else (math.nan,) * 2
-    low_c, high_c = (c if math.isfinite(c) else None for c in bounds_c)
-    return row._replace(
-        setpoint_c=reference.setpoint_c if reference else None,
-        low_c=low_c,
-        high_c=high_c,
-        price=price,
-        **structs.asdict(account_of([totals])),
-    )
 
 
 @functools.cache

@@ -88,3 +88,9 @@ class Schedules:
         if from_s < clock.unix_s + AHEAD_S:
             bands += schedule.week.from_now(from_s, clock.unix_s + AHEAD_S - from_s, clock.zone)
         return bands
+
+
+def sides_c(comfort: Comfort) -> tuple[float | None, float | None]:
+    """As messages and the history have them, with None for no bound."""
+    low_c, high_c = (c if math.isfinite(c) else None for c in (comfort.low_c, comfort.high_c))
+    return low_c, high_c

@@ -37,12 +37,11 @@ from edge.service.manual import MANUAL, Idle, ManualDrive
 from edge.service.measurements import Measurements
 from edge.service.model_store import ModelStore
 from edge.service.pauses import Pauses
-from edge.service.recorder import Recorder, described
+from edge.service.recorder import Recorder
 from edge.service.resumption import Resumption, StaysOff
-from edge.service.setpoints import Setpoints, aim_of, band_of
+from edge.service.setpoints import Setpoints, aim_of
 from edge.service.supervisor import Supervisor
 from edge.storage.history import History
-from edge.storage.history_format import Row
 from edge.storage.paths import RigPaths
 from edge.storage.state import Attempt, Saver, State, load_state
 
@@ -54,6 +53,9 @@ RETRY_SAVE_S = 5.0
 RESUME_ATTEMPT_S = 7 * 86_400
 """A commissioning that was begun longer ago than this starts afresh."""
 COMMISSIONED = "Commissioning has finished, and its bundle is installed."
+
+InForce = list[Reference | None]
+"""What each zone should do, or None while no law controls it."""
 
 log = logging.getLogger(__name__)
 
@@ -75,10 +77,9 @@ class Service:
         self.state = state = load_state(paths.state, wall())
         self.saver = Saver(paths.state)
         self.history = History(paths.history, rig.history.keep_days)
-        virtual = isinstance(board, VirtualBoard)
         self.clock = LocalTime(rig.tzinfo, lambda: self.wall(), trusted=board.simulated)
         self.clock.advance(board.now())
-        self.fitter = Fitter(paths, self.history, patient=virtual)
+        self.fitter = Fitter(paths, self.history, patient=isinstance(board, VirtualBoard))
         self.models = ModelStore(rig, paths, self.fitter, wall)
         self.setpoints = Setpoints(rig, state, self.clock)
         self.manual, self.lease = ManualDrive(rig), Lease()
@@ -90,7 +91,7 @@ class Service:
         self.guards = Guards(rig, self.models.responses)
         self.advisories = Advisories(rig)
         self.ambient_watch = AmbientWatch(rig)
-        self.recorder = Recorder(rig, self.history, self.clock)
+        self.recorder = Recorder(rig, self.history, self.clock, self.accounts)
         self.commissioning: Commissioning | None = None
         self.scheduler: LawScheduler | None = None
         self.note: str | None = None
@@ -136,8 +137,7 @@ class Service:
         return [zone.name in off or zone.name in self.pauses.zones for zone in self.zones]
 
     @property
-    def in_force(self) -> list[Reference | None]:
-        """What each zone should do, while a law controls it."""
+    def in_force(self) -> InForce:
         on = self.machine.mode == "on"
         return [
             self.setpoints.reference(n) if on and not idle else None
@@ -152,22 +152,18 @@ class Service:
         self.applied = self.supervisor.keeper.applied()
         self.pauses.update(view)
         in_force = self.in_force
-        aims_c = [*map(aim_of, in_force, view.temperatures_c)]
         try:
             if machine.phase is not Phase.FAULT:
-                self._guard(view, elapsed_s, aims_c)
+                self._guard(view, elapsed_s, in_force)
                 self._advance(view, elapsed_s)
-            self._output(view, elapsed_s, aims_c)
+            self._output(view, elapsed_s, in_force)
         except Trip as trip:
             self._latch(trip)
         except Refusal as refusal:
             self.state.attempt = None
             self.switch_off(f"Commissioning stopped. {refusal}")
             self.supervisor.stop()
-        bands = [*map(band_of, in_force)]
-        self.accounts.add(view, elapsed_s, self.applied, bands, self.forecasts.price)
-        self.ambient_watch.update(view, elapsed_s, self.applied)
-        self._record(view)
+        self._record(view, elapsed_s, in_force)
         if time_s - self._saved_s >= self._save_interval_s():
             self.save()
 
@@ -246,16 +242,19 @@ class Service:
         self.setpoints.schedules.advance()
         self.forecasts.advance()
         if self.lease.expired:
-            self.switch_off("The script that held the rig has ended, or stopped answering.", "lease")
+            self.switch_off(
+                "The script that held the rig has ended, or stopped answering.", "lease"
+            )
         if expired := self.manual.expired(time_s):
             self.manual.end(expired)
             self.state.zones_off = self._with_zones_off(expired)
             if self.state.zones_off == self.rig.zone_names:
                 self.switch_off("The manual drive has had its time.", "time")
 
-    def _guard(self, view: View, elapsed_s: float, aims_c: Sequence[float | None]) -> None:
+    def _guard(self, view: View, elapsed_s: float, in_force: InForce) -> None:
         self.supervisor.check()
         on = self.machine.mode != "off" and self.machine.phase not in PAUSED
+        aims_c = [*map(aim_of, in_force, view.temperatures_c)]
         self.guards.check(view, elapsed_s, self.applied, aims_c, on)
         self.machine.fire(Event.SENSOR_LOST if self.guards.blind else Event.SENSOR_BACK)
         paused = any(self.resting) if self.commissioning else all(self.resting)
@@ -271,7 +270,7 @@ class Service:
             case Phase.EXCITING | Phase.FITTING:
                 self._follow_commissioning(elapsed_s)
 
-    def _output(self, view: View, elapsed_s: float, aims_c: Sequence[float | None]) -> None:
+    def _output(self, view: View, elapsed_s: float, in_force: InForce) -> None:
         phase, scheduler = self.machine.phase, self.scheduler
         self.asked = [0.0] * len(self.zones)
         if scheduler and phase in DRIVING:
@@ -280,7 +279,7 @@ class Service:
             self.asked = asked = [0.0 if rests else drive for drive, rests in pairs]
             self.supervisor.drive(self.guards.limit(asked))
             self.advisories.update(
-                view, elapsed_s, asked, self.applied, aims_c, self.models.commissioned
+                view, elapsed_s, asked, self.applied, in_force, self.models.commissioned
             )
         elif scheduler and phase in BLIND:
             scheduler.rest()
@@ -297,16 +296,15 @@ class Service:
         outlook = self.forecasts.outlook
         return self.guards.keep_dry(self.setpoints.references(view, self._idle, outlook))
 
-    def _record(self, view: View) -> None:
+    def _record(self, view: View, elapsed_s: float, in_force: InForce) -> None:
+        self.accounts.add(view, elapsed_s, self.applied, in_force, self.forecasts.price)
+        self.ambient_watch.update(view, elapsed_s, self.applied)
         recorder, mode = self.recorder, self.machine.mode
         recorder.note_change("mode", mode)
         recorder.note_change("law", self.law_in_charge if mode == "on" else None)
         recorder.note_change("note", self.note)
         recorder.note_model(self.models.bundle, self.models.adapted)
-        recorder.add(view, self.periods_s, self.applied, self._mode_to_record(), self._describe)
-
-    def _describe(self, zone: int, row: Row) -> Row:
-        return described(row, self.in_force[zone], self.accounts.totals[zone], self.forecasts.price)
+        recorder.add(view, self.periods_s, self.applied, self._mode_to_record(), in_force)
 
     def _mode_to_record(self) -> str:
         if (

@@ -17,6 +17,7 @@ from edge.messages import (
 )
 from edge.safety.sensor_loss import describe_loss
 from edge.service.accounts import account_of
+from edge.service.schedules import sides_c
 from edge.service.service import Service
 
 FIRST_SAMPLE_S = 3.0
@@ -171,10 +172,9 @@ def _until_unix_s(service: Service, zone: str) -> float | None:
 
 def _bounds(service: Service, zone: str) -> Iterator[Bounds]:
     if service.setpoints.following(zone) not in ("setpoint", "program"):
-        for time_s, *bounds_c in service.setpoints.schedules.comfort(zone):
-            if time_s <= service.clock.time_s + SHOWN_AHEAD_S:
-                low_c, high_c = (c if math.isfinite(c) else None for c in bounds_c)
-                yield Bounds(round(service.clock.unix_at(time_s), 3), low_c, high_c)
+        for comfort in service.setpoints.schedules.comfort(zone):
+            if comfort.time_s <= service.clock.time_s + SHOWN_AHEAD_S:
+                yield Bounds(round(service.clock.unix_at(comfort.time_s), 3), *sides_c(comfort))
 
 
 def _warnings(service: Service) -> Iterator[str | None]:
