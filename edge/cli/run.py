@@ -15,7 +15,8 @@ from edge.service.assembly import Running
 from edge.service.commands import obey
 from edge.service.runner import Runner
 
-LOG_EVERY_S = 600.0
+LOG_EVERY_S, LOG_EVERY_REAL_S = 600.0, 5.0
+"""Of the rig's time, and however fast that runs."""
 TICKS_A_SECOND = 100
 
 log = logging.getLogger(__name__)
@@ -76,12 +77,14 @@ class Journal:
 
     def __init__(self) -> None:
         self._standing: object = None
-        self._due_s = -math.inf
+        self._due_s = self._due_real_s = -math.inf
 
     def note(self, snapshot: Snapshot) -> None:
         stale = [sensor.stale for sensor in snapshot.sensors]
         standing = snapshot.mode, snapshot.law, snapshot.fault, len(snapshot.warnings), stale
-        if standing != self._standing or snapshot.unix_s >= self._due_s:
+        due = snapshot.unix_s >= self._due_s and snapshot.host_unix_s >= self._due_real_s
+        if due or standing != self._standing:
+            self._due_real_s = snapshot.host_unix_s + LOG_EVERY_REAL_S
             self._standing, self._due_s = standing, snapshot.unix_s + LOG_EVERY_S
             notes = filter(None, [snapshot.progress, *snapshot.warnings])
             log.info("%s", " ".join([headline(snapshot), *notes]))

@@ -31,13 +31,18 @@ def command(target: Target, as_json: bool) -> None:
     try:
         answer = target.ask("status")
     except Stopped as stopped:
-        from edge.storage.state import load_state
+        from edge.storage.state import account_of, load_state
 
         state = load_state(target.paths.state, time.time())
+        account = account_of([*state.accounts.values()])
         if as_json:
-            echo_json({"running": False, "mode": state.mode, "fault": state.fault})
+            echo_json(
+                {"running": False, "mode": state.mode, "fault": state.fault, "account": account}
+            )
         else:
             click.echo(stopped)
+            if account.energy_kwh is not None:
+                click.echo(f"{_since(state.accounts_since_unix_s)}: {account.words('', False)}.")
             echo_fault(state.fault)
         return
     if as_json:
@@ -128,8 +133,12 @@ def _account(snapshot: Snapshot) -> str | None:
     scheduled = any(zone.has_schedule for zone in snapshot.zones)
     if snapshot.account.energy_kwh is None and not scheduled:
         return None
-    since = time.strftime("%Y-%m-%d", time.localtime(snapshot.account_since_unix_s))
-    return f"Since {since}: {snapshot.account.words(snapshot.currency, scheduled)}."
+    words = snapshot.account.words(snapshot.currency, scheduled)
+    return f"{_since(snapshot.account_since_unix_s)}: {words}."
+
+
+def _since(unix_s: float | None) -> str:
+    return time.strftime("Since %Y-%m-%d", time.localtime(unix_s))
 
 
 def _learning(snapshot: Snapshot) -> str | None:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from edge.config.rig import Rig
 from edge.control.law import POWER, Reference
-from edge.messages import Account
 from edge.safety.view import View
 from edge.service.setpoints import band_of
 from edge.storage.state import State, Totals
@@ -52,15 +51,3 @@ class Accounts:
                 totals.discomfort_k_h += outside_c * hours
             self.unsaved |= bool(power_w or drive or band)
         self._applied, self.price = applied, price
-
-
-def account_of(totals: Sequence[Totals]) -> Account:
-    """Their sum, rounded for show."""
-    energies_kwh = [each.energy_kwh for each in totals if each.energy_kwh is not None]
-    costs = [each.cost for each in totals if each.cost is not None]
-    return Account(
-        energy_kwh=round(sum(energies_kwh), 6) if energies_kwh else None,
-        cost=round(sum(costs), 6) if costs else None,
-        starts=sum(each.starts for each in totals),
-        discomfort_k_h=round(sum(each.discomfort_k_h for each in totals), 4),
-    )

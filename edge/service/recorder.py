@@ -13,11 +13,12 @@ from edge.control.law import INNER, INPUT, POWER, Reference
 from edge.messages import Event, EventKind
 from edge.model.bundle import Bundle
 from edge.safety.view import View
-from edge.service.accounts import Accounts, account_of
+from edge.service.accounts import Accounts
 from edge.service.local_time import LocalTime
 from edge.service.schedules import sides_c
 from edge.storage.history import History
 from edge.storage.history_format import UNSOUND, Row
+from edge.storage.state import account_of
 
 ROWS_IN_A_RESPONSE = 90
 MAX_EVENT_CHARACTERS = 500

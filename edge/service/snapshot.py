@@ -16,9 +16,9 @@ from edge.messages import (
     ZoneReport,
 )
 from edge.safety.sensor_loss import describe_loss
-from edge.service.accounts import account_of
 from edge.service.schedules import sides_c
 from edge.service.service import Service
+from edge.storage.state import account_of
 
 FIRST_SAMPLE_S = 3.0
 SHOWN_AHEAD_S = 86_400

@@ -1,6 +1,6 @@
 """What outlasts a restart."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal
@@ -9,7 +9,7 @@ import msgspec
 from msgspec import structs
 
 from edge.files import write_atomically
-from edge.messages import FaultReport, Mode
+from edge.messages import Account, FaultReport, Mode
 
 
 class Place(msgspec.Struct):
@@ -67,6 +67,18 @@ class State(msgspec.Struct, kw_only=True):
     attempt: Attempt | None = None
     alive_unix_s: float = 0.0
     resumed_unix_s: list[float] = []
+
+
+def account_of(totals: Sequence[Totals]) -> Account:
+    """Their sum, rounded for show."""
+    energies_kwh = [each.energy_kwh for each in totals if each.energy_kwh is not None]
+    costs = [each.cost for each in totals if each.cost is not None]
+    return Account(
+        energy_kwh=round(sum(energies_kwh), 6) if energies_kwh else None,
+        cost=round(sum(costs), 6) if costs else None,
+        starts=sum(each.starts for each in totals),
+        discomfort_k_h=round(sum(each.discomfort_k_h for each in totals), 4),
+    )
 
 
 def load_state(path: Path, unix_s: float) -> State:

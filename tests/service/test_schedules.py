@@ -15,7 +15,7 @@ from edge.messages import Command, Forecast
 from edge.service import resumption
 from edge.service.commands import foresee
 from edge.service.snapshot import take_snapshot
-from tests.rigs import make_rig
+from tests.rigs import ROOM_PID, make_rig
 
 BERLIN, HOUR_S = ZoneInfo("Europe/Berlin"), 3600
 WEEK = [
@@ -195,3 +195,17 @@ def test_a_bad_forecast_is_refused_whole(room, scale, series):
     forecast = Forecast((noon_s, noon_s + HOUR_S), {PRICE: (1, 1)} | series)
     assert not foresee(rig.service, forecast).accepted
     assert not rig.service.forecasts.outlook
+
+
+@pytest.mark.parametrize(("ambient_c", "bound_c"), [(8, 20), (22, None), (34, 24)])
+def test_a_zone_that_heats_and_cools_keeps_to_the_nearer_bound_and_no_guard_objects(
+    start, ambient_c, bound_c
+):
+    changes = {"plant": {"ambient_c": ambient_c, "start_c": 22}, "zone": {"pid": ROOM_PID}}
+    rig = start("climate-room", tick_s=30, schedules=[{"low_c": 20, "high_c": 24}], **changes)
+    rig.command(Command(mode="on", law="pid"))
+    late_c = [moment.true_c for moment in rig.play(12 * HOUR_S)][-480:]
+    snapshot = take_snapshot(rig.service)
+    assert sum(late_c) / 480 == pytest.approx(bound_c or 22, abs=0.6)
+    assert (snapshot.fault, snapshot.warnings) == (None, ())
+    assert bool(snapshot.account.starts) == bool(bound_c)
