@@ -18,8 +18,9 @@ from edge.telemetry.nodes import node_handlers
 from firmware_sim.board import SimulatedBoard
 from firmware_sim.nodes import Nodes
 
-TICKS_IN_A_RESPONSE, LONGEST_TICK_S = 180, 20.0
-"""A coarse tick adds about half a percent to a loop's lag, and stays well under `RETURN_S`."""
+COARSE_TICKS_S = 2.0, 5.0, 10.0, 15.0, 20.0, 30.0, 60.0
+TICKS_IN_A_RESPONSE = 45
+"""Half a tick of delay is then about 1 % of `respond_s`."""
 
 
 class Moment(NamedTuple):
@@ -97,13 +98,13 @@ class Scenario:
                 handle(message)
 
 
-def coarse_tick_s(rig: Rig) -> float:
+def coarse_tick_s(rig: Rig, longest_s: float = math.inf) -> float:
     """A tick that simulates a slow rig quickly. A failing sensor or output is timed exactly."""
     if any(fault.kind not in get_args(PlantFault) for fault in rig.sim.faults):
         return rig.tick_s
     respond_s = min(zone.respond_s for zone in rig.zones)
-    coarse_s = min(respond_s // TICKS_IN_A_RESPONSE, LONGEST_TICK_S)
-    return coarse_s if coarse_s > 1 else rig.tick_s
+    longest_s = min(longest_s, respond_s / TICKS_IN_A_RESPONSE)
+    return max((tick_s for tick_s in COARSE_TICKS_S if tick_s <= longest_s), default=rig.tick_s)
 
 
 @contextmanager

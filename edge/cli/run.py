@@ -67,8 +67,7 @@ def _sped_up(target: Target, speed: float) -> Iterator[Running]:
     from firmware_sim.scenario import coarse_tick_s, open_scenario
 
     rig = target.rig()
-    tick_s = max(min(coarse_tick_s(rig), math.floor(min(speed, 1e6) / TICKS_A_SECOND)), rig.tick_s)
-    with open_scenario(rig, target.paths, tick_s) as scenario:
+    with open_scenario(rig, target.paths, coarse_tick_s(rig, speed / TICKS_A_SECOND)) as scenario:
         yield scenario.running
 
 

@@ -2,21 +2,22 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec import structs
 
 from edge.cli.init import KINDS, template
+from edge.config.rig import Rig
 from edge.config.rig_file import load_rig
 from edge.storage.paths import RigPaths
-from firmware_sim.scenario import Scenario, coarse_tick_s, open_scenario
+from firmware_sim.scenario import Scenario, open_scenario
 
 
 @contextmanager
 def sandbox(
-    path: Path, for_timing: bool = False, tick_s: float | None = None
+    path: Path, for_timing: bool = False, tick_s: Callable[[Rig], float] = lambda rig: rig.tick_s
 ) -> Iterator[Scenario]:
     """`path` may also be a kind that `init` knows. The rig's learned bundle comes along.
 
@@ -38,7 +39,6 @@ def sandbox(
                 structs.replace(rig.control, adapt=False),
             )
             rig = structs.replace(rig, sim=sim, control=control)
-        tick_s = tick_s or (rig.tick_s if for_timing else coarse_tick_s(rig))
         start = rig.sim.start.replace(tzinfo=rig.sim.start.tzinfo or rig.tzinfo)
-        with open_scenario(rig, paths, tick_s, start.timestamp()) as scenario:
+        with open_scenario(rig, paths, tick_s(rig), start.timestamp()) as scenario:
             yield scenario

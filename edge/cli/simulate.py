@@ -10,14 +10,16 @@ from edge.cli.progress import progress_bar
 from edge.cli.report import echo_json, json_option
 from edge.cli.sandbox import sandbox
 from edge.cli.status import echo_fault
+from edge.config.rig import Rig
 from edge.errors import InputError
 from edge.messages import Command
 from firmware_sim.outcome import Outcome, describe, judge, plot_moments
-from firmware_sim.scenario import Moment, Scenario
+from firmware_sim.scenario import Moment, Scenario, coarse_tick_s
 
 USUAL_RESPONDS = 10
 DAY_S = 86_400
-MAX_TICKS = 5_000_000
+FEWEST_TICKS, MAX_TICKS = 4000, 5_000_000
+"""A run's tick is lengthened only while it keeps the first, which take about a second."""
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -35,7 +37,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     help="By default, ten times respond_s, or a schedule's day.",
 )
 @click.option(
-    "--tick", type=Between(0.05, 60), metavar="SECONDS", help="By default, longer for a slow rig."
+    "--tick", type=Between(0.05, 60), metavar="SECONDS", help="By default, longer in a long run."
 )
 @click.option("--csv", "csv_path", type=_FILE, help="Write every tick here.")
 @click.option("--plot", type=_FILE, help="Draw the run in this PNG file.")
@@ -45,13 +47,22 @@ def command(
     rig: Path,
     csv_path: Path | None,
     plot: Path | None,
+    duration: float | None,
     tick: float | None,
     as_json: bool,
     **run: Any,
 ) -> None:
     """Run a rig on a virtual clock, with the plant and the faults under [sim] in its file."""
-    with sandbox(rig, tick_s=tick) as scenario:
-        moments, outcome = _play(scenario, **run)
+
+    def duration_s(rig: Rig) -> float:
+        scheduled = rig.schedules and run["setpoint"] is None and run["program"] is None
+        return duration or (DAY_S if scheduled else USUAL_RESPONDS * rig.zones[0].respond_s)
+
+    def tick_s(rig: Rig) -> float:
+        return tick or coarse_tick_s(rig, duration_s(rig) / FEWEST_TICKS)
+
+    with sandbox(rig, tick_s=tick_s) as scenario:
+        moments, outcome = _play(scenario, duration_s(scenario.service.rig), **run)
     if csv_path:
         with csv_path.open("w", newline="") as file:
             width = Moment._fields.index("low_c") if math.isnan(moments[0].low_c) else None
@@ -67,20 +78,17 @@ def command(
 
 def _play(
     scenario: Scenario,
+    duration_s: float,
     setpoint: float | None,
     program: str | None,
     law: str | None,
-    duration: float | None,
 ) -> tuple[list[Moment], Outcome]:
     zones, schedules = scenario.service.rig.zones, scenario.service.setpoints.schedules
-    duration_s = USUAL_RESPONDS * zones[0].respond_s
     if setpoint is None and program is None:
         free = [zone for zone in zones if zone.name not in schedules]
         for zone in free:
             usual_c = min(low + 0.6 * (high - low) for low, high in (z.setpoints_c for z in free))
             scenario.command(Command(zone=zone.name, setpoint_c=round(usual_c)))
-        duration_s = duration_s if len(free) == len(zones) else DAY_S
-    duration_s = duration or duration_s
     scenario.command(Command(mode="on", setpoint_c=setpoint, program=program, law=law))
     total = math.ceil(duration_s / scenario.service.periods_s[0]) * len(zones)
     if total > MAX_TICKS:
