@@ -64,7 +64,9 @@ def prepared(name: str) -> tuple[dict, float]:
     return tables, tick_s
 
 
-def run(name: str, bundle: Path, seed: int, faulty: bool, rival: bool = False) -> Run:
+def run(
+    name: str, bundle: Path, seed: int, faulty: bool, rival: bool = False, adapt: bool = False
+) -> Run:
     logging.disable(logging.ERROR)
     chance = random.Random(f"{seed} {faulty}")
     tables, tick_s = prepared(name)
@@ -86,7 +88,7 @@ def run(name: str, bundle: Path, seed: int, faulty: bool, rival: bool = False) -
         "ambient_c": day.ambient_at(0),
         "start_c": day.start_c,
     }
-    tables["control"] = {"adapt": False, "pid_period_s": tick_s, "commission_within_s": 1e9}
+    tables["control"] = {"adapt": adapt, "pid_period_s": tick_s, "commission_within_s": 1e9}
     rig = parse_rig(tables)
     with scenario_of(rig, bundle if state == "learned" else None, tick_s) as scenario:
         impose(day, scenario.world.plant)
@@ -176,6 +178,9 @@ def report(title: str, runs: list[Run]) -> None:
         for each in over:
             start = " from the start" * (not each.day.fault["at_s"])
             print(f"      {each.seed} {each.state} {each.kind}{start}: {each.past_c:.1f}")
+    for each in runs:
+        if each.code == "law":
+            print("  the law failed:", *each[:4])
     for kind, counts in codes.items():
         print(f"  {kind:10}{dict(counts)}")
 
@@ -191,7 +196,8 @@ def commissioned(name: str, folder: Path) -> Path:
 @click.option("--bundles", type=click.Path(path_type=Path), help="Keep the bundles here.")
 @click.option("--rig", "only", multiple=True, help="Only this rig's share of the runs.")
 @click.option("--rival/--no-rival", default=True, help="Repeat the heaters under verify_heater.")
-def main(folder, runs, first, bundles, only, rival) -> None:
+@click.option("--adapt", is_flag=True, help="Learn in use, as by default. It takes far longer.")
+def main(folder, runs, first, bundles, only, rival, adapt) -> None:
     further = sorted(folder.resolve().glob("*.toml")) if folder else []
     examples = {path.stem for path in EXAMPLES.glob("*.toml")} - {path.stem for path in further}
     examples -= COSTLY - {*only}
@@ -203,7 +209,7 @@ def main(folder, runs, first, bundles, only, rival) -> None:
         found = parallel(delayed(commissioned)(name, bundles or Path(scratch)) for name in used)
         places = dict(zip(used, found, strict=True))
         jobs = [(name, places[name], seed, bad) for name, seed in jobs for bad in (False, True)]
-        ours = parallel(delayed(run)(*job) for job in jobs)
+        ours = parallel(delayed(run)(*job, adapt=adapt) for job in jobs)
         report("All rigs", ours)
         if rival:  # it has no rule for commissioning, which has no target
             pairs = zip(jobs, ours, strict=True)

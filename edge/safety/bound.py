@@ -158,6 +158,12 @@ class Bound:
         self._gain_c = self.side.prior.gain_c
         self._rise.restart()
 
+    def share_certainty(self, answered: "Bound") -> None:
+        """One probe serves both directions, so a sure answer in either vouches for it."""
+        if answered.certain:
+            self.trust(self.holding)
+            self.certain = True
+
     def forgive(self, credit_c: float) -> None:
         """Lower U by an answer too small to trust the probe on. The next pulse is then stronger."""
         self.upper_c = max(self.upper_c - credit_c, self.coast_c)
@@ -190,9 +196,7 @@ class Bound:
         held = side.at_setpoint and not (falling or hard)
         self._review_place(standing=side.smooth_c >= self.anchor_c - side.band_c and not falling)
         holding, shortest_s = self._holding_now(), FOLLOW_LAGS * side.lag_s
-        recent = self.certain and self.trusted_s < RECENT_LAGS * side.lag_s
-        memory_s = self.trusted_s / 4 if recent else WEATHER_S
-        share = side.knot_s / (side.knot_s + max(shortest_s, memory_s))
+        share = side.knot_s / (side.knot_s + max(shortest_s, self._memory_s()))
         coasting = not (side.most_effort or self.seen_rate)
         if coasting:  # what it loses by itself is what would hold it
             holding = min(max(side.efforts.mean(shortest_s) - side.slope / self.rate, 0.0), 1.0)
@@ -229,6 +233,14 @@ class Bound:
         self._answered_c += answer_c
         halvings = self._answered_c / (PRIOR_HALVES_AT * side.range_c)
         self.rate = max(RATE_RESERVE * self.seen_rate, self._prior_rate / (1 + halvings))
+
+    def _memory_s(self) -> float:
+        """How slowly u₀ follows a rising effort, which may be a law winding up on a loose probe."""
+        side, recent_s = self.side, RECENT_LAGS * self.side.lag_s
+        if self.certain and self.trusted_s < recent_s:
+            return self.trusted_s / 4
+        away = self.in_place and self.holding >= AWAY_EFFORT + side.table.outside_load
+        return min(recent_s, WEATHER_S) if away else WEATHER_S
 
     def _holding_now(self) -> float:
         """u₀, brought within what the effort that acts now, less what the slope takes, allows."""

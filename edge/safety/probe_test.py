@@ -126,6 +126,8 @@ class ProbeTest:
                 self._begin_round()
         for bound in self.bounds:
             if suspicion.dropped in (None, bound) and bound.has_risen(self.testing):
+                for other in self.bounds:
+                    other.share_certainty(bound)
                 self._clear()
             elif not self.testing:
                 bound.follow()
