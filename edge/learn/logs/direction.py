@@ -12,11 +12,11 @@ from edge.learn.logs.column import SWITCH_STATES, Column, label_of, split_words
 MAX_LABELS = 4
 """Heat, cool, off and brake."""
 _NAMES = split_words("dir direction polarity sign")
-_SIGNIFICANT = 6.0
-"""In standard errors. Well above the usual 2, as the residuals are correlated."""
+_SIGNIFICANT = 3.5
+"""In standard errors. Above the usual 2, as the residuals are correlated."""
 _MIN_ROWS = 10
-_BLOCKS = 2000
-"""The fit is over at most so many differences, so that a fast log's noise does not drown them."""
+_BLOCKS = 2000, 500, 120, 40
+"""The log is tried in so many blocks. Short ones drown in noise or lag, long ones blur changes."""
 
 
 def read_signs(column: Column, cool_when: str | None) -> pd.Series:
@@ -50,10 +50,11 @@ def check_one_way(readings_c: pd.Series, drive: Column, unused: Sequence[Column]
         driven = [str(label) for label in counts.index[counts >= _MIN_ROWS]]
         if len(driven) < 2:
             continue
-        scores = _effects(readings_c, [sizes * (labels == label) for label in driven])
-        reverses = scores.min() < -_SIGNIFICANT and scores.max() > _SIGNIFICANT
+        parts = [sizes * (labels == label) for label in driven]
+        tried = (_effects(readings_c, parts, blocks) for blocks in _BLOCKS)
+        scores = max(tried, key=_reversal)
         said = [label for label in driven if SWITCH_STATES.get(label) == -1]
-        if reverses or said or column.words & _NAMES:
+        if _reversal(scores) > _SIGNIFICANT or said or column.words & _NAMES:
             label = said[0] if said else driven[scores.argmin()]
             cooling = shlex.quote(_as_written(column, label)[:40])
             raise InputError(
@@ -68,9 +69,13 @@ def _as_written(column: Column, label: str) -> str:
     return cell.strip() if label and isinstance(cell, str) else label
 
 
-def _effects(readings_c: pd.Series, drives: Sequence[pd.Series]) -> np.ndarray:
+def _reversal(scores: np.ndarray) -> float:
+    return min(scores.max(), -scores.min())
+
+
+def _effects(readings_c: pd.Series, drives: Sequence[pd.Series], blocks: int) -> np.ndarray:
     """The t statistic of each b in the least-squares fit ΔT = Σ b·drive + a·T + c."""
-    rows = max(len(readings_c) // _BLOCKS, 1)
+    rows = max(len(readings_c) // blocks, 1)
     means = [drive.rolling(rows).mean().shift(1 - rows) for drive in drives]
     table = pd.concat([readings_c.shift(-rows) - readings_c, *means, readings_c], axis=1)
     samples = table.iloc[::rows].dropna().to_numpy()

@@ -87,7 +87,8 @@ def assign_roles(columns: list[Column], options: LogOptions) -> Roles:
     clocks = () if options.log_period_s else _clocks(free, time)
     free = [c for c in free if not any(c in clock for clock in clocks) and not c.is_stamp]
     free = [c for c in free if c.has_numbers and not c.words & _NEITHER]
-    ambient = ambient or _only([c for c in free if c.words & _AMBIENT and _is_ambient(c)])
+    ambients = [c for c in free if c.words & _AMBIENT and _is_ambient(c)]
+    ambient = ambient or _only(_prefer(ambients, lambda column: column.name == "ambient_c"))
     free = [c for c in free if not c.words & _AMBIENT]
     drives = [c for c in free if (c.words & _DRIVE or c.is_switch) and not in_degrees(c)]
     cooling = options.cooling
