@@ -9,14 +9,16 @@ from msgspec import structs
 from edge.errors import InputError
 from edge.learn import checks
 from edge.learn.design import Designer
-from edge.learn.fit import HORIZON, NETWORK_FILE, WINDOWS
+from edge.learn.feedback import SHORT_HORIZON
+from edge.learn.fit import NETWORK_FILE, WINDOWS
+from edge.learn.flaws import Inspector
 from edge.learn.network import Network
+from edge.learn.period import HORIZON
 from edge.learn.record import Record
-from edge.learn.selection import find_flaw
 from edge.learn.stability import stability_report
 from edge.learn.tflite import write_graph
 from edge.learn.train import train
-from edge.learn.windows import FOLDS, HELD_OUT, cut_windows
+from edge.learn.windows import HELD_OUT, cut_windows
 from edge.model.bundle import Bundle
 from edge.model.manifest import Dynamics
 from edge.model.predictor import FILE_NAME
@@ -43,7 +45,7 @@ def adapt(bundle: Bundle, records: Sequence[Record]) -> Bundle:
         records, factor, HORIZON + layout.delay, layout.past_drives, knots, WINDOWS
     )
     windows = replace(windows, period_s=manifest.period_s)
-    training, held_out = windows.select(*range(FOLDS)), windows.select(HELD_OUT, uniform=True)
+    training, held_out = windows.training(), windows.select(HELD_OUT, uniform=True)
 
     present = Network.from_bytes(bundle.files[NETWORK_FILE], dynamics)
     prior_std = present.prior_std._replace(
@@ -52,13 +54,17 @@ def adapt(bundle: Bundle, records: Sequence[Record]) -> Bundle:
         bias=np.full(layout.zones, LINEAR_PRIOR_STD),
     )
     network = train(replace(present, prior_std=prior_std), training, 30)
-    if flaw := find_flaw(network, training):
+    if flaw := Inspector(training).flaw(network):
         raise InputError(flaw)
     if not all(
         network.error_c(part) < MAX_ERROR_RATIO * present.error_c(part)
         for part in (training, held_out)
     ):
         raise InputError("The present model forecasts about as well.")
+
+    first = replace(training, step_weights=np.arange(len(training.step_weights)) < SHORT_HORIZON)
+    if network.error_c(first.training()) > present.error_c(first.training()):
+        raise InputError("Only long forecasts improve, as when feedback biases them.")
 
     noise_c = max(zone.response.noise_c for zone in manifest.zones if zone.response)
     tuned = Designer(windows, manifest.zones, noise_c).tuned_dynamics(network)

@@ -1,14 +1,11 @@
-"""Reasons to refuse data or a model, in the user's terms."""
+"""Reasons to refuse data, in the user's terms."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from edge.errors import InputError
-from edge.learn.network import Network
 from edge.learn.record import Record
-from edge.learn.windows import Windows
 from edge.model.manifest import AMBIENT, MAX_INPUTS
 from edge.model.rollout import WARM_UP
 
@@ -16,8 +13,6 @@ MIN_SAMPLES = 3 * WARM_UP
 """One warm-up, and twice as many samples again to forecast."""
 MIN_DRIVE_STD = 1e-3
 """A quarter of one step of 8-bit PWM."""
-MIN_EXPLAINED = 0.1
-"""The share of the forecast error that knowing the drive must remove."""
 RESERVED_NAMES = {AMBIENT, "time_s", "low_c", "high_c", "setpoint_c", "price"}
 """A controller's `ahead` has these keys beside the inputs' names."""
 
@@ -51,18 +46,4 @@ def check_length(records: Sequence[Record], factor: int) -> None:
             f"The data is too short: its longest unbroken stretch has {longest} samples at the "
             f"model's period, and a fit needs {MIN_SAMPLES}. Log for longer"
             + (", or give a shorter --period." if factor > 1 else ".")
-        )
-
-
-def check_model(network: Network, windows: Windows) -> None:
-    """The model must beat persistence, and itself with the future drive replaced by its mean."""
-    past = windows.lead_in + WARM_UP - 1 - network.layout.delay
-    segment_drives = windows.segment_drives.copy()
-    segment_drives[past:] = segment_drives[:past].mean(axis=0)
-    without_drive_c = network.error_c(replace(windows, segment_drives=segment_drives))
-    baseline_c = min(without_drive_c, windows.error_c(windows.readings_c[-1]))
-    if network.error_c(windows) > (1 - MIN_EXPLAINED) * baseline_c:
-        raise InputError(
-            "The drive explains almost none of the temperature's changes. Check the columns and "
-            "the wiring, or log larger and longer changes of drive."
         )

@@ -10,7 +10,7 @@ from edge.learn.network import Network
 from edge.learn.record import Record
 from edge.learn.second_order import SecondOrder, fit_second_order
 from edge.learn.tuning import TuningZone, tune_mpc, tune_pid
-from edge.learn.windows import FOLDS, Windows
+from edge.learn.windows import Windows
 from edge.model.manifest import Dynamics, Response, ZoneEntry
 from edge.model.state_space import StateSpace
 
@@ -31,7 +31,7 @@ def reading_noise_c(records: Sequence[Record], network: Network, windows: Window
 
 class Designer:
     def __init__(self, windows: Windows, zones: Sequence[ZoneEntry], noise_c: float) -> None:
-        self._windows = windows.select(*range(FOLDS + 1), uniform=True)
+        self._windows = windows.whole(uniform=True)
         self._period_s = windows.period_s
         self._zones, self._noise_c = zones, noise_c
 

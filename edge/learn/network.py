@@ -1,7 +1,9 @@
 """The model as it is trained: an actuator curve, a linear path and a network that corrects it."""
 
 import io
+import itertools
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,7 +11,7 @@ import numpy as np
 from edge.arrays import Floats
 from edge.learn.windows import Windows
 from edge.model.manifest import AMBIENT, Curve, Dynamics, Layout, Structure
-from edge.model.rollout import Predict, Rollout, lagged, roll_out
+from edge.model.rollout import Predict, Rollout, roll_out
 
 
 class Weights(NamedTuple):
@@ -26,10 +28,9 @@ class Weights(NamedTuple):
         return np.concatenate([array.ravel() for array in self])
 
     def split(self, flat: Floats) -> "Weights":
-        """Views of the last axis of `flat`, shaped like these weights."""
-        parts = np.split(flat, np.cumsum([array.size for array in self])[:-1], axis=-1)
-        pairs = zip(parts, self, strict=True)
-        return Weights(*(part.reshape(*flat.shape[:-1], *array.shape) for part, array in pairs))
+        """Views of `flat`, shaped like these weights."""
+        pairs = zip(self, itertools.accumulate(array.size for array in self), strict=True)
+        return Weights(*(flat[end - like.size : end].reshape(like.shape) for like, end in pairs))
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,17 @@ class Network:
     prior_std: Weights
     """Each weight's prior standard deviation about `prior_mean`. Zero fixes the weight."""
     prior_mean: Weights
+
+    @cached_property
+    def free(self) -> np.ndarray:
+        """Which of the flattened weights training may change."""
+        return self.prior_std.flat() > 0
+
+    def moved(self, change: Floats) -> Self:
+        """With this added to the free weights."""
+        flat = self.weights.flat()
+        flat[self.free] += change
+        return replace(self, weights=self.weights.split(flat))
 
     def with_weights(self, **changes: Floats) -> Self:
         return replace(self, weights=self.weights._replace(**changes))
@@ -74,25 +86,41 @@ class Network:
         return cls(*shape, centre, float(scale_c), linear, hidden, weights, fixed, weights)
 
     def __call__(self, inputs: Floats) -> Floats:
-        w, x = self.weights, inputs - self.centre
-        change = x @ (w.linear @ self.linear_features).T + w.bias
-        if w.hidden.size:
-            change += self._activations(x) @ w.output.T
-        return self.scale_c * change
+        linear, bias = self._linear_path
+        change = linear @ inputs.T + bias
+        if self.weights.hidden.size:
+            change += self.scale_c * self.weights.output @ self.activations(inputs.T)
+        return change.T
 
     def jacobian(self, inputs: Floats) -> Floats:
-        w = self.weights
-        backpropagated = (
-            w.output
-            * self._activation_slopes(self._activations(inputs - self.centre))[..., None, :]
-        )
-        nonlinear = np.tensordot(backpropagated, w.hidden @ self.hidden_features, axes=1)
-        return self.scale_c * (w.linear @ self.linear_features + nonlinear)
+        """∂change/∂input, indexed by row of `inputs`, zone and input."""
+        slopes = self.activation_slopes(self.activations(inputs.T))
+        by_unit = self.scale_c * self.weights.output[..., None] * slopes
+        shape = self.layout.zones, *inputs.T.shape
+        return np.moveaxis(np.broadcast_to(self.backpropagate(by_unit), shape), -1, 0)
+
+    def mean_jacobian(self, inputs: Floats) -> Floats:
+        slopes = self.activation_slopes(self.activations(inputs.T)).mean(axis=1)
+        return self.backpropagate((self.scale_c * self.weights.output * slopes)[..., None])[..., 0]
+
+    def backpropagate(self, by_unit: Floats) -> Floats:
+        """From ∂change/∂(each unit's sum) to ∂change/∂input. Units and inputs are on axis -2."""
+        linear = self._linear_path[0].astype(by_unit.dtype)[..., None]
+        hidden = self._hidden_path[0].astype(by_unit.dtype)
+        return linear + hidden.T @ by_unit if hidden.size else linear
+
+    def activations(self, columns: Floats) -> Floats:
+        """The hidden units, for a regressor in each column."""
+        matrix, bias = self._hidden_path
+        total = matrix @ columns + bias
+        return total.clip(0) if self.structure == "paper" else np.tanh(total)
+
+    def activation_slopes(self, units: Floats) -> Floats:
+        return np.sign(units) if self.structure == "paper" else 1 - units**2
 
     def efforts(self, windows: Windows) -> Floats:
-        return np.einsum(
-            "swzk,zk->swz", self._segment_drives(windows), np.exp(self.weights.log_slopes)
-        )
+        parts, slopes = windows.segments_of(self.layout), np.exp(self.weights.log_slopes)
+        return (slopes[:, None] @ parts)[:, :, 0].swapaxes(1, 2)
 
     def roll_out(self, windows: Windows, predict: Predict | None = None) -> Rollout:
         """`predict` stands in for the float network, as its TFLite file does in validation."""
@@ -102,31 +130,14 @@ class Network:
     def error_c(self, windows: Windows) -> float:
         return windows.error_c(self.roll_out(windows).forecast_c)
 
-    def sensitivities(self, windows: Windows, rollout: Rollout) -> Floats:
-        """∂forecast/∂weight for each free weight, by forward differentiation of `roll_out`."""
-        zones, lags = self.layout.zones, self.layout.temperatures
-        free = self.prior_std.flat() > 0
-        jacobians = self.jacobian(rollout.inputs)
-        derivatives = self._direct_effects(windows, rollout.inputs, jacobians).compress(
-            free, axis=-1
-        )
-        state = np.zeros((derivatives.shape[1], lags.stop + zones, derivatives.shape[-1]))
-        rows, columns = np.nonzero(self.prior_std.observer)
-        gains = np.arange(derivatives.shape[-1] - len(rows), derivatives.shape[-1])
-        for step, change in enumerate(derivatives):
-            change += jacobians[step, ..., lags] @ state[:, lags]
-            change += state[:, :zones] + state[:, lags.stop :]
-            state[:, zones : lags.stop] = state[:, : lags.stop - zones]
-            state[:, :zones] = change
-            if step < len(rollout.innovations_c):
-                state -= self.weights.observer @ change
-                state[:, rows, gains] += rollout.innovations_c[step][:, columns]
-        return derivatives[len(rollout.innovations_c) :]
+    def regressors(self, windows: Windows) -> Floats:
+        """A row for each step of each window."""
+        return self.roll_out(windows).inputs.reshape(-1, self.layout.width)
 
     def dynamics(self, windows: Windows) -> Dynamics:
         """The actuator curves, and the model linearised by its mean Jacobian over the windows."""
-        inputs = self.roll_out(windows).inputs.reshape(-1, self.layout.width)
-        jacobian = self.jacobian(inputs).mean(axis=0)
+        inputs = self.regressors(windows)
+        jacobian = self.mean_jacobian(inputs)
         knots = windows.knots
         rises = np.exp(self.weights.log_slopes) * np.diff(knots)
         efforts = np.column_stack([np.zeros(len(rises)), rises.cumsum(axis=1)])
@@ -144,38 +155,13 @@ class Network:
             hidden_units=len(self.weights.hidden),
         )
 
-    def _activations(self, x: Floats) -> Floats:
-        total = x @ (self.weights.hidden @ self.hidden_features).T + self.weights.hidden_bias
-        return total.clip(0) if self.structure == "paper" else np.tanh(total)
+    @cached_property
+    def _linear_path(self) -> tuple[Floats, Floats]:
+        """As a matrix on a column of the regressor, and an offset."""
+        matrix = self.scale_c * self.weights.linear @ self.linear_features
+        return matrix, (self.scale_c * self.weights.bias - matrix @ self.centre)[:, None]
 
-    def _activation_slopes(self, units: Floats) -> Floats:
-        return np.sign(units) if self.structure == "paper" else 1 - units**2
-
-    def _segment_drives(self, windows: Windows) -> Floats:
-        return windows.segment_drives[windows.lead_in - self.layout.past_drives :]
-
-    def _direct_effects(self, windows: Windows, inputs: Floats, jacobians: Floats) -> Floats:
-        """∂change/∂weight at each step, with the regressor's temperatures held constant."""
-        layout, x = self.layout, inputs - self.centre
-        flat = np.zeros((*jacobians.shape[:-1], self.weights.flat().size))
-        effects = self.weights.split(flat)
-        values = self._activations(x)
-        for zone in range(layout.zones):
-            effects.linear[:, :, zone, zone] = self.scale_c * x @ self.linear_features.T
-            effects.bias[:, :, zone, zone] = self.scale_c
-            effects.output[:, :, zone, zone] = self.scale_c * values
-        backpropagated = (
-            self.scale_c * self.weights.output * self._activation_slopes(values)[..., None, :]
-        )
-        effects.hidden_bias[:] = backpropagated
-        effects.hidden[:] = (
-            backpropagated[..., None] * (x @ self.hidden_features.T)[:, :, None, None]
-        )
-        if self.prior_std.log_slopes.any():
-            effort_parts = self._segment_drives(windows) * np.exp(self.weights.log_slopes)
-            parts = lagged(layout, effort_parts)[layout.lags - 1 :]
-            for zone in range(layout.zones):
-                own = slice(zone, None, layout.zones)
-                by_effort = jacobians[..., layout.efforts][..., own]
-                effects.log_slopes[:, :, :, zone] = by_effort @ parts[:, :, own]
-        return flat
+    @cached_property
+    def _hidden_path(self) -> tuple[Floats, Floats]:
+        matrix = self.weights.hidden @ self.hidden_features
+        return matrix, (self.weights.hidden_bias - matrix @ self.centre)[:, None]

@@ -34,7 +34,7 @@ class Record:
     def __len__(self) -> int:
         return len(self.temperatures_c)
 
-    def __getitem__(self, span: slice) -> "Record":
+    def __getitem__(self, span: slice | np.ndarray) -> "Record":
         return self._mapped(self.period_s, lambda values: values[span], lambda means: means[span])
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, optimize, signal
+from scipy import optimize, signal
 
 from edge.arrays import Floats
 from edge.learn.record import Record
@@ -14,6 +14,8 @@ from edge.learn.record import Record
 MAX_SAMPLES = 6000
 SEGMENTS = 8
 SHORTEST_SEGMENT = 100
+WRONG_SIGN_PENALTY = 2
+"""A fit with a negative gain is taken only if its squared error is this many times less."""
 
 
 class SecondOrder(NamedTuple):
@@ -35,21 +37,26 @@ def fit_second_order(records: Sequence[Record], zone: int) -> SecondOrder:
     records = _decimated(records)
     period_s = records[0].period_s
     longest = max(map(len, records))
-
-    def residuals(x: Sequence[float]) -> Floats:
-        return _project(records, zone, math.exp(x[0]), math.exp(x[1]), x[2])[1]
-
     starts = [
         (math.log(slow), math.log(slow * fast), min(slow * delay, longest / 5))
         for slow in np.geomspace(3, longest / 2, 7)
         for fast, delay in itertools.product((0.03, 0.2), (0.001, 0.05, 0.2, 0.8))
     ]
-    starts.sort(key=lambda x: np.square(residuals(x)).sum())
     bounds = (-1, -3, 0), (math.log(5 * longest), math.log(5 * longest), longest / 4)
+
+    def residuals(x: Sequence[float]) -> Floats:
+        return _project(records, zone, x)[1]
+
+    def cost(x: Sequence[float]) -> float:
+        """A periodic drive fits as well half a cycle later with the opposite sign."""
+        gain_c, residuals_c = _project(records, zone, x)
+        return float(residuals_c @ residuals_c) * (1 if gain_c > 0 else WRONG_SIGN_PENALTY)
+
+    starts.sort(key=cost)
     fits = [optimize.least_squares(residuals, x, bounds=bounds, max_nfev=25) for x in starts[:3]]
-    best = min(fits, key=lambda fit: fit.cost).x
+    best = min((fit.x for fit in fits), key=cost)
+    gain_c = _project(records, zone, best)[0]
     fast, slow = sorted(np.exp(best[:2]))
-    gain_c = _project(records, zone, slow, fast, best[2])[0]
     return SecondOrder(gain_c, slow * period_s, fast * period_s, best[2] * period_s)
 
 
@@ -67,10 +74,9 @@ def _decimated(records: Sequence[Record]) -> list[Record]:
     return [record for record in thinned if len(record) > 4] or records[:1]
 
 
-def _project(
-    records: Sequence[Record], zone: int, slow: float, fast: float, delay: float
-) -> tuple[float, Floats]:
-    """The least-squares gain and the residuals, for these lags and delay in samples."""
+def _project(records: Sequence[Record], zone: int, x: Sequence[float]) -> tuple[float, Floats]:
+    """The least-squares gain and the residuals, for x = [log τ₁, log τ₂, θ] in samples."""
+    slow, fast, delay = math.exp(x[0]), math.exp(x[1]), x[2]
     segment = max(sum(map(len, records)) // SEGMENTS, SHORTEST_SEGMENT)
     centre = records[0].drives[:, zone].mean()
     tables = []
@@ -79,21 +85,20 @@ def _project(
         drive = record.drives[:, zone] - centre
         inputs = [drive, drive**2, *np.delete(record.drives, zone, axis=1).T]
         columns = [np.interp(samples - 1 - delay, samples, values) for values in inputs]
-        columns += [
-            values / (np.abs(records[0].signals[name]).max() or 1)
-            for name, values in record.signals.items()
-        ]
-        filtered = _lag(_lag(np.array(columns), slow), fast)
-        table = np.column_stack([*filtered, record.temperatures_c[:, zone]])
-        for part in np.array_split(table, max(len(table) // segment, 1)):
-            free_response = np.exp(-np.arange(len(part))[:, None] / [np.inf, slow, fast])
-            tables.append(part - free_response @ linalg.lstsq(free_response, part, cond=1e-9)[0])
-    table = np.concatenate(tables)
-    responses, readings_c = table[:, :-1], table[:, -1]
-    weights = linalg.lstsq(responses, readings_c, cond=1e-7)[0]
-    driven_c = responses[:, :2] @ weights[:2]
-    gain_c = driven_c @ responses[:, 0] / max(responses[:, 0] @ responses[:, 0], 1e-30)
-    return float(gain_c), readings_c - responses @ weights
+        columns += record.signals.values()
+        rows = np.vstack(
+            [_lag(_lag(np.array(columns), slow), fast), record.temperatures_c[:, zone]]
+        )
+        count = max(len(record) // segment, 1)
+        parts = rows[:, : len(record) // count * count].reshape(len(rows), count, -1)
+        free = np.exp(-np.arange(parts.shape[2]) / np.array([[np.inf], [slow], [fast]]))
+        tables.append((parts - parts @ np.linalg.pinv(free, 1e-9) @ free).reshape(len(rows), -1))
+    table = np.hstack(tables)
+    responses, readings_c = table[:-1], table[-1]
+    sizes = np.linalg.norm(responses, axis=1) + 1e-9
+    weights = np.linalg.lstsq(responses.T / sizes, readings_c, 1e-7)[0] / sizes
+    gain_c = weights[:2] @ responses[:2] @ responses[0] / sizes[0] ** 2
+    return float(gain_c), readings_c - weights @ responses
 
 
 def _lag(rows: Floats, samples: float) -> Floats:

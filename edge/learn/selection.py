@@ -1,228 +1,182 @@
-"""Model selection by cross-validation, with a penalty on complexity.
+"""Model selection: linear models first, then a curve or a network if it earns its place.
 
 See "Training" in docs/theory.md.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-from msgspec import structs
-
-from edge.errors import InputError
+from edge.learn import feedback
+from edge.learn.candidates import (
+    SLOW_MODE_RATIO,
+    WALL_RATIO,
+    Candidate,
+    Trainer,
+    acceptable,
+    promoted,
+)
+from edge.learn.flaws import BIASED, Inspector
 from edge.learn.network import Network
 from edge.learn.second_order import SecondOrder
-from edge.learn.stability import chatters
-from edge.learn.structures import linear_start, one_step_start, with_curve, with_hidden_layer
+from edge.learn.skill import response_error
+from edge.learn.structures import (
+    one_step_start,
+    with_curve,
+    with_fixed_response,
+    with_hidden_layer,
+    with_tied_ambient,
+)
 from edge.learn.train import train
-from edge.learn.windows import FOLDS, Windows
-from edge.model.manifest import AMBIENT, Layout, Structure
-from edge.model.state_space import StateSpace
+from edge.learn.windows import Windows
+from edge.model.manifest import Layout, Structure
 
 LONGEST_LAGS = 10
 DELAY_SEARCH = 2
 """Periods either side of the second-order fit's dead time."""
+SCREENING_WINDOWS = 150
+"""Candidates are compared on this many windows. Only the winner is trained on them all."""
 HIDDEN_UNITS = 6
-"""For each zone. Half as many are tried too."""
-WEIGHT_PENALTY = 0.002
-"""The share by which each further weight must cut the error to be kept."""
-LAG_PENALTY = 0.015
-"""High orders fit poles and zeros that nearly cancel, which control worse."""
-DELAY_PENALTY = 0.005
-CHATTER_PENALTY = 3.0
-DISTURBED_ERROR = 0.2
-"""Data counts as disturbed if a third-order model's error is over this share of persistence's."""
-UNSTABLE_POLE = 1.002
-"""Chooses between two messages. Any pole of modulus 1 or more is rejected."""
-MAX_UNDERSHOOT = 0.2
-"""A step response that goes the wrong way by more than this share of its peak is rejected."""
-MAX_SCORE_RATIO = 2
-STAGES = 12
+"""For each zone, up to two. Half as many are tried too."""
+NETWORK_SAMPLES = 300
+"""No network is tried on fewer samples."""
+DISTURBED_ERROR = 0.1
+"""Data counts as disturbed if the low-order models' error is over this share of persistence's."""
+STAGES = 3
 """The number of progress reports."""
 
-WRONG_SIGN = (
-    "More drive makes it colder in this data. If the actuator cools, give --cooling; otherwise "
-    "check the columns and the wiring. A log taken under tight control needs setpoint changes."
-)
-UNSTABLE = (
-    "The model that fits this data is unstable: its temperature runs away under a steady drive. "
-    "Log for longer, with the drive held at several levels until the temperature levels off."
-)
 
-
-class Candidate(NamedTuple):
-    network: Network
-    score: float
-    flaw: str | None
+class Selected(NamedTuple):
+    networks: list[Network]
+    """The acceptable models of the structure that was asked for, best first."""
+    linear: Network
+    inspector: Inspector
+    """What they must still pass after further training."""
+    response_error: float
 
 
 def delay_of(second_orders: Sequence[SecondOrder], period_s: float) -> int:
     return int(min(second_order.delay_s for second_order in second_orders) / period_s)
 
 
-def weight_steps(windows: Windows, second_orders: Sequence[SecondOrder]) -> Windows:
-    """For disturbed data, such as a building's, divide each step's weight by its forecast error."""
-    training = windows.select(*range(FOLDS))
-    simple = _best_delay(_base_layout(windows, second_orders), 3, second_orders, training)
-    if (
-        not DISTURBED_ERROR
-        < simple.error_c(training) / training.error_c(training.readings_c[-1])
-        < np.inf
-    ):
-        return windows
-    errors_c = training.errors_by_step_c(simple.roll_out(training).forecast_c)
-    return replace(
-        windows, step_weights=windows.step_weights / np.maximum.accumulate(errors_c + 1e-9)
-    )
-
-
 def select_model(
     windows: Windows,
+    short: Callable[[], Windows],
     second_orders: Sequence[SecondOrder],
     structure: Structure,
     advance: Callable[[], object],
-) -> tuple[list[Network], Network]:
-    """The acceptable models of this structure, best first, and the best linear one."""
-    validate = _CrossValidator(
-        windows, max(second_orders, key=lambda second_order: second_order.lag_s), advance
-    )
-    base = _base_layout(windows, second_orders)
-    short = [_best_delay(base, lags, second_orders, validate.training) for lags in (2, 3, 4)]
+) -> Selected:
+    """`short` gives windows of short forecasts, which only disturbed data needs."""
+    few = windows.training().sparse(SCREENING_WINDOWS)
+    trainer = Trainer(few, second_orders, Inspector(few))
+    pilots = [_best_delay(trainer, lags) for lags in (2, 3, 4)]
     advance()
-    layouts = [network.layout for network in short]
+    error_c = min(pilot.error_c(few) for pilot in pilots)
+    if error_c > DISTURBED_ERROR * few.error_c(few.readings_c[-1]):
+        return _select_disturbed(trainer, pilots, short().training(), structure, advance)
+    linear = [trainer.candidate(start) for start in _linear(trainer, pilots, structure)]
+    best_linear = acceptable(linear)[0].network
+    error = response_error(best_linear, few, len(few.targets_c))
+    advance()
+    starts = [*pilots, with_curve(best_linear)]
     if structure == "narx":
-        layouts.append(_resized(base, LONGEST_LAGS, max(layouts[0].delay - 1, 0)))
-    linear = [validate(_best_start(layout, second_orders, validate.training)) for layout in layouts]
-    best_linear = _acceptable(linear)[0]
-    if structure == "paper":
-        start = train(
-            linear_start(
-                Layout(zones=base.zones, lags=2, drive_lags=2, delay=0, ambient=False),
-                second_orders,
-                windows,
-            ),
-            validate.training,
-            30,
+        curved = [trainer.candidate(start) for start in starts]
+        kept = promoted(linear, curved)
+        if few.samples >= NETWORK_SAMPLES:
+            kept = promoted(kept, _networks(trainer, curved, structure))
+    else:
+        kept = _structured(trainer, starts, structure)
+    advance()
+    return Selected([c.network for c in acceptable(kept)], best_linear, trainer.inspector, error)
+
+
+def _select_disturbed(
+    trainer: Trainer,
+    pilots: Sequence[Network],
+    short: Windows,
+    structure: Structure,
+    advance: Callable[[], object],
+) -> Selected:
+    """Each model's response to the drive must agree with that of an anchor, which is unbiased.
+
+    The drive and the temperature also betray disturbances that were not measured. A network would
+    learn that, so none is tried unless the structure has one.
+    """
+    unbiased, horizon = replace(trainer, windows=short), len(trainer.windows.targets_c)
+    straight, anchor = feedback.anchors(unbiased, pilots[1].layout.delay)
+    inspector = trainer.inspector.anchored_to(anchor)
+    trainer = replace(trainer, inspector=inspector)
+    starts = list(_linear(trainer, pilots, structure))
+    for pilot in pilots[1:]:
+        wall = trainer.start(pilot.layout, WALL_RATIO)
+        starts += [with_tied_ambient(wall) if pilot.layout.ambient else wall]
+    linear = [each for each in map(trainer.candidate, starts) if each.flaw != BIASED]
+    if all(each.flaw for each in linear):
+        feedback.check_identifiable(straight, short, inspector)
+    held = trainer.candidate(with_fixed_response(straight))
+    linear.append(held._replace(flaw=None))
+    best_linear = acceptable(linear)[0].network
+    trained_on = (
+        (straight, short) if best_linear is held.network else (best_linear, trainer.windows)
+    )
+    error = response_error(*trained_on, horizon)
+    advance()
+    if structure == "narx":
+        curved = (
+            [] if anchor is straight else [with_curve(best_linear), with_fixed_response(anchor)]
         )
-        return _acceptable([validate(with_hidden_layer(start, "paper", 10), 300)]), best_linear
-    starts = [*short, with_curve(best_linear)]
-    curved = [validate(replace(network, structure=structure)) for network in starts]
-    if structure == "hammerstein":
-        return _acceptable(curved), best_linear
-    filtered = [candidate for candidate in curved if candidate.network.layout.lags < LONGEST_LAGS]
-    best_short = min(filtered, key=lambda candidate: candidate.score).network
-    extensions = [(best_short, HIDDEN_UNITS // 2), (best_short, HIDDEN_UNITS)]
-    if best_short is not curved[1].network:  # unmodelled nonlinearity can bias the choice of lags
-        extensions.append((curved[1].network, HIDDEN_UNITS))
-    with_network = [
-        validate(with_hidden_layer(n, structure, units * windows.zones), 70)
-        for n, units in extensions
-    ]
-    return _acceptable(with_network + (linear + curved if structure == "narx" else [])), best_linear
+        kept = promoted(linear, map(trainer.candidate, curved))
+    else:
+        kept = _structured(trainer, [*pilots, with_curve(best_linear)], structure)
+    advance()
+    return Selected([each.network for each in acceptable(kept)], best_linear, inspector, error)
 
 
-class _CrossValidator:
-    def __init__(
-        self, windows: Windows, second_order: SecondOrder, advance: Callable[[], object]
-    ) -> None:
-        folds = range(FOLDS)
-        self.training = windows.select(*folds)
-        self._splits = [(windows.select(*{*folds} - {f}), windows.select(f)) for f in folds]
-        self._second_order, self._advance = second_order, advance
+def _best_delay(trainer: Trainer, lags: int) -> Network:
+    """The curve is free, so that actuator nonlinearity does not bias the dead time.
 
-    def __call__(self, start: Network, iterations: int = 40) -> Candidate:
-        network = train(start, self.training, iterations)
-        errors_c = [
-            train(network, training, 10).error_c(testing) for training, testing in self._splits
-        ]
-        weights = np.count_nonzero(network.prior_std.flat()) / network.layout.zones
-        penalty = WEIGHT_PENALTY * weights + LAG_PENALTY * network.layout.lags
-        flaw = find_flaw(network, self.training)
-        if not flaw and network.weights.hidden.size:
-            penalty += CHATTER_PENALTY * chatters(network, self.training, self._second_order)
-        self._advance()
-        return Candidate(network, float(np.linalg.norm(errors_c)) * (1 + penalty), flaw)
+    No dead time is tried too, since feedback can make a second-order fit find a false one.
+    """
+    found = delay_of(trainer.second_orders, trainer.windows.period_s)
+    near = range(max(found - DELAY_SEARCH, 0), found + (DELAY_SEARCH if lags < 4 else 1))
+    layouts = [trainer.layout(lags, delay) for delay in sorted({0, *near})]
+    return trainer.best_of(with_curve(s) for each in layouts for s in _starts(trainer, each))
 
 
-def find_flaw(network: Network, windows: Windows) -> str | None:
-    """The message for a model that is unstable or has the wrong sign of gain, or else None."""
-    with np.errstate(all="ignore"):
-        if not np.isfinite(network.error_c(windows)):
-            return UNSTABLE
-    system = StateSpace(network.layout, np.array(network.dynamics(windows).jacobian))
-    steps = system.step_response(network.layout.delay + len(windows.targets_c))
-    own = steps.diagonal(axis1=1, axis2=2)
-    slowest = np.abs(system.poles()).max()
-    if slowest > UNSTABLE_POLE:
-        return UNSTABLE
-    if (own[-1] <= 0).any() or (own.min(axis=0) < -MAX_UNDERSHOOT * own.max(axis=0)).any():
-        return WRONG_SIGN
-    if slowest >= 1:
-        return UNSTABLE
-    return (
-        None
-        if (np.linalg.solve(system.loss, system.input_gain).diagonal() > 0).all()
-        else WRONG_SIGN
-    )
+def _starts(trainer: Trainer, layout: Layout) -> list[Network]:
+    slow_modes = {2: [0], 3: [0, SLOW_MODE_RATIO]}.get(layout.lags, [SLOW_MODE_RATIO])
+    return [trainer.start(layout, slow_mode) for slow_mode in slow_modes]
 
 
-def _base_layout(windows: Windows, second_orders: Sequence[SecondOrder]) -> Layout:
-    return Layout(
-        zones=windows.zones,
-        lags=2,
-        drive_lags=2,
-        delay=delay_of(second_orders, windows.period_s),
-        ambient=AMBIENT in windows.signal_names,
-        inputs=tuple(name for name in windows.signal_names if name != AMBIENT),
-    )
+def _linear(trainer: Trainer, pilots: Sequence[Network], structure: Structure) -> Iterator[Network]:
+    layouts = [pilot.layout for pilot in pilots]
+    if structure == "narx" and trainer.windows.zones <= 2:
+        layouts.append(trainer.layout(LONGEST_LAGS, max(layouts[0].delay - 1, 0)))
+    for layout in layouts:
+        starts = _starts(trainer, layout)
+        yield trainer.best_of([*starts, one_step_start(starts[0], trainer.windows)])
 
 
-def _resized(layout: Layout, lags: int, delay: int) -> Layout:
-    signal_lags = min(lags, 4) if layout.inputs else 1
-    return structs.replace(layout, lags=lags, drive_lags=lags, delay=delay, signal_lags=signal_lags)
+def _structured(
+    trainer: Trainer, starts: Sequence[Network], structure: Structure
+) -> list[Candidate]:
+    """Candidates of a structure that the user named, which need not earn its place."""
+    if structure == "paper":
+        layout = Layout(zones=trainer.windows.zones, lags=2, drive_lags=2, delay=0, ambient=False)
+        start = train(trainer.start(layout), trainer.windows, 30)
+        return [trainer.candidate(with_hidden_layer(start, "paper", 10), 300)]
+    curved = [trainer.candidate(replace(start, structure=structure)) for start in starts]
+    return curved if structure == "hammerstein" else list(_networks(trainer, curved, structure))
 
 
-def _best_start(layout: Layout, second_orders: Sequence[SecondOrder], windows: Windows) -> Network:
-    starts = _linear_starts(layout, second_orders, windows)
-    return _best_trained([*starts, one_step_start(starts[0], windows)], windows)
-
-
-def _best_delay(
-    base: Layout, lags: int, second_orders: Sequence[SecondOrder], windows: Windows
-) -> Network:
-    """The best dead time. The curve is free, so that actuator nonlinearity does not bias it."""
-    delays = range(
-        max(base.delay - DELAY_SEARCH, 0), base.delay + (DELAY_SEARCH if lags < 4 else 1)
-    )
-    layouts = [_resized(base, lags, delay) for delay in delays]
-    starts = [
-        start for layout in layouts for start in _linear_starts(layout, second_orders, windows)
-    ]
-    return _best_trained([with_curve(start) for start in starts], windows)
-
-
-def _linear_starts(
-    layout: Layout, second_orders: Sequence[SecondOrder], windows: Windows
-) -> list[Network]:
-    kinds = {2: [False], 3: [False, True]}.get(layout.lags, [True])
-    return [linear_start(layout, second_orders, windows, slow_mode) for slow_mode in kinds]
-
-
-def _best_trained(starts: Sequence[Network], windows: Windows) -> Network:
-    def rank(network: Network) -> tuple[bool, float]:
-        """A near tie goes to the shorter dead time, whose model can also express the longer."""
-        error_c = network.error_c(windows) * (1 + DELAY_PENALTY * network.layout.delay)
-        return find_flaw(network, windows) is not None, error_c
-
-    return min((train(start, windows, 15) for start in starts), key=rank)
-
-
-def _acceptable(candidates: Sequence[Candidate]) -> list[Network]:
-    """The models with no flaw and a score within `MAX_SCORE_RATIO` of the best, in order."""
-    ranked = sorted(candidates, key=lambda candidate: candidate.score)
-    worst = MAX_SCORE_RATIO * ranked[0].score
-    networks = [each.network for each in ranked if each.flaw is None and each.score <= worst]
-    if not networks:
-        raise InputError(ranked[0].flaw)
-    return networks
+def _networks(
+    trainer: Trainer, curved: Sequence[Candidate], structure: Structure
+) -> Iterator[Candidate]:
+    filtered = [each for each in curved if each.network.layout.lags < LONGEST_LAGS]
+    best = min(filtered, key=lambda candidate: candidate.score).network
+    units = HIDDEN_UNITS * min(trainer.windows.zones, 2)
+    extensions = [(best, units // 2), (best, units)]
+    if best.layout.lags != 3:  # unmodelled nonlinearity can bias the choice of lags
+        extensions.append((curved[1].network, units))
+    for network, count in extensions:
+        yield trainer.candidate(with_hidden_layer(network, structure, count), 70)

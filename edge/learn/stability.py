@@ -12,7 +12,7 @@ from scipy import linalg
 from edge.arrays import Floats
 from edge.control.estimator import Estimator
 from edge.control.horizon import Horizon
-from edge.errors import InputError
+from edge.learn.flaws import Unfit
 from edge.learn.loop import (
     Linear,
     delay_margin,
@@ -39,7 +39,7 @@ JACOBIAN_MARGIN = 1.5
 MAX_GROWTH = 1.02
 
 
-class UnstableLoop(InputError):
+class UnstableLoop(Unfit):
     """A model and its tuning that must not be installed."""
 
 
@@ -52,9 +52,9 @@ def stability_report(network: Network, dynamics: Dynamics, windows: Windows) -> 
     feedback = mpc_feedback(Horizon(nominal, dynamics.tuning))
     observer = Estimator(nominal, dynamics.tuning).high_gain
     controller = mpc_controller(nominal, feedback, observer)
-    inputs = network.roll_out(windows).inputs.reshape(-1, dynamics.layout.width)
+    inputs = network.regressors(windows)
     groups = np.array_split(inputs[np.argsort(inputs[:, 0])], POINTS)
-    systems = [StateSpace(dynamics.layout, network.jacobian(rows).mean(axis=0)) for rows in groups]
+    systems = [StateSpace(dynamics.layout, network.mean_jacobian(rows)) for rows in groups]
     loops = [_closed_loop(system, controller) for system in systems]
     lyapunov = _common_lyapunov(loops)
     report = []
@@ -86,8 +86,8 @@ def stability_report(network: Network, dynamics: Dynamics, windows: Windows) -> 
 
 def chatters(network: Network, windows: Windows, second_order: SecondOrder) -> bool:
     """Whether replanning diverges at any of a 3 × 3 grid of steady temperatures and efforts."""
-    layout, mean = network.layout, np.array(network.dynamics(windows).jacobian)
-    inputs = network.roll_out(windows).inputs.reshape(-1, layout.width)
+    layout, inputs = network.layout, network.regressors(windows)
+    mean = network.mean_jacobian(inputs)
     levels = np.linspace(inputs.min(axis=0), inputs.max(axis=0), 3)
     is_effort = np.isin(np.arange(layout.width), np.r_[layout.efforts])
     steady = np.array([np.where(is_effort, a, b) for a, b in itertools.product(levels, repeat=2)])

@@ -12,7 +12,6 @@ from edge.learn.second_order import SecondOrder
 from edge.learn.windows import Windows
 from edge.model.manifest import Layout, Structure
 
-SLOW_MODE_RATIO = 4
 MIN_AMBIENT_STD_C = 0.1
 MAX_OBSERVED_LAGS = 4
 """A model with more lags filters its own readings, so its observer corrects only the newest."""
@@ -22,18 +21,18 @@ DIFFERENCE_STD = 0.7
 """That of the weights on the first difference. Each older one has `STD_DECAY` times as much."""
 STD_DECAY = 0.8
 LOG_SLOPE_STD = 2.0
-HIDDEN_STD = 0.5
+HIDDEN_STD = 0.9
 
 
 def linear_start(
-    layout: Layout, second_orders: Sequence[SecondOrder], windows: Windows, slow_mode: bool = False
+    layout: Layout, second_orders: Sequence[SecondOrder], windows: Windows, slow_mode: float = 0
 ) -> Network:
-    """The second-order fit as a model. `slow_mode` adds a slow pole and a zero that cancels it.
+    """The second-order fit as a model. `slow_mode` adds a pole that much slower, and a zero on it.
 
     Training can separate the two, to model a second mass such as a room's walls.
     """
     zones = layout.zones
-    readings_c, drives = windows.readings_c, windows.segment_drives.sum(axis=-1)
+    readings_c, drives = windows.readings_c, windows.segment_drives.sum(axis=2)
     change_c = float(np.diff(readings_c, axis=0).std()) + 1e-6
     drive_std = float(drives.std()) + 1e-6
     signals = windows.signals_of(layout)
@@ -54,7 +53,7 @@ def linear_start(
     centre = np.concatenate(
         [
             np.tile(readings_c.mean(axis=(0, 1)), layout.lags),
-            np.tile(drives.mean(axis=(0, 1)), layout.drive_lags),
+            np.tile(drives.mean(axis=(0, 2)), layout.drive_lags),
             np.tile(signals.mean(axis=(0, 1)), layout.signal_lags),
         ]
     )
@@ -78,8 +77,10 @@ def linear_start(
     by_lag = np.concatenate([std_by_lag[: layout.lags], std_by_lag[: layout.drive_lags]]).repeat(
         zones
     )
-    by_signal = np.outer(std_by_lag[: layout.signal_lags], moved)  # only what moved can be learned
-    by_signal[0, is_ambient] *= 2 * np.abs(weights.linear[:, :zones]).max() / LEVEL_STD
+    by_signal = np.full((layout.signal_lags, layout.signals), LEVEL_STD)
+    by_signal[:, is_ambient] = 0  # it changes too slowly for older values to add anything
+    by_signal[0, is_ambient] = 2 * np.abs(weights.linear[:, :zones]).max()
+    by_signal *= moved
     prior_std = weights._replace(
         linear=np.tile(np.append(by_lag, by_signal), (zones, 1)),
         bias=np.full(zones, LEVEL_STD),
@@ -101,6 +102,23 @@ def one_step_start(network: Network, windows: Windows) -> Network:
     wanted = changes_c.reshape(-1, layout.zones) / network.scale_c
     solved = linalg.lstsq(np.column_stack([features, np.ones(len(features))]), wanted, 1e-4)[0]
     return arx.with_weights(linear=solved[:-1].T, bias=solved[-1])
+
+
+def with_tied_ambient(network: Network) -> Network:
+    """The ambient acts only through the heat lost to it, so a steady degree gives one degree."""
+    linear, prior_std = network.weights.linear.copy(), network.prior_std.linear.copy()
+    own = _ambient_column(network.layout)
+    linear[:, own] = prior_std[:, own] = 0
+    tied = replace(network, prior_std=network.prior_std._replace(linear=prior_std))
+    return tied.with_weights(linear=linear)
+
+
+def with_fixed_response(network: Network) -> Network:
+    """Only the inputs' weights, the bias and the observer are left to train."""
+    linear = network.prior_std.linear.copy()
+    linear[:, : _ambient_column(network.layout).stop] = 0
+    fixed = replace(network, prior_std=network.prior_std._replace(linear=linear))
+    return fixed.with_fixed("log_slopes")
 
 
 def with_curve(network: Network) -> Network:
@@ -151,9 +169,7 @@ def _without_linear_path(network: Network) -> Network:
 
 def _connections(network: Network, structure: Structure, units: int) -> tuple[Floats, Floats]:
     """The features of the hidden layer, and which of them each unit sees."""
-    layout, zones = network.layout, network.layout.zones
-    lags = np.concatenate([np.arange(layout.lags), np.arange(layout.drive_lags)]).repeat(zones)
-    lags = np.append(lags, np.arange(layout.signal_lags).repeat(layout.signals))
+    layout, lags = network.layout, _lags(network.layout)
     if structure in ("anarx", "sanarx"):  # one small network for each lag
         level = network.linear_features[0, 0], network.linear_features[layout.efforts].max()
         scales = np.full(layout.width, level[0])
@@ -163,6 +179,12 @@ def _connections(network: Network, structure: Structure, units: int) -> tuple[Fl
         return np.diag(scales), (owners[:, None] == lags) * np.sign(network.prior_std.linear[0])
     features = network.linear_features[(lags < 2) & (network.prior_std.linear[0] > 0)]
     return features, np.ones((units, len(features)))
+
+
+def _lags(layout: Layout) -> np.ndarray:
+    """How old each entry of the regressor is, among those of its kind."""
+    by_zone = np.r_[: layout.lags, : layout.drive_lags].repeat(layout.zones)
+    return np.append(by_zone, np.arange(layout.signal_lags).repeat(layout.signals))
 
 
 def _ambient_column(layout: Layout) -> slice:
@@ -177,12 +199,12 @@ def _differences(lags: int, zones: int, level: float, change: float) -> Floats:
 
 
 def _discretised(
-    layout: Layout, zone: int, second_order: SecondOrder, period_s: float, slow_mode: bool
+    layout: Layout, zone: int, second_order: SecondOrder, period_s: float, slow_mode: float
 ) -> Floats:
     """The second-order fit, as weights on the regressor."""
     slow, fast = np.exp(-period_s / np.array([second_order.slow_s, second_order.fast_s]))
-    cancelled = np.poly([slow ** (1 / SLOW_MODE_RATIO)] * slow_mode)
-    taps = np.arange(layout.drive_lags - slow_mode)
+    cancelled = np.poly([slow ** (1 / slow_mode)] if slow_mode else [])
+    taps = np.arange(layout.drive_lags - bool(slow_mode))
     arrival = np.clip(second_order.delay_s / period_s + fast / 2 - layout.delay, 0, taps[-1])
     loss = (1 - slow) * (1 - fast)
     numerator = np.convolve(

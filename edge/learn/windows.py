@@ -11,10 +11,10 @@ from edge.learn.record import Record
 from edge.model.manifest import AMBIENT, Layout
 from edge.model.rollout import WARM_UP
 
-FOLDS = 3
+FOLDS = 6
 HELD_OUT = FOLDS
 """The label of the samples that are never a training target, and give the reported error."""
-_LABELS = np.array([0, 1, 2, HELD_OUT, 0, 1, 2])
+_LABELS = np.array([0, 1, 2, HELD_OUT, 3, 4, 5])
 _OUTSIDE = -1
 STEP_WEIGHT_OFFSET = 4
 """The error j steps ahead has a weight of 1/√(j + this) in training."""
@@ -22,7 +22,7 @@ STEP_WEIGHT_OFFSET = 4
 
 @dataclass(frozen=True)
 class Windows:
-    """Each array is indexed by sample, then window, then channel."""
+    """Unless it says otherwise, each array is indexed by sample, then window, then channel."""
 
     period_s: float
     readings_c: Floats
@@ -30,9 +30,10 @@ class Windows:
     """The temperatures after `readings_c`."""
     knots: Floats
     segment_drives: Floats
-    """For each zone, the part of the drive within each segment between the `knots`.
+    """The part of the drive within each segment between the `knots`.
 
-    The effort is the sum of these parts, each times its segment's slope.
+    It is indexed by sample, zone, segment and window. The effort is the sum of these parts, each
+    times its segment's slope.
     """
     lead_in: int
     """How many samples before the readings `segment_drives` starts."""
@@ -48,16 +49,42 @@ class Windows:
     def select(self, *labels: int, uniform: bool = False) -> Self:
         """The windows with targets of these labels. `uniform` ignores `step_weights`."""
         chosen = np.isin(self.labels, labels)
-        kept = chosen.any(axis=0)
         step_weights = np.ones(len(chosen)) if uniform else self.step_weights
-        weights = (chosen[:, kept] * step_weights[:, None])[..., None] * np.ones(self.zones)
-        arrays = "readings_c", "targets_c", "segment_drives", "signals", "labels"
+        weights = (chosen * step_weights[:, None])[..., None] * np.ones(self.zones)
         return replace(
             self,
-            **{name: getattr(self, name)[:, kept] for name in arrays},
             weights=weights / np.linalg.norm(weights),
             samples=round(self.samples * chosen.sum() / (self.labels != _OUTSIDE).sum()),
+        ).part(np.flatnonzero(chosen.any(axis=0)))
+
+    def training(self) -> Self:
+        return self.select(*range(FOLDS))
+
+    def whole(self, uniform: bool = False) -> Self:
+        return self.select(*range(FOLDS), HELD_OUT, uniform=uniform)
+
+    def part(self, kept: np.ndarray) -> Self:
+        """These windows, with their weights as they are."""
+        arrays = "readings_c", "targets_c", "signals", "labels", "weights"
+        return replace(
+            self,
+            **{name: getattr(self, name).take(kept, axis=1) for name in arrays},
+            segment_drives=self.segment_drives.take(kept, axis=-1),
         )
+
+    def fold(self, label: int) -> Self:
+        """Only the targets of this label, so the folds' squared errors sum to the whole's."""
+        chosen = self.labels == label
+        only = replace(self, weights=self.weights * chosen[..., None])
+        return only.part(np.flatnonzero(chosen.any(axis=0)))
+
+    def sparse(self, most: int) -> Self:
+        """At most this many windows, evenly spread, which stand for them all."""
+        few = self.part(np.linspace(0, self.count - 1, min(most, self.count)).astype(int))
+        return replace(few, weights=few.weights / np.linalg.norm(few.weights))
+
+    def segments_of(self, layout: Layout) -> Floats:
+        return self.segment_drives[self.lead_in - layout.past_drives :]
 
     def signals_of(self, layout: Layout) -> Floats:
         return self.signals[..., [self.signal_names.index(name) for name in layout.signal_names]]
@@ -71,14 +98,28 @@ class Windows:
         return np.sqrt(squares.sum(axis=(1, 2)) / (self.weights**2).sum(axis=(1, 2)).clip(1e-12))
 
     @property
+    def count(self) -> int:
+        return self.readings_c.shape[1]
+
+    @property
     def zones(self) -> int:
         return self.readings_c.shape[2]
 
 
 def cut_windows(
-    records: Sequence[Record], factor: int, horizon: int, lead_in: int, knots: Floats, most: int
+    records: Sequence[Record],
+    factor: int,
+    horizon: int,
+    lead_in: int,
+    knots: Floats,
+    most: int,
+    steps: int | None = None,
 ) -> Windows:
-    """Up to `most` windows, at `factor` times the records' period and in every phase of it."""
+    """Up to `most` windows, at `factor` times the records' period and in every phase of it.
+
+    Their forecasts stop after `steps`, if given. The samples' labels do not depend on that.
+    """
+    steps = steps or horizon
     lengths = np.array([len(record) for record in records])
     firsts = np.cumsum(lengths) - lengths
     room = (lengths - WARM_UP * factor).clip(0)
@@ -86,7 +127,7 @@ def cut_windows(
     owner = np.searchsorted(np.cumsum(room), picks, side="right")
     starts = firsts[owner] + picks - (np.cumsum(room) - room)[owner]
     first, last = firsts[owner], firsts[owner] + lengths[owner] - 1
-    wanted = starts + factor * np.arange(-lead_in, WARM_UP + horizon)[:, None]
+    wanted = starts + factor * np.arange(-lead_in, WARM_UP + steps)[:, None]
     rows = wanted.clip(first, last)
 
     temperatures_c = np.concatenate([record.temperatures_c for record in records])[rows[lead_in:]]
@@ -95,13 +136,13 @@ def cut_windows(
     within = (wanted[:-1] + offsets[:, None, None]).clip(first, last)
     segment_drives = sum(_split_by_segment(drives[each], knots) for each in within)
     names = tuple(records[0].signals)
-    signals = np.empty((WARM_UP + horizon - 1, len(starts), len(names)))
+    signals = np.empty((WARM_UP + steps - 1, len(starts), len(names)))
     for index, name in enumerate(names):
         values = np.concatenate([record.signals[name] for record in records])
         signals[..., index] = values[within[: 1 if name == AMBIENT else None, lead_in:]].mean(0)
 
     targets = slice(lead_in + WARM_UP, None)
-    rounds = np.clip(room.sum() // (2 * horizon * factor * len(_LABELS)), 1, 4)
+    rounds = np.clip(room.sum() // (horizon * factor * len(_LABELS)), 1, 4)
     place = (rows[targets] - starts + picks - WARM_UP * factor) / room.sum()
     labels = _LABELS[(place * rounds * len(_LABELS)).astype(int) % len(_LABELS)]
     return Windows(
@@ -109,14 +150,14 @@ def cut_windows(
         readings_c=temperatures_c[:WARM_UP],
         targets_c=temperatures_c[WARM_UP:],
         knots=knots,
-        segment_drives=np.asarray(segment_drives) / len(within),
+        segment_drives=np.moveaxis(segment_drives, 1, -1).copy() / len(within),
         lead_in=lead_in,
         signal_names=names,
         signals=signals,
         labels=np.where(wanted[targets] <= last, labels, _OUTSIDE),
         weights=np.zeros(0),
-        step_weights=1 / np.sqrt(np.arange(horizon) + STEP_WEIGHT_OFFSET),
-        samples=int(lengths.sum()) // factor,
+        step_weights=1 / np.sqrt(np.arange(steps) + STEP_WEIGHT_OFFSET),
+        samples=min(int(lengths.sum()) // factor, len(starts) * steps),
     )
 
 

@@ -193,7 +193,10 @@ class Dynamics(Struct, frozen=True, kw_only=True):
 
 
 class Validation(Struct, frozen=True, kw_only=True):
-    """RMS forecast errors over `horizon` periods, on samples that no fit has seen."""
+    """RMS forecast errors over `horizon` periods, on samples held out of selection and training.
+
+    The model then has one last round of training on all the samples.
+    """
 
     samples: int
     horizon: int
@@ -202,6 +205,8 @@ class Validation(Struct, frozen=True, kw_only=True):
     linear_c: float
     persistence_c: float
     """The error of forecasting that the temperature stays as it is."""
+    cautions: tuple[str, ...] = ()
+    """Reasons to doubt that the model is fit for control, as sentences."""
 
 
 class Margins(Struct, frozen=True, kw_only=True):

@@ -23,18 +23,15 @@ class Rollout(NamedTuple):
     innovations_c: Floats
 
 
-def lagged(layout: Layout, efforts: Floats) -> Floats:
-    """For each sample, the rows of `efforts` that act on it. They start `past_drives` early."""
-    return _newest_first(efforts, layout.drive_lags, len(efforts) - layout.past_drives, 2)
-
-
 def lagged_signals(layout: Layout, signals: Floats) -> Floats:
     """For each sample, the regressor's signals. They start `signal_lags` - 1 samples early."""
-    return _newest_first(signals, layout.signal_lags, len(signals) - layout.signal_lags + 1, -1)
+    count = len(signals) - layout.signal_lags + 1
+    return np.hstack(newest_first(signals, layout.signal_lags, count))
 
 
-def _newest_first(rows: Floats, lags: int, count: int, axis: int) -> Floats:
-    return np.concatenate([rows[start : start + count] for start in range(lags)[::-1]], axis)
+def newest_first(samples: Floats, lags: int, count: int) -> list[Floats]:
+    """For each lag, `count` successive samples. The oldest lag starts at the first."""
+    return [samples[start : start + count] for start in reversed(range(lags))]
 
 
 def roll_out(
@@ -46,20 +43,26 @@ def roll_out(
     signals: Floats,
 ) -> Rollout:
     """Arrays are indexed by sample, window and channel. The forecast runs to the last effort."""
-    zones, first, lags = layout.zones, layout.lags - 1, layout.temperatures
-    inputs = np.empty((len(signals) - first, readings_c.shape[1], layout.width))
-    inputs[..., layout.efforts] = lagged(layout, efforts)[first:]
-    inputs[..., layout.measured] = lagged_signals(
-        layout, signals[layout.lags - layout.signal_lags :]
-    )
-    state = np.concatenate([*readings_c[first::-1], np.zeros_like(readings_c[0])], axis=1)
+    # Within, the windows run along the last axis, which makes each step's arithmetic contiguous.
+    readings_c, efforts, signals = (a.swapaxes(1, 2) for a in (readings_c, efforts, signals))
+    zones, first, lags = layout.zones, layout.lags - 1, layout.temperatures.stop
+    steps = len(signals) - first
+    inputs = np.empty((steps, layout.width, readings_c.shape[2]))
+    known = newest_first(efforts[first:], layout.drive_lags, steps)
+    known += newest_first(signals[layout.lags - layout.signal_lags :], layout.signal_lags, steps)
+    np.concatenate(known, axis=1, out=inputs[:, lags:])
+    state = np.concatenate([*readings_c[first::-1], np.zeros_like(readings_c[0])])
+    temperatures_c, newest_c, disturbance_c = state[:lags], state[:zones], state[lags:]
     coming_c = readings_c[first + 1 :]
-    expected_c = np.empty((*inputs.shape[:2], zones))
-    for step, row in enumerate(inputs):
-        row[:, lags] = state[:, lags]
-        expected_c[step] = state[:, :zones] + predict(row) + state[:, lags.stop :]
-        state[:, zones : lags.stop] = row[:, : lags.stop - zones]
-        state[:, :zones] = expected_c[step]
+    expected_c = np.empty((steps, *newest_c.shape))
+    for step, regressor in enumerate(inputs):
+        regressor[:lags] = temperatures_c
+        newest_c += predict(regressor.T).T + disturbance_c
+        temperatures_c[zones:] = regressor[: lags - zones]
+        expected_c[step] = newest_c
         if step < len(coming_c):
-            state += (coming_c[step] - expected_c[step]) @ observer.T
-    return Rollout(expected_c[len(coming_c) :], inputs, coming_c - expected_c[: len(coming_c)])
+            state += observer.dot(coming_c[step] - newest_c)
+    innovations_c = coming_c - expected_c[: len(coming_c)]
+    return Rollout(
+        *(a.swapaxes(1, 2) for a in (expected_c[len(coming_c) :], inputs, innovations_c))
+    )

@@ -10,6 +10,7 @@ from edge.learn.fit import NETWORK_FILE, fit
 from edge.learn.network import Network
 from edge.learn.record import Record
 from edge.learn.second_order import SecondOrder, fit_second_order
+from edge.learn.sensitivity import sensitivities
 from edge.learn.structures import linear_start, with_curve, with_hidden_layer
 from edge.learn.windows import HELD_OUT, cut_windows
 from edge.model.bundle import load_bundle, shipped
@@ -96,12 +97,10 @@ def test_sensitivities_match_finite_differences_with_two_zones(structure):
     start = with_curve(linear_start(layout, [SecondOrder(50, 60, 8, 1)] * 2, windows))
     network = with_hidden_layer(start, structure, 3)
     network = network.with_weights(output=300 * network.weights.output)
-    rollout, flat = network.roll_out(windows), network.weights.flat()
-    slopes = np.moveaxis(network.sensitivities(windows, rollout), -1, 0)
-    for slope, nudge in zip(
-        slopes, 1e-6 * np.eye(len(flat))[network.prior_std.flat() > 0], strict=True
-    ):
-        nudged = replace(network, weights=network.weights.split(flat + nudge)).roll_out(windows)
+    rollout = network.roll_out(windows)
+    slopes = sensitivities(network, windows, rollout, slice(None)).transpose(2, 0, 3, 1)
+    for slope, nudge in zip(slopes, 1e-6 * np.eye(network.free.sum()), strict=True):
+        nudged = network.moved(nudge).roll_out(windows)
         assert slope == pytest.approx(
             (nudged.forecast_c - rollout.forecast_c) / 1e-6, rel=1e-3, abs=1e-3
         )

@@ -1,0 +1,96 @@
+"""What no thermal rig does: run away under a steady drive, or cool when it is heated."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from edge.arrays import Floats
+from edge.errors import InputError
+from edge.learn.network import Network
+from edge.learn.windows import Windows
+from edge.model.state_space import StateSpace
+
+UNSTABLE_POLE = 1.002
+"""Chooses between two messages. Any pole of modulus 1 or more is rejected."""
+MAX_UNDERSHOOT = 0.2
+"""A step response that goes the wrong way by more than this share of its peak is rejected."""
+MAX_AMBIENT_GAIN = 2
+"""Conduction gives at most 1. The rest is for what rises with the ambient, such as the sun."""
+MAX_DISAGREEMENT = 1 / 3
+"""Of two step responses, as a share of the larger. It is about the error that tuning allows for."""
+RESPONSE_FLOOR = 0.05
+"""As a share of the largest response. It keeps the first, tiny steps from deciding."""
+
+BIASED = (
+    "Feedback in this data biases a model of this structure. Leave out --structure, or log with "
+    "larger changes of setpoint or drive."
+)
+WRONG_SIGN = (
+    "More drive makes it colder in this data. If the actuator cools, give --cooling; otherwise "
+    "check the columns and the wiring. A log taken under feedback needs setpoint changes, and "
+    "what disturbs it, such as the sun, as --input."
+)
+UNSTABLE = (
+    "The model that fits this data is unstable: its temperature runs away under a steady drive. "
+    "Log for longer, with the drive held at several levels until the temperature levels off."
+)
+WRONG_AMBIENT = (
+    "The ambient has no physical effect in this data: a warmer one should warm the zone, by about "
+    "as much or less. Check its column, or leave it out."
+)
+
+
+class Unfit(InputError):
+    """A model that must not be installed, though another candidate may do."""
+
+
+@dataclass(frozen=True)
+class Inspector:
+    """Judges a model by its linearisation over these windows, and over their horizon."""
+
+    windows: Windows
+    anchor: Floats | None = None
+    """A step response that a model's must agree with."""
+
+    def anchored_to(self, network: Network) -> Self:
+        return replace(self, anchor=self._response(network))
+
+    @np.errstate(all="ignore")
+    def flaw(self, network: Network) -> str | None:
+        """The message for a model that must not be used, or else None."""
+        inputs = network.regressors(self.windows)
+        if not np.isfinite(inputs).all():
+            return UNSTABLE
+        system = StateSpace(network.layout, network.mean_jacobian(inputs))
+        if (slowest := np.abs(system.poles()).max()) > UNSTABLE_POLE:
+            return UNSTABLE
+        steps = system.step_response(network.layout.delay + len(self.windows.targets_c))
+        own = steps.diagonal(axis1=1, axis2=2)
+        if (own[-1] <= 0).any() or (own.min(axis=0) < -MAX_UNDERSHOOT * own.max(axis=0)).any():
+            return WRONG_SIGN
+        if slowest >= 1:
+            return UNSTABLE
+        if (np.linalg.solve(system.loss, system.input_gain).diagonal() <= 0).any():
+            return WRONG_SIGN
+        gains = np.linalg.solve(system.loss, system.signal_gain[:, : network.layout.ambient])
+        if ((gains < 0) | (gains > MAX_AMBIENT_GAIN)).any():
+            return WRONG_AMBIENT
+        return None if self.agrees(network) else BIASED
+
+    @np.errstate(all="ignore")
+    def agrees(self, network: Network) -> bool:
+        if self.anchor is None:
+            return True
+        response = self._response(network)
+        larger = np.maximum(np.abs(response), np.abs(self.anchor))
+        allowed = MAX_DISAGREEMENT * (larger + RESPONSE_FLOOR * larger.max(axis=0))
+        return bool((np.abs(response - self.anchor) < allowed).all())
+
+    def _response(self, network: Network) -> Floats:
+        """Each zone's rise for a unit step of its own drive, with the curve at its mean slope."""
+        windows, layout = self.windows, network.layout
+        system = StateSpace(layout, network.mean_jacobian(network.regressors(windows)))
+        drives = windows.segments_of(layout).sum(axis=2)
+        slopes = network.efforts(windows).std(axis=(0, 1)) / drives.std(axis=(0, 2))
+        return slopes * system.step_response(len(windows.targets_c)).diagonal(axis1=1, axis2=2)

@@ -1,0 +1,82 @@
+"""Choose the model's period and its training horizon. See "Training" in docs/theory.md."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from edge.errors import InputError
+from edge.learn.checks import MIN_SAMPLES
+from edge.learn.record import Record
+from edge.learn.second_order import SecondOrder
+
+HORIZON = 30
+"""The length of a training forecast, in periods past the dead time."""
+PERIODS_IN_A_LAG = 8
+PERIODS_IN_A_TIME_CONSTANT = 120
+"""The period is the longer of these shares of the lag and of the main time constant."""
+FEEDBACK_PERIODS = 3
+"""But the lag holds at least this many periods, or sampling would be most of the loop's delay."""
+MAX_TIME_CONSTANT = 1200
+"""In periods. With more, a forecast of `HORIZON` periods is too short to show the heat loss."""
+LONGEST_PERIOD_S = 600
+"""Sun and people change a room within minutes, however slow its heating is."""
+WEATHER_HORIZON_S, WEATHER_HORIZON = 12 * 3600, 144
+"""A building is trained on forecasts of half a day, in at most this many periods."""
+WEATHER_STD_C = 1.5
+"""An ambient that varies by more than this, over two days or more, is taken for weather."""
+MAX_RESAMPLED = 1_000_000
+"""The most samples that a period shorter than the log's may make of it."""
+
+
+def on_a_divisor_of(period_s: float, records: Sequence[Record]) -> Sequence[Record]:
+    """The records at the nearest interval that goes into the period a whole number of times."""
+    logged_s = records[0].period_s
+    shortest_s = min(_duration_s(records) / MAX_RESAMPLED, logged_s)
+    if not shortest_s <= period_s < 1e9:
+        raise InputError(f"For this log, --period must be from {shortest_s:.3g} to 1e9 s.")
+    step_s = period_s / max(round(period_s / logged_s), 1)
+    return records if math.isclose(step_s, logged_s) else [r.resampled(step_s) for r in records]
+
+
+def choose_period_s(records: Sequence[Record], second_orders: Sequence[SecondOrder]) -> float:
+    """A multiple of the records' period."""
+    slow_s, lag_s = min(s.slow_s for s in second_orders), min(s.lag_s for s in second_orders)
+    wanted_s = max(
+        lag_s / PERIODS_IN_A_LAG,
+        min(slow_s / PERIODS_IN_A_TIME_CONSTANT, lag_s / FEEDBACK_PERIODS),
+        slow_s / MAX_TIME_CONSTANT,
+    )
+    if _is_building(records, second_orders):
+        wanted_s = WEATHER_HORIZON_S / WEATHER_HORIZON
+    logged_s = records[0].period_s
+    longest_s = min(logged_s * max(map(len, records)) / (2 * MIN_SAMPLES), LONGEST_PERIOD_S)
+    return logged_s * max(round(min(wanted_s, longest_s) / logged_s), 1)
+
+
+def choose_horizon(
+    records: Sequence[Record], second_orders: Sequence[SecondOrder], period_s: float, delay: int
+) -> int:
+    """In periods, and at most a sixth of the data."""
+    half_day = min(round(WEATHER_HORIZON_S / period_s), WEATHER_HORIZON)
+    wanted = max(HORIZON + delay, half_day * _is_building(records, second_orders))
+    return min(wanted, int(_duration_s(records) / period_s) // 6)
+
+
+def _is_building(records: Sequence[Record], second_orders: Sequence[SecondOrder]) -> bool:
+    """A rig logged through days of weather, and slow: by its time constant, or by its log's rate.
+
+    Feedback can hide a long time constant from the second-order fit.
+    """
+    slow = min(each.slow_s for each in second_orders) > 1800 or records[0].period_s >= 30
+    ambients_c = [record.ambients_c for record in records if record.ambients_c is not None]
+    return bool(
+        ambients_c
+        and np.concatenate(ambients_c).std() > WEATHER_STD_C
+        and _duration_s(records) >= 4 * WEATHER_HORIZON_S
+        and slow
+    )
+
+
+def _duration_s(records: Sequence[Record]) -> float:
+    return records[0].period_s * sum(map(len, records))
