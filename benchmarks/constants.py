@@ -85,16 +85,15 @@ GROUPS = {
     "fit": Group(
         run.fitting,
         {
-            "learn.selection": "LONGEST_LAGS DELAY_SEARCH HIDDEN_UNITS WEIGHT_PENALTY LAG_PENALTY "
-            "DELAY_PENALTY CHATTER_PENALTY DISTURBED_ERROR MAX_UNDERSHOOT MAX_SCORE_RATIO",
+            "learn.selection": "LONGEST_LAGS DELAY_SEARCH HIDDEN_UNITS",
+            "learn.candidates": "WEIGHT_PENALTY LAG_PENALTY DELAY_PENALTY CHATTER_PENALTY "
+            "MAX_SCORE_RATIO SLOW_MODE_RATIO",
             "learn.stability": "JACOBIAN_MARGIN MAX_GROWTH",
-            "learn.checks": "MIN_EXPLAINED",
             "learn.tflite": "REFIT_ITERATIONS",
-            "learn.fit": "HORIZON WINDOWS FINAL_ITERATIONS CURVE_SEGMENTS PERIODS_IN_A_LAG "
-            "PERIODS_IN_A_TIME_CONSTANT",
-            "learn.train": "SAMPLES_PER_INDEPENDENT CURVE_SMOOTHNESS_STD",
-            "learn.structures": "SLOW_MODE_RATIO MAX_OBSERVED_LAGS LEVEL_STD DIFFERENCE_STD "
-            "STD_DECAY LOG_SLOPE_STD HIDDEN_STD",
+            "learn.fit": "WINDOWS CURVE_SEGMENTS",
+            "learn.period": "HORIZON PERIODS_IN_A_LAG PERIODS_IN_A_TIME_CONSTANT",
+            "learn.structures": "MAX_OBSERVED_LAGS LEVEL_STD DIFFERENCE_STD "
+            "STD_DECAY LOG_SLOPE_STD",
             "learn.windows": "STEP_WEIGHT_OFFSET",
             "model.rollout": "WARM_UP",
         },

@@ -1,22 +1,21 @@
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 import click
-import numpy as np
 from matplotlib.figure import Figure
 
-from edge.cli.log_options import log_options
+from edge.cli.log_options import log_options, zone_options
 from edge.cli.numbers import SECONDS, Between
 from edge.cli.progress import progress_bar
 from edge.cli.report import echo_json, json_option
-from edge.errors import InputError
+from edge.files import write_atomically
 from edge.learn.fit import STAGES, fit
 from edge.learn.logs import LogOptions, read_logs
 from edge.learn.plots import plot_fit, plot_graph
 from edge.learn.record import Record
+from edge.learn.report import write_report, write_symbolic_report
 from edge.model.bundle import PLOT, Bundle, check_destination
-from edge.model.manifest import MAX_ZONES, Origin, Structure, ZoneEntry
+from edge.model.manifest import Origin, Structure, ZoneEntry
 from edge.model.summary import summarise
 
 
@@ -56,6 +55,7 @@ def command(
     notes: list[str] = []
     if structure == "symbolic":
         bundle, figure = _fit_labels(logs, origin, **options)
+        page = write_symbolic_report(out.name, bundle.manifest)
     else:
         records, zones, notes = _read_zones(logs, **options)
         click.echo("\n".join(notes), err=as_json)
@@ -66,14 +66,16 @@ def command(
                 records, zones, origin, structure=structure, period_s=period, advance=bar.update
             )
         bundle, figure = fitted.bundle, plot_fit(fitted, records)
+        page = write_report(out.name, fitted, records, notes)
     bundle.save(out)
+    write_atomically(report := out / "report.html", page.encode())
     figure.savefig(plot := out / PLOT)
     if as_json:
-        echo_json(
-            {"bundle": str(out), "plot": str(plot), "inferred": notes, "manifest": bundle.manifest}
-        )
+        places = {"bundle": str(out), "plot": str(plot), "report": str(report)}
+        echo_json(places | {"inferred": notes, "manifest": bundle.manifest})
     else:
-        click.echo("\n".join([*summarise(bundle.manifest), f"Wrote {out}, with a plot in {plot}"]))
+        wrote = f"Wrote {out}, with a plot in {plot} and a report in {report}"
+        click.echo("\n".join([*summarise(bundle.manifest), wrote]))
 
 
 def _fit_labels(
@@ -97,35 +99,13 @@ def _fit_labels(
 
 
 def _read_zones(
-    paths: tuple[Path, ...],
-    temperature: tuple[str, ...],
-    drive: tuple[str, ...],
-    probe_lag_s: float | None,
-    **options: Any,
+    paths: tuple[Path, ...], probe_lag_s: float | None, **options: Any
 ) -> tuple[list[Record], list[ZoneEntry], list[str]]:
-    count = max(len(temperature), len(drive), 1)
-    if count > 1 and not len(temperature) == len(drive) <= MAX_ZONES:
-        raise InputError(f"Give one --drive for each --temperature, for up to {MAX_ZONES} zones.")
-    pairs = zip(temperature or [None], drive or [None], strict=True)
-    each = [read_logs(paths, LogOptions(temperature=t, drive=d, **options)) for t, d in pairs]
-    if len({tuple(map(len, logs.records)) for logs in each}) > 1:
-        raise InputError("The zones' columns have gaps in different rows. Remove those rows.")
-    records = [
-        replace(
-            parts[0],
-            temperatures_c=np.hstack([part.temperatures_c for part in parts]),
-            drives=np.hstack([part.drives for part in parts]),
-        )
-        for parts in zip(*(logs.records for logs in each), strict=True)
-    ]
+    logs = read_logs(paths, *zone_options(**options))
+    count = len(logs.drive_ranges)
     names = ["main"] if count == 1 else [f"zone{number + 1}" for number in range(count)]
     zones = [
-        ZoneEntry(
-            name=name,
-            min_drive=float(logs.min_drive),
-            max_drive=float(logs.max_drive),
-            probe_lag_s=probe_lag_s,
-        )
-        for name, logs in zip(names, each, strict=True)
+        ZoneEntry(name=name, min_drive=float(low), max_drive=float(high), probe_lag_s=probe_lag_s)
+        for name, (low, high) in zip(names, logs.drive_ranges, strict=True)
     ]
-    return records, zones, list(dict.fromkeys(note for logs in each for note in logs.notes))
+    return logs.records, zones, logs.notes

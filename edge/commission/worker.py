@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from edge.commission.challenge import challenge
 from edge.commission.fitter import Job
 from edge.commission.records import records_of
 from edge.errors import InputError
@@ -30,7 +31,7 @@ def work(job: Job) -> None:
         write_atomically(Path(job.report), write_symbolic_report(job.rig, bundle.manifest).encode())
         bundle.save(job.out)
     else:
-        fitted = fit(records, job.zones, job.origin)
+        fitted = (challenge if job.kind == "challenge" else fit)(records, job.zones, job.origin)
         write_atomically(Path(job.report), write_report(job.rig, fitted, records).encode())
         fitted.bundle.save(job.out)
 

@@ -62,8 +62,8 @@ def adapt(bundle: Bundle, records: Sequence[Record]) -> Bundle:
     ):
         raise InputError("The present model forecasts about as well.")
 
-    first = replace(training, step_weights=np.arange(len(training.step_weights)) < SHORT_HORIZON)
-    if network.error_c(first.training()) > present.error_c(first.training()):
+    short = training.first_steps(SHORT_HORIZON)
+    if network.error_c(short) > present.error_c(short):
         raise InputError("Only long forecasts improve, as when feedback biases them.")
 
     noise_c = max(zone.response.noise_c for zone in manifest.zones if zone.response)

@@ -68,7 +68,7 @@ def assess(manifest: Manifest, duration_s: float) -> Assessment:
         *_coverage(manifest, duration_s),
         *_margins(manifest),
     ]
-    return Assessment(findings, ())
+    return Assessment(findings, manifest.validation.cautions)
 
 
 def spoken(span_s: float) -> str:

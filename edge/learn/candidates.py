@@ -11,7 +11,7 @@ from edge.errors import InputError
 from edge.learn.flaws import WRONG_AMBIENT, Inspector
 from edge.learn.network import Network
 from edge.learn.second_order import SecondOrder
-from edge.learn.stability import chatters
+from edge.learn.stability import chatters, runs_away
 from edge.learn.structures import linear_start, with_tied_ambient
 from edge.learn.train import cross_validate, train
 from edge.learn.windows import Windows
@@ -94,7 +94,8 @@ class Trainer:
         penalty = WEIGHT_PENALTY * weights + LAG_PENALTY * network.layout.lags
         if not (flaw or linear):
             slowest = max(self.second_orders, key=lambda second_order: second_order.lag_s)
-            penalty += CHATTER_PENALTY * chatters(network, self.windows, slowest)
+            erratic = runs_away(network, self.windows) or chatters(network, self.windows, slowest)
+            penalty += CHATTER_PENALTY * erratic
         return Candidate(network, cross_validate(network, self.windows), flaw, penalty)
 
 

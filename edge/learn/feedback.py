@@ -8,8 +8,6 @@ docs/theory.md.
 
 from dataclasses import replace
 
-import numpy as np
-
 from edge.errors import InputError
 from edge.learn.candidates import SLOW_MODE_RATIO, WALL_RATIO, Candidate, Trainer
 from edge.learn.flaws import UNSTABLE, WRONG_SIGN, Inspector
@@ -57,8 +55,7 @@ def check_identifiable(network: Network, short: Windows, inspector: Inspector) -
     It does not if the drive is only a linear answer to the temperature, as under PI control at one
     setpoint. Plant and controller then cannot be told apart.
     """
-    first = replace(short, step_weights=np.eye(len(short.step_weights))[0]).training()
-    if not inspector.anchored_to(network).agrees(train(network, first, 20)):
+    if not inspector.anchored_to(network).agrees(train(network, short.first_steps(1), 20)):
         raise InputError(CONFOUNDED)
 
 

@@ -19,7 +19,7 @@ BATCH_ELEMENTS = 2_000_000
 
 def normal_equations(network: Network, windows: Windows, rollout: Rollout) -> tuple[Floats, Floats]:
     """JᵀJ and Jᵀe, for the weighted errors e and their Jacobian J by the free weights."""
-    count = np.count_nonzero(network.free)
+    count = int(network.free.sum())
     batch = max(BATCH_ELEMENTS // (count * len(rollout.inputs) * windows.zones), 1)
     weights = windows.weights.swapaxes(1, 2)
     errors = weights * (rollout.forecast_c - windows.targets_c).swapaxes(1, 2)
@@ -37,7 +37,7 @@ def sensitivities(network: Network, windows: Windows, rollout: Rollout, span: sl
     """∂forecast/∂weight, indexed by step, zone, free weight and window. It follows `roll_out`."""
     layout, zones, lags = network.layout, network.layout.zones, network.layout.temperatures.stop
     inputs, innovations_c = (a[:, span].swapaxes(1, 2) for a in rollout[1:])
-    steps, count = len(inputs), np.count_nonzero(network.free)
+    steps, count = len(inputs), int(network.free.sum())
     units = network.activations(inputs).astype(np.float32)
     output = (network.scale_c * network.weights.output[..., None]).astype(np.float32)
     by_unit = output * network.activation_slopes(units)[:, None]
@@ -99,11 +99,12 @@ def _direct_effects(
             parts = (slopes * segments[:, None, driven]).astype(np.float32)
             by_effort = by_input[..., layout.efforts, :][..., driven :: layout.zones, :]
             lagged = enumerate(newest_first(parts, layout.drive_lags, len(inputs)))
-            yield slice(None), sum(by_effort[..., i, None, :] * part for i, part in lagged), stds
+            terms = (by_effort[..., lag, None, :] * part for lag, part in lagged)
+            yield slice(None), np.asarray(sum(terms)), stds
 
     start = 0
     for zones, values, stds in groups():
-        count = np.count_nonzero(stds)
+        count = int(np.count_nonzero(stds))
         chosen = values if count == len(stds) else values[:, :, stds > 0]
         effects[:, zones, start : start + count] = chosen
         start += count

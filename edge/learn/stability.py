@@ -52,16 +52,13 @@ def stability_report(network: Network, dynamics: Dynamics, windows: Windows) -> 
     feedback = mpc_feedback(Horizon(nominal, dynamics.tuning))
     observer = Estimator(nominal, dynamics.tuning).high_gain
     controller = mpc_controller(nominal, feedback, observer)
-    inputs = network.regressors(windows)
-    groups = np.array_split(inputs[np.argsort(inputs[:, 0])], POINTS)
-    systems = [StateSpace(dynamics.layout, network.mean_jacobian(rows)) for rows in groups]
+    temperatures_c, systems = _linearisations(network, windows)
     loops = [_closed_loop(system, controller) for system in systems]
     lyapunov = _common_lyapunov(loops)
     report = []
-    for rows, system, closed in zip(groups, systems, loops, strict=True):
+    for temperature_c, system, closed in zip(temperatures_c, systems, loops, strict=True):
         loop = plant_response(system) @ controller.response()
         poles = sorted(np.linalg.eigvals(closed), key=abs, reverse=True)[:POLES_SHOWN]
-        temperature_c = float(rows[:, 0].mean())
         if abs(poles[0]) >= 1:
             raise UnstableLoop(
                 f"The control loop would be unstable near {temperature_c:.1f} °C, with a pole at "
@@ -82,6 +79,19 @@ def stability_report(network: Network, dynamics: Dynamics, windows: Windows) -> 
             )
         )
     return tuple(report)
+
+
+def runs_away(network: Network, windows: Windows) -> bool:
+    """Whether the model itself is unstable at any temperature of the report."""
+    return any(np.abs(each.poles()).max() >= 1 for each in _linearisations(network, windows)[1])
+
+
+def _linearisations(network: Network, windows: Windows) -> tuple[list[float], list[StateSpace]]:
+    """Over each equal share of the samples, by the first zone's temperature."""
+    inputs = network.regressors(windows)
+    groups = np.array_split(inputs[np.argsort(inputs[:, 0])], POINTS)
+    systems = [StateSpace(network.layout, network.mean_jacobian(rows)) for rows in groups]
+    return [float(rows[:, 0].mean()) for rows in groups], systems
 
 
 def chatters(network: Network, windows: Windows, second_order: SecondOrder) -> bool:

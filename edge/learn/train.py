@@ -92,7 +92,7 @@ def covariance(network: Network, windows: Windows) -> Floats:
     rho = max(np.vdot(errors[1:], errors[:-1]) / (np.vdot(errors, errors) + 1e-20), 0)
     samples = windows.samples * windows.zones * (1 - rho) / (1 + rho)
     variance = _variance(windows, rollout) / max(samples, _effective_samples(windows))
-    identity = np.eye(np.count_nonzero(network.free))
+    identity = np.eye(network.free.sum())
     return variance * _solve(_hessian(network, windows), identity, LEAST_DAMPING)
 
 
@@ -121,7 +121,7 @@ def _precision(network: Network, knots: Floats) -> Floats:
     """Λ: the prior's inverse covariance, with a smoothness term on each actuator curve."""
     free = np.flatnonzero(network.free)
     precision = np.diag(network.prior_std.flat()[free] ** -2.0)
-    for indices in network.weights.split(np.arange(len(network.free))).log_slopes:
+    for indices in network.weights.split(np.arange(len(network.free), dtype=float)).log_slopes:
         steps = np.diff((indices[:, None] == free).astype(float), axis=0)
         steps[knots[1:-1] == 0] *= 0.1  # heating and cooling may be unlike
         precision += steps.T @ steps / CURVE_SMOOTHNESS_STD**2

@@ -78,6 +78,12 @@ class Windows:
         only = replace(self, weights=self.weights * chosen[..., None])
         return only.part(np.flatnonzero(chosen.any(axis=0)))
 
+    def first_steps(self, count: int) -> Self:
+        """With weight only on the start of each forecast."""
+        weights = self.weights.copy()
+        weights[count:] = 0
+        return replace(self, weights=weights / np.linalg.norm(weights))
+
     def sparse(self, most: int) -> Self:
         """At most this many windows, evenly spread, which stand for them all."""
         few = self.part(np.linspace(0, self.count - 1, min(most, self.count)).astype(int))
@@ -150,7 +156,7 @@ def cut_windows(
         readings_c=temperatures_c[:WARM_UP],
         targets_c=temperatures_c[WARM_UP:],
         knots=knots,
-        segment_drives=np.moveaxis(segment_drives, 1, -1).copy() / len(within),
+        segment_drives=np.moveaxis(np.asarray(segment_drives), 1, -1).copy() / len(within),
         lead_in=lead_in,
         signal_names=names,
         signals=signals,

@@ -44,7 +44,7 @@ def test_with_no_stable_candidate_nothing_is_proposed_and_the_report_stays(
     mistune, mocker, tmp_path
 ):
     mistune(99)
-    mocker.patch("edge.learn.selection.MAX_SCORE_RATIO", 1)  # one candidate, for speed
+    mocker.patch("edge.learn.candidates.MAX_SCORE_RATIO", 1)  # one candidate, for speed
     mocker.patch.object(worker, "history_records", return_value=[logged(400)])
     report, out = tmp_path / "report.html", tmp_path / "proposal"
     report.write_text("old")
