@@ -52,6 +52,7 @@ class SimulatedBoard(VirtualBoard):
         self._probes: dict[str, tuple[str, chips.Sense]] = {}
         self._chips: dict[object, tuple[str, chips.Chip]] = {}
         self._contacts: dict[int, tuple[sensors.Contacts, chips.Sense]] = {}
+        self._switches: dict[int, chips.Sense] = {}
         self._windows = {w.pin: w for w in rig.windows if isinstance(w, WiredWindow)}
         for sensor in rig.sensors:
             sense = world.sense(sensor)
@@ -59,6 +60,8 @@ class SimulatedBoard(VirtualBoard):
                 self._probes[sensor.id] = sensor.name, sense
             elif isinstance(sensor, sensors.Contacts):
                 self._contacts |= dict.fromkeys(sensor.inputs, (sensor, sense))
+            elif isinstance(sensor, sensors.DrySwitch):
+                self._switches[sensor.pin] = sense
             elif isinstance(sensor, sensors.SpiSensor):
                 self._chips[sensor.chip_select] = sensor.name, self._chip(sensor, sense)
             elif isinstance(sensor, sensors.Ntc):
@@ -113,6 +116,8 @@ class SimulatedBoard(VirtualBoard):
     def read_pin(self, pin: int) -> bool:
         if window := self._windows.get(pin):  # a silent one is a cut wire, which is pulled up
             return self.world.contact(window) or bool(self.world.fault("silent", window.name))
+        if pin in self._switches:
+            return self._switches[pin]() < 0.5
         if pin not in self._contacts:
             return True
         sensor, sense = self._contacts[pin]

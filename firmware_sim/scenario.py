@@ -18,7 +18,7 @@ from edge.telemetry.nodes import node_handlers
 from firmware_sim.board import SimulatedBoard
 from firmware_sim.nodes import Nodes
 
-COARSE_TICKS_S = 2.0, 5.0, 10.0, 15.0, 20.0, 30.0, 60.0
+COARSE_TICKS_S = 5.0, 10.0, 15.0, 20.0, 30.0, 60.0
 TICKS_IN_A_RESPONSE = 45
 """Half a tick of delay is then about 1 % of `respond_s`."""
 

@@ -28,9 +28,9 @@ def obey(service: Service, command: Command) -> Answer:
         zones_off = _zones_off(service, command)
         command = _spelled_out(service, command, zones_off)
         _check(service, command)
-        idle = {*zones_off, *service.manual.zones_after(command)}
+        idle = _idle_zones(service, command, zones_off)
         service.setpoints.check(command, idle)
-        law = _law_to_start(service, command, all(name in idle for name in service.rig.zone_names))
+        law = _law_to_start(service, command, idle == {*service.rig.zone_names})
         if command.reset:
             service.supervisor.revive()
     except InputError as error:
@@ -112,6 +112,13 @@ def _zones_off(service: Service, command: Command) -> list[str]:
     return [n for n in names if n in others or (n == command.zone and command.zone_mode == "off")]
 
 
+def _idle_zones(service: Service, command: Command, zones_off: list[str]) -> set[str]:
+    """Those that the command leaves to no law."""
+    if (command.mode or service.machine.mode) != "on":
+        return {*service.rig.zone_names}
+    return {*zones_off, *service.manual.zones_after(command)}
+
+
 def _spelled_out(service: Service, command: Command, zones_off: list[str]) -> Command:
     """With the rig's mode that it implies. A zone that has never had a setpoint holds its reading,
     as Home Assistant offers no setpoint until it has been told one."""
@@ -152,7 +159,7 @@ def _law_to_start(service: Service, command: Command, all_idle: bool) -> Law | N
     """None if the rig stays off, or its law stays. Raises InputError if the law cannot serve."""
     on, scheduler = (command.mode or service.machine.mode) == "on", service.scheduler
     changed = command.rollback or command.law not in (None, service.law_name)
-    if command.law and (all_idle or not on):
+    if command.law and all_idle:
         service.models.build(command.law)
     law: Law | None = None
     needs_one = scheduler is None or isinstance(scheduler.law, Idle)

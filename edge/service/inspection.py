@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from datetime import UTC, datetime
 
 from edge.config.rig import Rig
 from edge.errors import InputError
@@ -17,6 +18,7 @@ from edge.laws import build_law
 from edge.service.findings import Finding
 from edge.service.node_inspection import inspect_broker, judge_contact
 from edge.service.plug_inspection import inspect_plugs
+from edge.service.resumption import clock_is_set
 from edge.storage.bundles import base_bundle, default_law
 from edge.storage.paths import Busy, RigPaths
 from edge.storage.state import load_state
@@ -37,6 +39,8 @@ def inspect(rig: Rig, paths: RigPaths, board: Board, listen_s: float) -> Iterato
     except InputError as error:
         yield Finding("error", "permissions", str(error))
     yield from _law(rig, paths)
+    if rig.schedules or rig.tariff.periods:
+        yield _clock(rig, board)
     yield from inspect_plugs(rig, board)
     humidity_heard = False
     if rig.mqtt:
@@ -91,7 +95,8 @@ def _wired_sensors(rig: Rig, board: Board) -> Iterator[Finding]:
         for _ in range(SENSOR_TRIES):
             sampler = InlineSampler([sensor], board)
             if samples := sampler.poll():
-                yield Finding("ok", sensor.name, f"It reads {samples[0].value_c:.2f} °C.")
+                reading = f"{samples[0].value_c:.2f} {sensor.shown_unit}".rstrip()
+                yield Finding("ok", sensor.name, f"It reads {reading}.")
                 break
         else:
             what = f"At {sensor.place}, {sampler.channels[sensor.name].problem}."
@@ -124,6 +129,14 @@ def _precautions(rig: Rig, humidity_heard: bool) -> Iterator[Finding]:
         if rig.tec(name) and name not in sinks:
             mend = 'Add a sensor with role = "sink".'
             yield Finding("warning", name, "A failed fan would go unseen.", mend)
+
+
+def _clock(rig: Rig, board: Board) -> Finding:
+    if not (board.simulated or clock_is_set(time.time())):
+        what = "It has not been set, so a schedule's tightest bounds would hold at all hours."
+        return Finding("warning", "clock", what, "Connect to a network with NTP, or fit an RTC.")
+    local = datetime.now(UTC).astimezone(rig.tzinfo).strftime("%A %H:%M %Z")
+    return Finding("ok", "clock", f"It is {local}. If it is not, set timezone in the rig file.")
 
 
 def _law(rig: Rig, paths: RigPaths) -> Iterator[Finding]:

@@ -9,6 +9,8 @@ from edge.service import resumption
 AHEAD_S = 36 * 3600
 """How far ahead a law is told of bounds and prices: half as far again as it plans."""
 RENEW_S = 900.0
+ASK_EVERY_S = 10.0
+"""Whether the clock is set, which may take a read of an RTC."""
 CLOCK_STEP_S = 5.0
 """NTP corrects less than this by slewing, which moves the monotonic clock with it."""
 
@@ -21,12 +23,13 @@ class LocalTime:
         self.renewed = True
         """On this tick, whatever was worked out from the time of day should be worked out again."""
         self._wall = wall
-        self._offset_s = self._renew_s = -math.inf
+        self._offset_s = self._renew_s = self._ask_s = -math.inf
 
     def advance(self, time_s: float) -> None:
         """`unix_s` follows the monotonic clock between steps, so rows of history stay even."""
         unix_s, was_set = self._wall(), self.is_set
-        self.is_set = was_set or resumption.clock_is_set(unix_s)
+        if not was_set and time_s >= self._ask_s:
+            self.is_set, self._ask_s = resumption.clock_is_set(unix_s), time_s + ASK_EVERY_S
         stepped = abs(unix_s - time_s - self._offset_s) > CLOCK_STEP_S
         if stepped:
             self._offset_s = unix_s - time_s

@@ -84,7 +84,7 @@ class Setpoints:
             raise InputError("Give a setpoint or a program, not both.")
         self._check_place(command)
         self._check_preset(command)
-        needs_setpoints = command.mode == "on" and command.program is None
+        needs_setpoints = command.program is None
         for zone, setpoint_c in zip(rig.zones, self.setpoints_c, strict=True):
             if command.setpoint_c is not None and command.zone in (None, zone.name):
                 if refusal := refuse_setpoint(zone, command.setpoint_c):

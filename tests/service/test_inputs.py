@@ -15,6 +15,7 @@ from tests.rigs import tables_of
 
 SUN = {"name": "sun", "kind": "mqtt", "role": "input", "topic": "sun", "unit": "W/m²"}
 METER = {"name": "meter", "kind": "mqtt", "role": "power", "topic": "plug", "format": "tasmota"}
+PUMP = {"name": "pump", "kind": "gpio", "pin": 5}
 PIPE = {"name": "pipe", "kind": "tmp117", "role": "inner", "max_c": 30}
 
 
@@ -41,7 +42,7 @@ def test_a_payload_that_is_no_value_is_refused(payload):
 
 
 def test_each_reaches_the_law_the_history_the_export_and_a_fit(start, paths, mocker):
-    sensors = [*tables_of("room")["sensors"], SUN, METER, PIPE]
+    sensors = [*tables_of("room")["sensors"], SUN, METER, PIPE, PUMP]
     rig = start("room", tick_s=30, sensors=sensors, mqtt={}, sim={"radio": {"interval_s": 30}})
     rig.world.plant.sensor_c = {"sun": 640.0, "pipe": 25.0}.get
     rig.world.plant.metered_w = lambda zone: 300.0
@@ -51,6 +52,7 @@ def test_each_reaches_the_law_the_history_the_export_and_a_fit(start, paths, moc
     rig.world.plant.sensor_c = {
         "sun": 640.0,
         "pipe": 45.0,
+        "pump": 1.0,
     }.get  # past its bound and the zone's trip
     list(rig.play(1800))
     heard = {reading.channel: reading.value for reading in update.call_args.args[1]}
@@ -62,6 +64,7 @@ def test_each_reaches_the_law_the_history_the_export_and_a_fit(start, paths, moc
     rig.service.history.flush_soon().result()
     (record,) = records_of(read_history(paths.history), ["main"])
     assert (record.inputs["sun"].mean(), record.powers_w.mean()) == (640, 300)
+    assert record.inputs["pump"][[0, -1]].tolist() == [0, 1]
     assert record.inners_c[0][[0, -1]] == pytest.approx([25, 45], abs=0.05)
     write_csv(text := io.StringIO(), paths.history, None, None)
     first, *_, last = csv.DictReader(io.StringIO(text.getvalue()))

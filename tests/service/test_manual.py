@@ -7,6 +7,7 @@ import pytest
 from edge.errors import InputError
 from edge.messages import Command
 from edge.service import lease, resumption
+from edge.service.runner import Runner
 from edge.service.snapshot import take_snapshot
 from edge.storage.history import read_events, read_history
 
@@ -129,3 +130,11 @@ def test_a_sensor_lost_in_a_zone_that_is_off_stops_nothing(start, lost_s):
     assert (rig.service.state.fault, last.true_c) == (None, pytest.approx(40, abs=1))
     rig.command(Command(zone=left, zone_mode="on", setpoint_c=40))
     assert not any(moment.drive for moment in rig.play(5))
+
+
+def test_a_paced_run_does_not_wait_for_a_fit(start):
+    rig = start("heater", 50)
+    Runner(rig.running, speed=10)
+    fitting = rig.service.models.fit(0)
+    list(rig.play(5))
+    assert not fitting.done()

@@ -13,6 +13,7 @@ from edge.hardware.sensors.ntc import Ntc
 from edge.hardware.sensors.sensor import BadSample, I2cSensor, Role, Sensor, WiredSensor, input_pins
 from edge.hardware.sensors.sht import Sht3x, Sht4x
 from edge.hardware.sensors.spi import SpiSensor
+from edge.hardware.sensors.switch import DrySwitch
 from edge.hardware.sensors.tmp117 import Tmp117
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "BadSample",
     "Bme280",
     "Contacts",
+    "DrySwitch",
     "Ds18b20",
     "I2cSensor",
     "Max31855",
@@ -54,5 +56,6 @@ AnySensor = (
     | Mcp9600
     | Mcp9601
     | Contacts
+    | DrySwitch
     | Node
 )
