@@ -19,8 +19,6 @@ tuned for, times the 1.3 by which the estimate strays on the shipped hotplate.
 
 It is back once its rate is surely within the second.
 """
-EXTRAPOLATION = 0.15
-"""Of the trained range: how far beyond it a setpoint is still left to the MPC."""
 UNSTATED_PERIOD_S = 1.0
 
 
@@ -36,8 +34,7 @@ class AdaptiveZones(Independent):
         self._commissioned = [(law, r) for law, r in zip(laws, responses, strict=True) if r]
         lag_s = min((response.lag_s for response in responses if response), default=math.inf)
         self._mpc_is_slow = model_period_s > max(LONGEST_PERIOD * lag_s, 2 * period_s)
-        self._changed = self._untrained = self._economic = False
-        self._trained_c = [entry.trained_c for entry in manifest.zones] if manifest else []
+        self._changed = self._economic = False
         self._adaptives = laws
         self.dither: Dither | None = None
 
@@ -47,11 +44,11 @@ class AdaptiveZones(Independent):
 
     @property
     def preferred(self) -> bool:
-        """Whether the MPC's period is too long for feedback, or its model does not hold here.
+        """Whether the MPC's period is too long for feedback, or its model is not this rig's.
 
         Only the MPC can plan for least cost, so within comfort bounds it keeps the rig.
         """
-        return (self._mpc_is_slow or self._changed or self._untrained) and not self._economic
+        return (self._mpc_is_slow or self._changed) and not self._economic
 
     def update(
         self,
@@ -61,7 +58,6 @@ class AdaptiveZones(Independent):
         references: Sequence[Reference],
     ) -> Decision:
         self._economic = any(reference.comfort for reference in references)
-        self._untrained = any(map(_beyond, references, self._trained_c))
         if self.dither:
             references = [self.dither.moved(time_s, *each) for each in enumerate(references)]
         decision = super().update(time_s, readings, applied, references)
@@ -71,12 +67,6 @@ class AdaptiveZones(Independent):
         elif all(most < RESTORED for _, most in misfits):
             self._changed = False
         return decision
-
-
-def _beyond(reference: Reference, trained_c: tuple[float, float] | None) -> bool:
-    low_c, high_c = trained_c or (-math.inf, math.inf)
-    outside_c = max(low_c - reference.setpoint_c, reference.setpoint_c - high_c)
-    return outside_c > EXTRAPOLATION * (high_c - low_c)
 
 
 def misfit(bank: ModelBank, response: Response) -> tuple[float, float]:
