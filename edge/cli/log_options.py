@@ -75,7 +75,7 @@ _OPTIONS = [
     _unit("--ambient-unit", help="If it differs from --unit."),
     _number("--ambient-scale", help="If it differs from --temperature-scale."),
     _column("--input", "inputs", multiple=True, help="A measured disturbance, such as the sun."),
-    _column("--inner", help="A temperature between actuator and zone."),
+    _column("--inner", multiple=True, help="A temperature between actuator and zone."),
     _column("--power", help="Metered electric power, in W unless its header says kW."),
     _column("--ignore", multiple=True, help="Infer nothing from this column."),
 ]
@@ -88,11 +88,13 @@ def log_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def zone_options(
-    temperature: tuple[str, ...], drive: tuple[str, ...], inner: str | None, **shared: Any
+    temperature: tuple[str, ...], drive: tuple[str, ...], inner: tuple[str, ...], **shared: Any
 ) -> list[LogOptions]:
     """From what `log_options` gives a command, the options of each zone."""
     count = max(len(temperature), len(drive), 1)
     if count > 1 and not len(temperature) == len(drive) <= MAX_ZONES:
         raise InputError(f"Give one --drive for each --temperature, for up to {MAX_ZONES} zones.")
-    zones = zip_longest(temperature or [None], drive, [inner])
+    if len(inner) > count:
+        raise InputError("Give at most one --inner for each --temperature, in the same order.")
+    zones = zip_longest(temperature or [None], drive, inner)
     return [LogOptions(temperature=t, drive=d, inner=i, **shared) for t, d, i in zones]

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from edge.learn.plots import time_unit
+from edge.learn.skill import MORE_DATA, WEAK_SKILL
 from edge.learn.tuning import (
     GOOD_MODEL,
     LAG_AS_DELAY,
     MISMATCH,
     MISMATCHED_PEAK,
     MPC_PEAK,
-    POOR_MODEL,
 )
 from edge.model.manifest import Manifest, Validation
 
@@ -85,13 +85,12 @@ def _forecasts(manifest: Manifest, errors: Validation) -> Iterator[Finding]:
     yield Finding(
         "Forecast error",
         f"{errors.error_c:.2g} °C, {share:.0%} of the change",
-        f"up to {GOOD_MODEL:.0%}; poor above {POOR_MODEL:.0%}",
-        _at_most(share, GOOD_MODEL, POOR_MODEL),
+        f"up to {GOOD_MODEL:.0%}; poor above {WEAK_SKILL:.0%}",
+        _at_most(share, GOOD_MODEL, WEAK_SKILL),
         f"How far it is off, looking up to {spoken(errors.horizon * manifest.period_s)} ahead on "
-        f"{errors.samples:,} samples that it did not learn from. In that time the temperature "
+        f"{errors.samples:,} samples that were set aside for this. In that time the temperature "
         f"itself changed by {errors.persistence_c:.2g} °C.",
-        "Part of what the temperature did is not explained by the drive. Record larger changes of "
-        "drive, keep doors and loads still, or measure what disturbs it, such as the sun.",
+        MORE_DATA,
     )
     if manifest.model and manifest.model.hidden_units:
         ratio = errors.error_c / max(errors.linear_c, 1e-9)

@@ -24,7 +24,7 @@ def test_a_shipped_model_is_trusted(name):
     assert (assessment.grade, assessment.advice) == (Grade.GOOD, [])
 
 
-@pytest.mark.parametrize(("share", "grade"), [(0.2, Grade.FAIR), (0.7, Grade.POOR)])
+@pytest.mark.parametrize(("share", "grade"), [(0.2, Grade.FAIR), (0.9, Grade.POOR)])
 def test_a_small_error_is_no_merit_where_little_moves(share, grade):
     manifest = load_bundle(shipped("heater")).manifest
     errors = structs.replace(manifest.validation, persistence_c=manifest.validation.error_c / share)

@@ -27,14 +27,6 @@ class Logs:
     notes: list[str]
     """What was inferred and what went unused, in sentences for the user."""
 
-    @property
-    def min_drive(self) -> float:
-        return self.drive_ranges[0][0]
-
-    @property
-    def max_drive(self) -> float:
-        return self.drive_ranges[0][1]
-
 
 def read_logs(paths: Sequence[str | PathLike[str]], *zones: LogOptions) -> Logs:
     """Read logs of one rig. Raises InputError, naming the option, where a file is ambiguous."""
