@@ -1,7 +1,7 @@
 """Grade a model's figures against their good ranges, and give a verdict in plain words."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from edge.learn.plots import time_unit
@@ -27,6 +27,8 @@ _GENTLE = "Watch the first run for swinging. If it swings, use the law `pid` or 
 
 
 class Grade(IntEnum):
+    UNKNOWN = -1
+    """For a figure that is worked out from a model that cannot be trusted."""
     GOOD = 0
     FAIR = 1
     POOR = 2
@@ -56,19 +58,18 @@ class Assessment:
     @property
     def advice(self) -> list[str]:
         worst_first = sorted(self.findings, key=lambda finding: -finding.grade)
-        mends = [finding.advice for finding in worst_first if finding.grade]
+        mends = [finding.advice for finding in worst_first if finding.grade > Grade.GOOD]
         return list(dict.fromkeys([*self.cautions, *mends]))
 
 
 def assess(manifest: Manifest, duration_s: float) -> Assessment:
     """`duration_s` is that of the data."""
     assert manifest.validation
-    findings = [
-        *_forecasts(manifest, manifest.validation),
-        *_coverage(manifest, duration_s),
-        *_margins(manifest),
-    ]
-    return Assessment(findings, manifest.validation.cautions)
+    cautions = manifest.validation.cautions
+    derived = [*_coverage(manifest, duration_s), *_margins(manifest)]
+    if cautions:
+        derived = [replace(finding, grade=Grade.UNKNOWN) for finding in derived]
+    return Assessment([*_forecasts(manifest, manifest.validation), *derived], cautions)
 
 
 def spoken(span_s: float) -> str:

@@ -33,6 +33,14 @@ def test_a_small_error_is_no_merit_where_little_moves(share, grade):
     assert assessment.advice
 
 
+def test_a_doubtful_model_gets_no_credit_for_its_own_margins():
+    manifest = load_bundle(shipped("heater")).manifest
+    errors = structs.replace(manifest.validation, cautions=("Doubt.",))
+    assessment = assess(structs.replace(manifest, validation=errors), DAY_S)
+    assert (assessment.grade, assessment.advice) == (Grade.POOR, ["Doubt."])
+    assert {f.grade for f in assessment.findings if "margin" in f.name} == {Grade.UNKNOWN}
+
+
 def test_the_page_opens_with_its_verdict_and_keeps_names_as_text():
     random = np.random.default_rng(1)
     drives = np.repeat(random.uniform(size=(20, 1)), 15, axis=0)
