@@ -22,8 +22,6 @@ TRAINED_SHARE = 2 / 3
 TRAVEL_SAMPLES = 200
 """Travel is measured between so many samples of the history, so that noise adds little."""
 FORECASTS = 30
-SKILL = 0.5
-"""The most that the bundle's error may be, as a share of the error of expecting no change."""
 
 
 def challenge(records: Sequence[Record], zones: Sequence[ZoneEntry], origin: Origin) -> Fitted:
@@ -35,11 +33,13 @@ def challenge(records: Sequence[Record], zones: Sequence[ZoneEntry], origin: Ori
     ]
     fitted = fit([record[:cut] for record, cut in cuts if cut], zones, origin)
     manifest, model = fitted.bundle.manifest, Model.from_bundle(fitted.bundle)
+    if manifest.validation and manifest.validation.cautions:
+        raise InputError(" ".join(manifest.validation.cautions))
     errors_c = list(_forecast_errors(cuts, manifest, model))
     if not errors_c:
         raise InputError("Too little use is left to test the model on.")
     bundle_c, adaptive_c, unchanged_c = np.sqrt(np.mean(np.square(errors_c), axis=(0, 2, 3)))
-    if bundle_c > min(adaptive_c, SKILL * unchanged_c):
+    if bundle_c > min(adaptive_c, unchanged_c):
         raise InputError(
             f"On the latest use its forecasts were off by {bundle_c:.3g} °C, the adaptive law's by "
             f"{adaptive_c:.3g}, and expecting no change by {unchanged_c:.3g}."

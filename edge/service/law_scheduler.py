@@ -83,7 +83,9 @@ class LawScheduler:
         references: Callable[[], Sequence[Reference]],
     ) -> Sequence[float]:
         if self._standby:
-            self._standby[1].step(view, elapsed_s, applied, references)
+            standby, scheduler = self._standby
+            standby.stand_by(idle=not self.standing_in)
+            scheduler.step(view, elapsed_s, applied, references)
         time_s, period_s = view.time_s, self.period_s
         self._readings += view.readings
         self._given_s = [

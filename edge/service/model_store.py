@@ -77,7 +77,9 @@ class ModelStore:
                 f"Run `thermedge commission {self._paths.rig_path}{flag}` first."
             )
         if name == ADAPTIVE:
-            return self._adaptive_law()
+            law = self._adaptive_law()
+            law.stand_by(idle=False)
+            return law
         return build_law(name, self._rig.law_zones(), self.bundle, self._rig.control.reference)
 
     def standby(self, name: str | None) -> AdaptiveZones | None:
@@ -103,17 +105,13 @@ class ModelStore:
         self._preload()
 
     def adapt(self, elapsed_s: float, setpoints_c: list[float]) -> bool:
-        """Whether a better model has just come into use.
-
-        A large change of load is left to the adaptive law, so the bundle is right once it has gone.
-        """
+        """Whether a better model has just come into use."""
         if first := self.experience and self.experience.advance(elapsed_s):
             log.info("A bundle from ordinary use forecasts better, and takes over.")
             self.install(first)
             return True
-        if self._adaptation and self._adaptive and self._adaptive.preferred:
-            self._adaptation.restart()
-        better = self._adaptation and self._adaptation.advance(elapsed_s, setpoints_c)
+        standing_in = bool(self._adaptive and self._adaptive.preferred)
+        better = self._adaptation and self._adaptation.advance(elapsed_s, setpoints_c, standing_in)
         if better:
             log.info("An adapted model forecasts better, and takes over.")
             self.stored = self._writer.submit(better.save, self._paths.adapted)

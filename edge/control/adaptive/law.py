@@ -37,6 +37,8 @@ class Adaptive(Law):
     def __init__(self, zone: Zone, period_s: float, response: Response | None = None) -> None:
         """`response` is as commissioned, if the rig has been."""
         self.period_s, self._zone, self._response = period_s, zone, response
+        self.idle = False
+        """While another law drives, it only learns, and offers the drive that was last applied."""
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -89,7 +91,7 @@ class Adaptive(Law):
         step_s = self._step_s(time_s)
         if jumped or math.isnan(moved_c) or time_s - self._stepped_s > step_s - self.period_s / 2:
             self._learn(time_s)
-            self._wanted = self._decide(time_s, step_s, reference)
+            self._wanted = applied[0] if self.idle else self._decide(time_s, step_s, reference)
         if not math.isfinite(self._wanted + self.bank.rate):
             self._start_afresh()
             return Decision((0.0,), Status.SOLVE_FAILED)

@@ -42,6 +42,10 @@ class AdaptiveZones(Independent):
     def banks(self) -> list[ModelBank]:
         return [law.bank for law in self._adaptives]
 
+    def stand_by(self, idle: bool) -> None:
+        for law in self._adaptives:
+            law.idle = idle
+
     @property
     def preferred(self) -> bool:
         """Whether the MPC's period is too long for feedback, or its model is not this rig's.
