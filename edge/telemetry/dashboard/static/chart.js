@@ -4,15 +4,14 @@ import { fill, make, write } from "./dom.js";
 import { day, minute, moment, second } from "./format.js";
 
 const FONT = "12px system-ui, sans-serif", AXIS_PX = 56, TIMES_PX = 42, SMALL_PANEL_PX = 80;
-const stepped = uPlot.paths.stepped({ align: 1 });
 const LOOKS = {
   temperature: { width: 2 },
-  extreme: { width: 0 },
+  extreme: { width: 1, opacity: 0.45 },
   inner: { width: 1.25 },
-  bound: { width: 1.25, paths: stepped },
-  setpoint: { width: 1.5, dash: [6, 4], paths: stepped },
+  bound: { width: 1.25 },
+  setpoint: { width: 1.5, dash: [6, 4] },
   forecast: { width: 2, dash: [2, 4] },
-  drive: { width: 1, paths: stepped, filled: true },
+  drive: { width: 1, paths: uPlot.paths.stepped({ align: 1 }), filled: true },
   input: { width: 1.5 },
 };
 const BANDS = [["max_c", "min_c", "temperature", 0.25], ["high_c", "low_c", "bound", 0.1]];
@@ -78,7 +77,7 @@ export class Chart {
   }
 
   #series(look) {
-    const { filled, ...style } = LOOKS[look], stroke = this.#colour(look);
+    const { filled, opacity, ...style } = LOOKS[look], stroke = this.#colour(look, opacity);
     const points = { show: false, size: 4, fill: stroke, filter: look === "temperature" ? alone : null };
     return { ...style, stroke, points, fill: filled ? this.#colour(look, 0.3) : undefined };
   }

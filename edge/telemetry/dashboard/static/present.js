@@ -25,7 +25,7 @@ function range(low, high) {
 
 function sensorRow({ name, role, value_c, age_s, stale, unit: unitName, min_c, max_c }, digits) {
   const bounds = role === "inner" ? `, ${range(min_c, max_c)}` : "";
-  const label = role === "controlled" ? name : `${name} (${role}${bounds})`;
+  const label = ["controlled", name].includes(role) && !bounds ? name : `${name} (${role}${bounds})`;
   const value = unitName === "°C" ? degrees(value_c, digits) : inUnit(value_c, unitName);
   if (stale) return [label, age_s == null ? "no reading yet" : `lost for ${duration(age_s)}`, true];
   return [label, age_s > OLD_S ? `${value}, ${duration(age_s)} ago` : value];
@@ -60,8 +60,10 @@ export function showPresent(state, zone, live) {
   ]);
   $("accounts").hidden = state.account.energy_kwh == null && !zone.has_schedule;
   tabulate($("energy"), energyRows(state, zone));
+  const { law, adapted, law_status: status } = state;
+  const health = state.mode === "commissioning" ? "idle" : LAW_HEALTH[status] ?? status;
   tabulate($("model"), [
-    [state.law + (state.adapted ? ", adapted" : ""), LAW_HEALTH[state.law_status] ?? state.law_status, ["fallback", "solve-failed"].includes(state.law_status)],
+    [law + (adapted ? ", adapted" : ""), health, ["fallback", "solve-failed"].includes(status)],
     ...Object.entries(state.forecasts).map(([name, source]) => [name, `from a ${source}`]),
   ]);
   write($("learning"), state.learning.words);

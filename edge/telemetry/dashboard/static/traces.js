@@ -12,16 +12,19 @@ function pastRows(past) {
     ([name, values]) => [name, values[i] ?? (MEASURED.includes(name) && past.modes[i] !== "fault" ? undefined : null)])]));
   for (const row of rows) if ((row.low_c ?? row.high_c) != null) row.setpoint_c = null; // the bounds are the aim
   const blank = Object.fromEntries(columns.map(([name]) => [name, null]));
-  return [...rows, ...past.gaps.map(([before, after]) => ({ ...blank, time: (before + after) / 2 }))];
+  const stops = past.events.filter(({ kind }) => kind === "stop").map(({ unix_s }) => unix_s);
+  const breaks = [...stops, ...past.gaps.map(([before, after]) => (before + after) / 2)];
+  return [...rows, ...breaks.map((time) => ({ ...blank, time }))];
 }
 
 function futureRows(state, zone, end) {
   const now = state.unix_s, planned = zone.forecast_c.length ? [zone.temperature_c, ...zone.forecast_c] : [];
-  const bounds = zone.bounds.filter(({ unix_s }) => unix_s < end);
-  if (bounds.length) bounds.push({ ...bounds.at(-1), unix_s: Math.min(end, now + 86400) });
   return [
     ...planned.map((forecast_c, i) => ({ time: now + i * state.period_s, forecast_c })),
-    ...bounds.map(({ unix_s, low_c, high_c }) => ({ time: Math.max(unix_s, now), low_c, high_c })),
+    ...zone.bounds.flatMap(({ unix_s, low_c, high_c }, i) => {
+      const [from, to] = [Math.max(unix_s, now), Math.min(zone.bounds[i + 1]?.unix_s ?? now + 86400, end)];
+      return from < to ? [from, to].map((time) => ({ time, low_c, high_c })) : [];
+    }),
   ];
 }
 
