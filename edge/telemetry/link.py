@@ -37,8 +37,8 @@ class Link:
         *,
         simulated: bool,
         nodes: Iterable[tuple[str, Callable[[Message], None]]] = (),
-        history: Callable[[HistoryQuery], Past] = lambda _: Past(),
-        report: Path = Path(),
+        history: Callable[[HistoryQuery], Past],
+        report: Path,
     ) -> None:
         """`nodes` has further topics to follow, each with its handler. `history` is called on
         another thread."""
@@ -73,7 +73,7 @@ class Link:
     def serve(
         self,
         obey: Callable[[Command], Answer],
-        foresee: Callable[[Forecast], Answer] = lambda _: Answer(True),
+        foresee: Callable[[Forecast], Answer],
     ) -> None:
         """Hand over the commands and forecasts that wait, on the caller's thread."""
         self._claim.remind()

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 
 from edge.messages import Command
-from edge.service.commands import obey
+from edge.service.commands import foresee, obey
 from edge.service.snapshot import take_snapshot
 from edge.storage.paths import RigPaths
 from edge.telemetry.link import Link
@@ -47,6 +47,6 @@ class PacedRig:
     def _tick(self):
         while not self._ended.wait(0.1):
             with self.held:
-                self._link.serve(partial(obey, self.service))
+                self._link.serve(partial(obey, self.service), partial(foresee, self.service))
                 self.play(0.01)
                 self._link.publish(self.snapshot())

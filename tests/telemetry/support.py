@@ -2,11 +2,14 @@
 
 import json
 import time
+from pathlib import Path
 
 from edge.messages import Answer, SensorReport, Snapshot, ZoneReport
 from edge.telemetry.connection import Connection
 from edge.telemetry.link import Link
 from edge.telemetry.settings import MqttSettings
+
+NO_REPORT = Path(__file__).with_name("no report")
 
 
 def until(condition, timeout_s=30):
@@ -80,8 +83,8 @@ class Listener(Connection):
 class LinkedRig:
     """Ticks while a test waits, as the service would."""
 
-    def __init__(self, settings, name="oven", simulated=False, **archive):
-        self.link = Link(settings, name, simulated=simulated, **archive)
+    def __init__(self, settings, name="oven", simulated=False, history=None, report=NO_REPORT):
+        self.link = Link(settings, name, simulated=simulated, history=history, report=report)
         self.close = self.link.close
         self.snapshot = snapshot(rig=name, simulated=simulated)
         self.obeyed, self.foreseen = [], []

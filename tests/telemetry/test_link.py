@@ -9,6 +9,7 @@ import pytest
 from edge.hardware.network import Message
 from edge.messages import Answer, Command, FaultReport
 from edge.telemetry.command_queue import CommandQueue
+from tests.rigs import ROOT
 from tests.telemetry.support import LinkedRig, Listener, settings_for, snapshot, until
 
 COMMAND = "thermedge/v1/oven/command"
@@ -42,12 +43,12 @@ def test_a_late_subscriber_gets_state_fault_and_availability(
 def test_a_killed_process_leaves_its_will(mosquitto, listener):
     script = f"""
 import os, time
-from edge.telemetry.link import Link, MqttSettings
-link = Link(MqttSettings(host="127.0.0.1", port={mosquitto.port}), "oven", simulated=False)
+from tests.telemetry.support import LinkedRig, MqttSettings
+link = LinkedRig(MqttSettings(host="127.0.0.1", port={mosquitto.port})).link
 while link.warning: time.sleep(0.01)
 os._exit(1)
 """
-    subprocess.run([sys.executable, "-c", script], timeout=60)
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT, timeout=60)
     assert until(lambda: listener.payloads("/availability")) == [b"offline"]
 
 
@@ -152,7 +153,7 @@ def test_a_flood_is_refused_but_cannot_bar_off(start, listener):
     for payload in [b'{"mode": "on"}'] * 100 + [b'{"mode": "off"}', b'{"id": "last"}']:
         listener.publish(COMMAND, payload)
     until(lambda: any(answer["id"] == "last" for answer in listener.decoded("/answer")))
-    rig.link.serve(rig.obey)
+    rig.link.serve(rig.obey, rig.foresee)
     assert [command.mode for command in rig.obeyed] == ["on"] * 16 + ["off"]
 
 

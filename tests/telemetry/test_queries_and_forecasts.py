@@ -8,9 +8,11 @@ from edge.errors import InputError
 from edge.messages import Answer, Command, Forecast, HistoryQuery, Past
 from edge.telemetry.forecasts import read_forecast
 from edge.telemetry.remote import Remote
-from tests.telemetry.support import LinkedRig, settings_for, snapshot
+from tests.rigs import make_rig
+from tests.telemetry.paced import PacedRig
+from tests.telemetry.support import LinkedRig, settings_for, snapshot, until
 
-ROOT = "thermedge/v1/oven"
+OVEN = "thermedge/v1/oven"
 EVERYTHING = HistoryQuery(zone="main", from_unix_s=0, to_unix_s=2e9)
 
 
@@ -41,8 +43,8 @@ def test_slow_queries_hold_up_no_command_and_do_not_pile_up(connect, listener):
     rig, _ = connect(history=lambda _: release.wait(30) and Past())
     query = {"id": "q", "history": {"zone": "main", "from_unix_s": 0, "to_unix_s": 1}}
     for _ in range(30):
-        listener.publish(f"{ROOT}/query", json.dumps(query).encode())
-    listener.publish(f"{ROOT}/command", b'{"mode": "off"}')
+        listener.publish(f"{OVEN}/query", json.dumps(query).encode())
+    listener.publish(f"{OVEN}/command", b'{"mode": "off"}')
     assert rig.until(lambda: rig.obeyed) == [Command(mode="off")]
     release.set()
     rig.until(lambda: len(listener.payloads("/reply")) == 30)
@@ -65,17 +67,27 @@ def test_a_running_rig_is_not_removed(connect):
 
 def test_a_retained_forecast_counts_and_a_bad_one_warns_until_it_is_mended(connect, listener):
     good = b'{"unix_s": [10, 20], "price": [0.3, -0.1]}'
-    listener.publish(f"{ROOT}/forecast/prices", good, retain=True)
+    listener.publish(f"{OVEN}/forecast/prices", good, retain=True)
     rig, _ = connect()
     assert rig.until(lambda: rig.foreseen) == [Forecast((10, 20), {"price": (0.3, -0.1)})]
-    listener.publish(f"{ROOT}/forecast", b'{"unix_s": [10, 20], "ambient": [4]}')
+    listener.publish(f"{OVEN}/forecast", b'{"unix_s": [10, 20], "ambient": [4]}')
     assert "ambient has 1 values for 2 times" in rig.until(lambda: rig.link.warning)
     rig.foresee = lambda _: Answer(False, "There is no such input.")
-    listener.publish(f"{ROOT}/forecast", good)
+    listener.publish(f"{OVEN}/forecast", good)
     rig.until(lambda: "no such input" in (rig.link.warning or ""))
     del rig.foresee
-    listener.publish(f"{ROOT}/forecast", good)
+    listener.publish(f"{OVEN}/forecast", good)
     rig.until(lambda: rig.link.warning is None)
+
+
+def test_a_price_from_the_broker_reaches_the_service(mosquitto, listener, tmp_path, closed_later):
+    rig = closed_later(PacedRig(make_rig("room"), tmp_path, settings_for(mosquitto)))
+    now_s = rig.snapshot().unix_s
+    prices = {"unix_s": [now_s - 60, now_s + 3600], "price": [0.77, 0.11]}
+    listener.publish(
+        "thermedge/v1/rig-sim/forecast/prices", json.dumps(prices).encode(), retain=True
+    )
+    until(lambda: rig.snapshot().price == 0.77)
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,8 @@ def test_the_shipped_configuration_gives_each_role_only_its_topics(tmp_path, pro
             settings_for(broker, username=user, password_file=str(secret))
             for user in ("rig", "dashboard")
         )
-        oven, remote = closed_later(LinkedRig(as_rig)), closed_later(Remote(as_dashboard))
+        oven = closed_later(LinkedRig(as_rig, history=lambda _: Past()))
+        remote = closed_later(Remote(as_dashboard))
         oven.until(lambda: "oven" in remote.rigs)
         assert (
             remote.history("oven", HistoryQuery(zone="main", from_unix_s=0, to_unix_s=1)) == Past()
