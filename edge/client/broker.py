@@ -3,6 +3,7 @@
 import threading
 
 from edge.client.errors import Stopped, Unreachable
+from edge.client.lease import LEASE_S
 from edge.messages import Answer, Command, HistoryQuery, Past, Snapshot
 from edge.telemetry.remote import LATE_S, Remote, Unanswered
 from edge.telemetry.settings import MqttSettings
@@ -18,6 +19,7 @@ class BrokerLink:
         self._arrival = threading.Condition()
         self._heard: Snapshot | None = None
         """The last snapshot, unless it is older than the last command."""
+        self._patience_s = LATE_S
         self._remote = Remote(settings, self._key, self._hear)
         if not self._remote.connection.wait(CONNECT_S):
             problem = self._remote.connection.problem
@@ -31,7 +33,7 @@ class BrokerLink:
     def following(self) -> Snapshot:
         with self._arrival:
             # What the broker retains comes in the first wait, and says how long a silence may be.
-            if self._arrival.wait(LATE_S) or self._arrival.wait(self._interval_s()):
+            if self._arrival.wait(self._patience_s) or self._arrival.wait(self._interval_s()):
                 return self._remote.rigs[self._key].snapshot
         if problem := self._remote.connection.problem:
             raise Unreachable(f"The broker at {self._where} {problem}.")
@@ -62,6 +64,7 @@ class BrokerLink:
     def _hear(self, _: str, snapshot: Snapshot) -> None:
         with self._arrival:
             self._heard = snapshot
+            self._patience_s = LEASE_S  # a script outlasts any break that its lease does
             self._arrival.notify_all()
 
     def _interval_s(self) -> float:

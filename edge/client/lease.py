@@ -21,11 +21,14 @@ class Lease:
         self.holder = f"script-{secrets.token_hex(4)}"
         self.taken = False
         """Whether the rig is running on this script's word, as far as the script knows."""
+        self._asked = False
+        """A command that got no answer may still have been taken."""
         self._link, self._lease_s = link, lease_s
         self._closed = threading.Event()
         threading.Thread(target=self._renew, daemon=True).start()
 
     def take(self, command: Command) -> None:
+        self._asked = True
         order(self._link, structs.replace(command, holder=self.holder, lease_s=self._lease_s))
         self.taken = True
 
@@ -37,7 +40,7 @@ class Lease:
     def release(self) -> bool:
         """Switch off if the rig is still this script's, and return whether it was."""
         self.taken = False
-        held = self._link.command(Command(holder=self.holder, lease_s=0)).accepted
+        held = self._asked and self._link.command(Command(holder=self.holder, lease_s=0)).accepted
         while held and self._link.following().holder == self.holder:
             pass  # the service acts on it at its next tick
         return held

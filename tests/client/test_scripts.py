@@ -27,10 +27,15 @@ PROGRAM = {"name": "warm", "steps": [{"to_c": 45, "soak_s": 30}]}
 
 
 @pytest.fixture(scope="module")
-def service(tmp_path_factory, program):
+def broker(tmp_path_factory, program):
+    with Mosquitto(tmp_path_factory.mktemp("broker"), program=program("mosquitto")) as broker:
+        yield broker
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory, broker):
     folder = tmp_path_factory.mktemp("client")
     with ExitStack() as stack:
-        broker = stack.enter_context(Mosquitto(folder, program=program("mosquitto")))
         mqtt = {"host": broker.host, "port": broker.port, "commands": True, "interval_s": 0.05}
         control = {"law": "pid", "adapt": False}
         zone = {"respond_s": 40, "pid": HEATER_PID}
@@ -71,9 +76,9 @@ def test_the_documented_sweep_runs_and_leaves_the_rig_off(service, person, capsy
     assert person.read().mode == "off"
 
 
-@pytest.mark.parametrize("broker", [False, True])
-def test_a_script_does_the_same_by_either_way(service, person, broker):
-    with edge.connect(service, sim=True, broker=broker) as rig:
+@pytest.mark.parametrize("remote", [False, True])
+def test_a_script_does_the_same_by_either_way(service, person, remote):
+    with edge.connect(service, sim=True, broker=remote) as rig:
         with pytest.raises(Refused, match="500"):
             rig.set(500)
         rig.set(np.float32(70))
@@ -87,6 +92,15 @@ def test_a_script_does_the_same_by_either_way(service, person, broker):
         assert min(history.columns["temperature_c"]) < 45.5 and 45 in history.columns["setpoint_c"]
         person.set(35)
     assert person.read().mode == "on"
+
+
+def test_a_script_outlasts_a_restart_of_the_broker(service, person, broker):
+    with edge.connect("rig", sim=True, broker=broker.host, port=broker.port) as rig:
+        rig.set(38)
+        broker.stop()
+        broker.start()
+        assert rig.wait_until_stable().temperature_c == pytest.approx(38, abs=0.3)
+    assert person.read().mode == "off"
 
 
 def test_a_killed_script_leaves_the_heater_off(service, person):

@@ -68,22 +68,17 @@ class Log:
             self._ambients_c = self._read_celsius("Ambient", shared.ambient, scale)
             if assumed:
                 cross_checks.check_pace(self._times_s, shared.ambient, self._ambients_c)
-        for zone, readings_c in zip(self.zones, self._temperatures_c, strict=True):
-            for drive in filter(None, [zone.heater, zone.cooler]):
-                cross_checks.check_applied(drive, self._unused)
-            if zone.heater and not (zone.cooler or zone.roles.direction or self._changes_only):
-                in_order_c = readings_c.reindex(self._times_s.index)
-                direction.check_one_way(in_order_c, zone.heater, self._unused)
+        self._check_drives()
 
     def records(
         self,
         period_s: float,
         ranges: Sequence[tuple[Range | None, Range | None]],
-        names: "Log",
+        first: "Log",
         with_ambient: bool,
     ) -> list[Record]:
-        """`ranges` has each zone's heater and cooler. Inputs take their headers in `names`."""
-        signals = self._signals(ranges, names, with_ambient)
+        """`ranges` has each zone's heater and cooler. Inputs are named as in the `first` log."""
+        signals = self._signals(ranges, first, with_ambient)
         spans = signals.spans(period_s)
         if not len(spans):
             raise InputError(self._explain_emptiness(period_s))
@@ -97,8 +92,17 @@ class Log:
         ]
         return records
 
+    def _check_drives(self) -> None:
+        """No unused column may reverse or disable a drive."""
+        for zone, readings_c in zip(self.zones, self._temperatures_c, strict=True):
+            for drive in filter(None, [zone.heater, zone.cooler]):
+                cross_checks.check_applied(drive, self._unused)
+            if zone.heater and not (zone.cooler or zone.roles.direction or self._changes_only):
+                in_order_c = readings_c.reindex(self._times_s.index)
+                direction.check_one_way(in_order_c, zone.heater, self._unused)
+
     def _signals(
-        self, ranges: Sequence[tuple[Range | None, Range | None]], names: "Log", with_ambient: bool
+        self, ranges: Sequence[tuple[Range | None, Range | None]], first: "Log", with_ambient: bool
     ) -> Signals:
         shared, slow_s = self.shared, max(WEATHER_GAP_S, GAP_PERIODS * self.period_s)
         silence_s = min(SILENT_PERIODS * self.period_s, LONGEST_SILENCE_S)
@@ -122,7 +126,7 @@ class Log:
             },
             {
                 named.key: self._signal(None, column.numbers, gap_s=slow_s)
-                for named, column in zip(names.shared.inputs, shared.inputs, strict=True)
+                for named, column in zip(first.shared.inputs, shared.inputs, strict=True)
             },
             power,
         )
