@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from edge.control.adaptive.standby import AdaptiveZones
 from edge.control.law import Law, ReferenceModel, Zone
-from edge.control.pid import Pid
+from edge.control.pid import ApproachingPid
 from edge.control.zoned import Independent
 from edge.errors import InputError
 from edge.model.bundle import ENSEMBLE_FILES, Bundle
@@ -32,7 +32,7 @@ def _pid(inputs: LawInputs, share: float = 1.0) -> Law:
         if (gains := entry.pid) is None:
             raise InputError("There are no PID gains. Run `thermedge commission` or `fit`.")
         scaled = PidGains(share * gains.kp, share**2 * gains.ki, share * gains.kd, gains.filter_s)
-        laws.append(Pid(zone, scaled, manifest.period_s))
+        laws.append(ApproachingPid(zone, scaled, manifest.period_s))
     return laws[0] if len(laws) == 1 else Independent(laws)
 
 

@@ -72,6 +72,10 @@ class Estimator:
         self._covariance = None
         self._mean_innovations_c, self._fading = [0.0] * self._zones, iter(self._fade)
 
+    def overwrite(self, part: slice, values: Floats) -> None:
+        """Set states that are measured apart from this filter."""
+        self._state[part] = values
+
     def cancel_change(self, predicted: Floats) -> None:
         """Shift the disturbance so that the next state, now `predicted`, keeps its temperatures."""
         self._state[self._system.disturbance] -= self._system.c @ (predicted - self._state)

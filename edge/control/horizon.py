@@ -39,6 +39,7 @@ class Horizon:
 
         states, self.regressors = self._simulate()
         """The predictor's input at each step, with zeros in place of the signals."""
+        self.states = states
         self.temperatures = system.c @ states[1:]
         slopes = system.c @ np.diff(states, axis=0, prepend=self._step_back(states[:1]))
         self.controlled = (system.c @ states + tuning.lead * slopes)[layout.delay :]

@@ -149,7 +149,7 @@ def _choose_stride(system: StateSpace, min_response_c: float) -> int:
 
     Holding the effort for longer moves the zeros as a longer sampling period would.
     """
-    delay, physical = system.layout.delay, np.delete(np.arange(system.size), system.disturbance)
+    delay, physical = system.layout.delay, np.r_[system.layout.temperatures, system.past]
     responses = system.step_response(delay + MAX_STRIDE)[delay + 1 :]
     reason = "its drives do not act on the zones independently (T2 is singular)"
     for stride, response in zip(itertools.count(1), responses):

@@ -11,6 +11,7 @@ from edge.control.actuator import drive_for, effort_at
 from edge.control.economic.measured import Measured
 from edge.control.estimator import Estimator
 from edge.control.horizon import Horizon
+from edge.control.inner import InnerObserver, WithInners
 from edge.control.law import (
     PAUSE_PERIODS,
     Bounds,
@@ -27,7 +28,6 @@ from edge.control.parameters import Parameters
 from edge.errors import InputError
 from edge.model.manifest import Curve, Tuning
 from edge.model.model import Model
-from edge.model.state_space import StateSpace
 
 AT_LIMIT = 2e-4
 """A drive this near a limit is put at the limit. It is twice the QP's tolerance."""
@@ -40,12 +40,13 @@ class ModelLaw(Law):
         self.model = model
         self.zones = zones
         self.curves = model.dynamics.curves
-        self.system = StateSpace(model.dynamics.layout, model.jacobian)
+        self.system = WithInners(model.dynamics, model.jacobian, zones)
         if not (np.abs(model.jacobian).max() < 1e5 and np.abs(self.system.poles()).max() < 1):
             raise InputError("The bundle's model is unstable or damaged. Fit it again.")
         self.horizon = Horizon(self.system, tuning)
         self.parameters = parameters = Parameters(self.horizon.parts)
         self.estimator = Estimator(self.system, tuning, parameters.claim("state"))
+        self._inner = InnerObserver(self.system, self.estimator, zones)
         self._residuals = parameters.claim("residuals").reshape(-1, len(zones))
         self._requested, self._applied = parameters.claim("requested"), parameters.claim("applied")
         self.effort_limits = self.efforts([(zone.min_drive, zone.max_drive) for zone in zones])
@@ -147,6 +148,8 @@ class ModelLaw(Law):
             self._drives = tuple(applied)
         else:
             self.estimator.correct(innovations_c, measured)
+        if self.system.inners:
+            self._inner.correct(readings, self.measured.ambient.latest, self.restarted)
         self._called_at_s = time_s
 
         self._planned = False
@@ -169,6 +172,8 @@ class ModelLaw(Law):
         self._restart(temperatures_c, efforts)
         self.estimator.cancel_change(self.horizon.transition @ self.parameters.vector)
         self._latest_c, self._read_at_s = list(temperatures_c), [time_s] * len(zones)
+        if self.system.inners:
+            self._inner.correct(readings, self.measured.ambient.latest, self.restarted)
         self._called_at_s = time_s
 
     def _restart(self, temperatures_c: Sequence[float], efforts: Sequence[float]) -> None:

@@ -38,7 +38,7 @@ class Mpc(ModelLaw):
             for zone, (low, high) in zip(zones, efforts, strict=True)
         ]
         self._slew_limited = math.isfinite(min(slews))
-        self.qp = Qp(horizon, efforts, [(zone.min_c, zone.max_c) for zone in zones], slews)
+        self.qp = Qp(horizon, self.system, efforts, [(z.min_c, z.max_c) for z in zones], slews)
         self._shifted_regressors = (horizon.regressors @ horizon.shift).reshape(-1, horizon.size)
         self._ahead_s = self.period_s * (np.arange(len(self._targets_c)) + 1.0)
         self._ahead_s += self.period_s * self.system.layout.delay
@@ -48,11 +48,13 @@ class Mpc(ModelLaw):
         """Whether the last decision was the planner's."""
         self._compensators: list[PulseCompensator] = []
         self._timers: list[tuple[int, CycleTimer]] = []
+        rises_c = np.diff(self.system.step_response(horizon.steps), axis=0).max(axis=0)
         for index, zone in enumerate(zones):
             for switch in zone.switches:
-                if max(switch.min_on_s, switch.min_off_s) > self.period_s:
-                    on_effort = efforts[index][switch.sign > 0]
-                    timer = CycleTimer(switch, horizon.starts, self.period_s, on_effort)
+                on_effort = efforts[index][switch.sign > 0]
+                rise_c = abs(on_effort) * rises_c[index, index]
+                timer = CycleTimer(switch, horizon.starts, self.period_s, on_effort, rise_c)
+                if timer.needed:
                     self._timers.append((index, timer))
                 else:
                     self._compensators.append(

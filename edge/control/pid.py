@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from edge.control.law import Decision, Handover, Law, Reading, Reference, Status, Zone, usable_on
 from edge.model.manifest import PidGains
 
+CLOSING_TIMES = 0.75
+"""An error closes fast enough if its present slope would end it within this many integral times."""
+
 
 class Pid(Law):
     """drive = kp·e + ki·∫e dt - kd·dT/dt, for one zone."""
@@ -75,6 +78,9 @@ class Pid(Law):
     def _pd_terms(self) -> float:
         return self.gains.kp * self._error_c - self.gains.kd * self._slope_c_per_s
 
+    def _integrated_error_c(self) -> float:
+        return self._error_c
+
     def _observe(self, reading: Reading) -> None:
         gap_s = reading.time_s - self._read_at_s
         if gap_s > self._timeout_s:
@@ -94,13 +100,33 @@ class Pid(Law):
         """
         kp, ki = self.gains.kp, self.gains.ki
         wanted = self._pd_terms() + self._integral
-        step = ki * self._error_c * elapsed_s
+        step = ki * self._integrated_error_c() * elapsed_s
         step = min(max(step, min(low - wanted, 0.0)), max(high - wanted, 0.0))
         if kp > 0:
             step += tracking_error * min(elapsed_s * ki / kp, 1.0)
         floor = min(self._zone.min_drive, self._integral)
         ceiling = max(self._zone.max_drive, self._integral)
         self._integral = min(max(self._integral + step, floor), ceiling)
+
+
+class ApproachingPid(Pid):
+    """After saturation it integrates only while the error is not already closing fast enough.
+
+    A plain PID leaves its limit at the edge of the proportional band, and then integrates the whole
+    approach. Where little drive holds the setpoint, only an overshoot can undo that.
+    """
+
+    _approach_sign = 0.0
+    """The error's sign, from saturation until the temperature arrives or turns back."""
+
+    def _integrated_error_c(self) -> float:
+        error_c, slope, gains = self._error_c, self._slope_c_per_s, self.gains
+        if self._saturated():
+            self._approach_sign = math.copysign(1, error_c)
+        elif min(self._approach_sign * error_c, self._approach_sign * slope) <= 0:
+            self._approach_sign = 0.0
+        closing = CLOSING_TIMES * gains.kp * abs(slope) > gains.ki * abs(error_c)
+        return 0.0 if self._approach_sign and closing else error_c
 
 
 def _error_outside_band(temperature_c: float, reference: Reference) -> float:

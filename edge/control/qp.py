@@ -3,7 +3,8 @@
 Its variables are the moves and, where a zone has temperature limits, one auxiliary value for each
 move block. With h the distance to a limit, the control barrier is h(k+1) ≥ (1 - γ)·h(k). The
 auxiliary value obeys the barrier exactly, and its distance from the forecast's value is penalised.
-So the constraint is soft, and only the linear term depends on the state. See "MPC" in
+So the constraint is soft, and only the linear term depends on the state. An inner sensor's
+bounds are kept in the same way, at the end of each block. See "MPC" in
 docs/theory.md.
 """
 
@@ -16,6 +17,7 @@ from scipy import sparse
 
 from edge.arrays import Floats
 from edge.control.horizon import Horizon
+from edge.control.inner import WithInners
 from edge.control.law import Bounds
 
 BARRIER_RATE = 0.3
@@ -80,13 +82,21 @@ class Solver:
 
 class Qp:
     def __init__(
-        self, horizon: Horizon, efforts: Bounds, limits_c: Bounds, slews: Sequence[float]
+        self,
+        horizon: Horizon,
+        system: WithInners,
+        efforts: Bounds,
+        limits_c: Bounds,
+        slews: Sequence[float],
     ) -> None:
-        """Each argument has an entry for each zone. `slews` are in effort per period."""
+        """Each of the last three has an entry for each zone. `slews` are in effort per period."""
         moves, zones = horizon.parts.moves, len(efforts)
         self._count = count = moves.stop - moves.start
         self._zones = zones
         barrier, barrier_bounds = _barrier(horizon, np.array(limits_c))
+        inners = system.c_inner @ horizon.states[[*horizon.starts[1:], -1]]
+        barrier = np.vstack([barrier, *inners])
+        barrier_bounds = np.vstack([barrier_bounds, *[system.inner_bounds_c] * len(inners)])
         costs = np.vstack([horizon.cost_rows(), BARRIER_WEIGHT * barrier])
         slack = -BARRIER_WEIGHT * np.eye(len(costs))[:, len(costs) - len(barrier) :]
         by_variable = np.hstack([costs[:, moves], slack])

@@ -12,6 +12,10 @@ from edge.control.law import Switch
 
 SHORTEST_CYCLE = 0.4
 """As a share of the switch's window."""
+START_ERROR_C = 0.15
+"""A start costs as much as this error does over the switch's minimum on and off times."""
+LEAST_TIMED_PERIODS = 6
+"""A shorter cycle is too coarse to time in whole periods."""
 CHANGEOVER_MARGIN = 2.0
 """The opposite output starts only for a surplus of this many times the switching threshold."""
 NEW_TARGET_C = 0.1
@@ -58,7 +62,7 @@ class ZonePlan(NamedTuple):
 
 
 class CycleTimer:
-    """For a switch with a minimum time longer than a period: hysteresis on the heat deficit.
+    """For a switch that cycles over several periods: hysteresis on the heat deficit.
 
     The plan's last move is the steady duty, and the earlier moves' excess over it is the deficit.
     Each threshold is half of what the coming on or off time will change the deficit by, which
@@ -67,14 +71,29 @@ class CycleTimer:
     """
 
     def __init__(
-        self, switch: Switch, move_starts: Sequence[int], period_s: float, on_effort: float
+        self,
+        switch: Switch,
+        move_starts: Sequence[int],
+        period_s: float,
+        on_effort: float,
+        rise_c: float,
     ) -> None:
-        """Times are kept in periods, and the deficit in periods at `on_effort`."""
+        """Times are kept in periods, and the deficit in periods at `on_effort`.
+
+        `rise_c` is the most that `on_effort` moves the temperature in a period.
+        """
         self._on_effort = on_effort
         self._lengths = np.diff(move_starts)
         self._min_on, self._min_off = switch.min_on_s / period_s, switch.min_off_s / period_s
         self._cycle = SHORTEST_CYCLE * switch.window_s / period_s
-        self._integral_periods = INTEGRAL_CYCLES * max(self._min_on + self._min_off, self._cycle)
+        self._rise_c = rise_c
+        self._start_cost = START_ERROR_C**2 * (self._min_on + self._min_off) * switch.wears
+        worn = self._cheapest_cycle(0.5) > max(switch.window_s / period_s, LEAST_TIMED_PERIODS)
+        self.needed = worn or max(self._min_on, self._min_off) > 1
+        """Whether the output's own modulation would be too coarse, or start too often."""
+        self._integral_periods = INTEGRAL_CYCLES * max(
+            self._min_on + self._min_off, self._cycle, self._cheapest_cycle(0.5)
+        )
         self._integral = 0.0
         self._target_c = math.inf
         self._bias = 0.0
@@ -96,8 +115,9 @@ class CycleTimer:
         cycling = min(8 * duty * (1 - duty), 1)  # 1 for duties of 0.15 to 0.85; 0 at either end
         # Half a period's change of the deficit, averaged over on (duty - 1) and off (duty).
         deficit += cycling * self._integral + (duty - 0.5) / 2
-        on_above = (1 - duty) * max(self._min_on, duty * self._cycle) / 2
-        off_below = -duty * max(self._min_off, (1 - duty) * self._cycle) / 2
+        cycle = max(self._cycle, self._cheapest_cycle(duty))
+        on_above = (1 - duty) * max(self._min_on, duty * cycle) / 2
+        off_below = -duty * max(self._min_off, (1 - duty) * cycle) / 2
         was_on = plan.last_effort == on_effort
         if was_on:
             on = deficit > off_below * (1 - max(self._bias, 0))
@@ -109,3 +129,8 @@ class CycleTimer:
             return on_effort
         within_ripple = duty > 0 and deficit > -CHANGEOVER_MARGIN * max(on_above, -off_below)
         return 0.0 if within_ripple or wanted * on_effort > 0 else wanted
+
+    def _cheapest_cycle(self, duty: float) -> float:
+        """The T that minimises the ripple's mean square, (s·T)²/12, plus a start's cost over T."""
+        swing_c = self._rise_c * duty * (1 - duty)
+        return (6 * self._start_cost / swing_c**2) ** (1 / 3) if swing_c > 1e-9 else 0.0

@@ -3,8 +3,9 @@ import math
 import pytest
 
 from edge.control.law import Handover, Reading, Reference, Status, Zone
-from edge.control.pid import Pid
+from edge.control.pid import ApproachingPid, Pid
 from edge.model.manifest import PidGains
+from firmware_sim.plants import Heater
 
 GAINS = PidGains(kp=0.1, ki=0.01, kd=0.5, filter_s=1.0)
 
@@ -48,3 +49,18 @@ def test_lost_readings_end_in_zero_drive():
     drive = step(pid, 0.0, 38.0, 40.0, 0.0).drives[0]
     assert step(pid, 1.0, math.nan, 40.0, drive).status == Status.COASTING
     assert step(pid, 6.0, math.nan, 40.0, drive) == ((0.0,), Status.BLIND)
+
+
+def test_a_long_saturation_ends_without_overshoot():
+    def peak_c(kind):
+        pid, drive, true_c = kind(Zone(), PidGains(0.025, 0.025 / 40, 0.175, 2), 2.0), 0.0, []
+        oven = Heater(power_w=900, element_j_per_k=60, coupling_w_per_k=6, block_j_per_k=250)
+        while oven.time_s < 600:
+            drive = step(pid, oven.time_s, oven.probes_c[0], 300.0, drive).drives[0]
+            oven.advance(2.0, [drive])
+            true_c.append(oven.temperatures_c[0])
+        assert true_c[-1] == pytest.approx(300, abs=0.1)
+        return max(true_c)
+
+    assert peak_c(Pid) > 305
+    assert peak_c(ApproachingPid) < 301

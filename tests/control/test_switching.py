@@ -66,7 +66,7 @@ def test_one_switchs_ripple_never_starts_the_other(heater_min_s, setpoint_c, dri
 @given(st.lists(st.floats(0, 1), max_size=4), st.floats(0.1, 50), st.floats(0.1, 50), st.booleans())
 def test_whatever_went_before_a_plan_for_all_or_nothing_is_followed(past, on_s, off_s, last):
     starts, effort = Mpc([Zone()], exact_model()).horizon.starts, 0.0
-    timer = CycleTimer(Switch(1, 2, on_s, off_s), starts, 1.0, on_effort=1.0)
+    timer = CycleTimer(Switch(1, 2, on_s, off_s), starts, 1.0, on_effort=1.0, rise_c=0.1)
     for share in np.repeat(past, 20):
         moves = np.append(np.full(len(starts) - 1, share), 0.5)
         effort = timer.effort(ZonePlan(moves, 0, 0, effort), share)

@@ -22,14 +22,25 @@ class Reach(NamedTuple):
 
 
 def planning_bounds(
-    zone: Zone, reference: Reference, times_s: Floats, reach: Reach, margins_c: Floats
+    zone: Zone,
+    reference: Reference,
+    times_s: Floats,
+    reach: Reach,
+    margins_c: Floats,
+    swing_c: float,
 ) -> tuple[Floats, Floats]:
-    """`times_s` is now, the end of the dead time, and then each check."""
+    """`times_s` is now, the end of the dead time, and then each check.
+
+    Bounds are widened to `swing_c`, what the shortest run does, on the side that takes no effort.
+    """
     if reference.comfort:
         low_c, high_c = _comfort_at_checks(zone, reference, times_s[1:], reach, margins_c)
     else:
         setpoints_c = reference.setpoints_at(times_s[0], times_s[2:] - times_s[0])
         low_c, high_c = setpoints_c - reference.band_c, setpoints_c + reference.band_c
+    short_c = (swing_c - (high_c - low_c)).clip(0, swing_c)
+    above = (1 + bool(zone.max_drive) - bool(zone.min_drive)) / 2 if reference.comfort else 0.5
+    low_c, high_c = low_c - (1 - above) * short_c, high_c + above * short_c
     low_c, high_c = np.clip([low_c, high_c], *zone.target_range_c)
     # A zone that cannot cool is never left cold now for fear of being too warm later. So the upper
     # bound leaves room for all the heat that the lower one has needed by then.

@@ -1,10 +1,12 @@
 """The economic MPC's predictions: about a day, in blocks that lengthen with the distance."""
 
+import math
+
 import numpy as np
 
 from edge.arrays import Floats
 from edge.control.economic.signal import DAY_S
-from edge.model.state_space import StateSpace
+from edge.control.inner import WithInners
 
 MIN_PERIODS, MAX_PERIODS = 24, 4000
 """The horizon is a day, within these. So a rig with a period of 1 s plans for about an hour."""
@@ -20,7 +22,7 @@ class Day:
     Each matrix's last axis runs over z = [state, efforts, residuals]. The zone varies fastest.
     """
 
-    def __init__(self, system: StateSpace, period_s: float, lead: float) -> None:
+    def __init__(self, system: WithInners, period_s: float, lead: float) -> None:
         """`lead` is the probe's lag in periods, which is undone as in the tracking MPC."""
         self.period_s = period_s
         layout, zones = system.layout, system.layout.zones
@@ -40,7 +42,7 @@ class Day:
         efforts = identity[self.efforts].reshape(-1, zones, len(identity))
         residuals = identity[self.efforts.stop :].reshape(efforts.shape)
 
-        state, checked, regressors = identity[: system.size], [], []
+        state, checked, inners, regressors = identity[: system.size], [], [], []
         blocks = np.searchsorted(self.starts, np.arange(self.checks[-1]), side="right") - 1
         middles, checks = set(self.middles.astype(int).tolist()), set(self.checks.tolist())
         for step, block in enumerate(blocks):
@@ -49,16 +51,19 @@ class Day:
             state = system.a @ state + system.b @ efforts[block] + system.e @ residuals[block]
             if step + 1 in checks:
                 checked.append(state[:zones] + lead * (state[:zones] - state[zones : 2 * zones]))
+                inners.append(system.c_inner @ state)
         self.regressors: Floats = np.array(regressors)
         """The predictor's input in the middle of each block, less the signals."""
         self.temperatures: Floats = np.array(checked)
         """By check and zone."""
+        self.bounded: Floats = np.concatenate([checked, inners], axis=1)
+        """The same, with the inner sensors after the zones."""
         by_effort = self.temperatures[..., self.efforts].reshape(len(checked), zones, -1, zones)
-        own_c = by_effort.diagonal(axis1=1, axis2=3)
-        self.pulses_c: Floats = own_c[:, 0]
-        """By check and zone: the response to a unit of its own effort, for one period."""
-        self.steps_c: Floats = own_c.sum(axis=1)
-        """The same, for a unit that is held."""
+        self._own_c = by_effort.diagonal(axis1=1, axis2=3)
+
+    def response_c(self, zone: int, periods: float = math.inf) -> Floats:
+        """At each check, to a unit of the zone's own effort for the first so many periods."""
+        return self._own_c[..., zone] @ self.share_within(periods)
 
     def share_within(self, periods: float) -> Floats:
         """The share of each block that lies in the first so many periods."""

@@ -15,7 +15,7 @@ from edge.control.economic.errors import Loads, Margins
 from edge.control.economic.prices import Prices
 from edge.control.economic.program import NoSolution, Program
 from edge.control.economic.supply import Supply
-from edge.control.law import PRICE, Reference
+from edge.control.law import COLDEST_C, HOTTEST_C, PRICE, Reference
 from edge.control.model_law import ModelLaw
 from edge.model.power import Power
 
@@ -95,7 +95,7 @@ class Planner:
         disturbances_c = law.estimator.state[law.system.disturbance]
         times_s = time_s + law.period_s * day.middles
         self._residuals += self._loads.changes_c(time_s, disturbances_c, times_s)
-        return day.temperatures @ self._parameters(np.zeros_like(self._efforts))
+        return day.bounded @ self._parameters(np.zeros_like(self._efforts))
 
     def _costs(self, time_s: float) -> Floats:
         """Of each supply at full effort in each block, where the dearest one's mean rate is 1."""
@@ -107,12 +107,14 @@ class Planner:
         return (prices * day.weights)[:, None] * watts / watts.mean(axis=0).max()
 
     def _bounds_c(self, time_s: float, references: Sequence[Reference], free_c: Floats) -> Floats:
-        """The lower and the upper bounds to plan within, each by check and zone."""
+        """The lower and the upper bounds, by check, for the zones and the inner sensors."""
         law, day, columns = self._law, self.day, []
         times_s = time_s + law.period_s * np.array([0, law.system.layout.delay, *day.checks])
         for index, (zone, reference) in enumerate(zip(law.zones, references, strict=True)):
             least, most = law.effort_limits[index]
-            reach = Reach(*(free_c[:, index] + np.outer([least, 0, most], day.steps_c[:, index])))
+            reach = Reach(*(free_c[:, index] + np.outer([least, 0, most], day.response_c(index))))
             margins_c = self.margins.inside_c[:, index]
-            columns.append(planning_bounds(zone, reference, times_s, reach, margins_c))
-        return np.transpose(columns, (1, 2, 0))
+            swing_c = max((s.swing_c for s in self.supplies if s.zone == index), default=0.0)
+            columns.append(planning_bounds(zone, reference, times_s, reach, margins_c, swing_c))
+        inners_c = law.system.inner_bounds_c.clip(COLDEST_C, HOTTEST_C)[..., None]
+        return np.transpose([*columns, *inners_c.repeat(len(day.checks), axis=2)], (1, 2, 0))

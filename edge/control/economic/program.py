@@ -47,13 +47,15 @@ class Plan(NamedTuple):
 class Program:
     def __init__(self, day: Day, supplies: Sequence[Supply]) -> None:
         blocks, zones, _ = day.temperatures.shape
+        outputs = day.bounded.shape[1]
         self.to_efforts = np.zeros((len(supplies), zones))
         for row, supply in zip(self.to_efforts, supplies, strict=True):
             row[supply.zone] = supply.full_effort
-        by_effort = day.temperatures[..., day.efforts].reshape(blocks * zones, -1)
+        by_effort = day.bounded[..., day.efforts].reshape(blocks * outputs, -1)
         self._responses_c = by_effort @ np.kron(np.eye(blocks), self.to_efforts.T)
         rises_c = [
-            min((s.rise_c for s in supplies if s.zone == zone), default=1) for zone in range(zones)
+            min((s.rise_c for s in supplies if s.zone == zone), default=1)
+            for zone in range(outputs)
         ]
         self._discomfort = np.outer(day.weights, DISCOMFORT / np.array(rises_c)).ravel()
         self._count = count = blocks * len(supplies)
