@@ -9,6 +9,7 @@ import ctypes
 import os
 import sys
 import tempfile
+from pathlib import Path
 
 import acados
 import casadi as ca
@@ -19,7 +20,7 @@ from benchmarks.rivals import Rival
 os.environ["ACADOS_SOURCE_DIR"] = acados.DIR
 os.environ["ACADOS_PYTHON_INTERFACE_PATH"] = acados.TEMPLATE_DIR
 os.environ["TERA_PATH"] = acados.TERA_PATH
-sys.path.append(os.path.dirname(acados.TEMPLATE_DIR))
+sys.path.append(str(Path(acados.TEMPLATE_DIR).parent))
 for library in "blasfeo", "hpipm", "qpOASES_e", "acados":
     ctypes.CDLL(f"{acados.LIB_DIR}/lib{library}.so", ctypes.RTLD_GLOBAL)
 

@@ -66,7 +66,7 @@ def train(building: Building, site: Log, sign: int, folder: str) -> None:
 
 
 def economic_mpc(building: Building, site: Log, folder: str, loads: list[float]) -> Policy:
-    """It takes over two days before the score begins. `loads` gets each step's share of a period."""
+    """It takes over two days before the score. `loads` gets each step's share of a period."""
     controller, noise = load_controller(folder), np.random.default_rng(1)
     every, order = max(round(controller.period_s / STEP_S), 1), Order()
     several = len(building.zones) > 1

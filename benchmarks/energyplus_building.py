@@ -68,7 +68,7 @@ class Building:
     def __init__(
         self, name: str, weather: str, month: int, days: int, zones: Sequence[str]
     ) -> None:
-        """The `zones` take orders. The others keep their own thermostats, with no limit of power."""
+        """The `zones` take orders. The others keep their own thermostats, with ample power."""
         text = re.sub("!.*", "", Path(ref_models[name]).read_text())
         objects = [[field.strip() for field in each.split(",")] for each in text.split(";")]
         self._setpoints = {o[2]: o[5] for o in objects if o[0] == "ZoneControl:Thermostat"}

@@ -37,7 +37,7 @@ class WithInners(StateSpace):
         self.c_inner = np.eye(self.size)[self.inner][::3]
         self.to_regressor = np.insert(self.to_regressor, [base] * added, 0, axis=1)
         for row, inner in zip(range(base, self.size, 3), self.inners, strict=True):
-            self.a[row : row + 3, row : row + 3] = [[*inner.own, 1], [1, 0, 0], [0, 0, 1]]
+            self.a[row : row + 3, row : row + 3] = np.array([[*inner.own, 1], [1, 0, 0], [0, 0, 1]])
             self.a[row, :count] = inner.zones
             self.b[row], self.a[row, self.past][:count] = inner.efforts
 

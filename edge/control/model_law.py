@@ -172,8 +172,6 @@ class ModelLaw(Law):
         self._restart(temperatures_c, efforts)
         self.estimator.cancel_change(self.horizon.transition @ self.parameters.vector)
         self._latest_c, self._read_at_s = list(temperatures_c), [time_s] * len(zones)
-        if self.system.inners:
-            self._inner.correct(readings, self.measured.ambient.latest, self.restarted)
         self._called_at_s = time_s
 
     def _restart(self, temperatures_c: Sequence[float], efforts: Sequence[float]) -> None:

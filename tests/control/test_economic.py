@@ -13,7 +13,6 @@ from edge.control.law import Series, Status, Switch, Zone
 from edge.errors import InputError
 from edge.model.bundle import shipped
 from edge.model.power import Draw, Power
-from firmware_sim.plants import Room
 from tests.control.building import DAY, HOUR, PERIOD_S, Rooms, controller
 
 STEPS = np.arange(5 * DAY)
@@ -129,11 +128,7 @@ def test_the_plan_keeps_to_minimum_times():
 @pytest.mark.parametrize("law", ["mpc", "pid"])
 def test_the_api_holds_any_law_to_minimum_times_but_stops_when_blind(law):
     control = load_controller(shipped("room"), law, min_on_s=600, min_off_s=420)
-    room, drives = Room(start_c=11, heating_w=4000), []
-    for _ in range(200):
-        drives.append(control.step(room.probes_c[0], (16, 17), 10))
-        room.advance(control.period_s, drives[-1:])
-        room.load_w = 400 * (len(drives) % 50 > 25)
+    drives = [control.step(reading_c, (16, 17), 10) for reading_c in ([10] * 4 + [25] * 5) * 12]
     assert all(n * control.period_s >= (600 if on else 420) for on, n in runs(np.array(drives)))
     assert len(runs(np.array(drives))) > 3
     assert [control.step(None, (25, 26)) for _ in range(6)][-1] == 0

@@ -42,7 +42,7 @@ class Margins:
     """Runs the model open loop for a while, over and over, and measures how far it strays."""
 
     def __init__(self, system: StateSpace, periods: int, horizon: int) -> None:
-        """Each trial lasts `periods`, and their errors are averaged over about `horizon` periods."""
+        """Each trial lasts `periods`. Their errors are averaged over about `horizon` periods."""
         self._share = periods / horizon
         self._system, self._periods = system, periods
         self._variances = np.full((2, system.layout.zones), FIRST_ERROR_C**2)
