@@ -9,6 +9,7 @@ import math
 import random
 import tempfile
 from collections import Counter, defaultdict
+from concurrent.futures import Future
 from pathlib import Path
 from typing import NamedTuple
 
@@ -112,12 +113,13 @@ def play(scenario: Scenario, day: Day, commissioning: bool) -> tuple[float, floa
     twin, past_c, unavoidable_c, tested_s = None, -math.inf, 0.0, 0.0
     outside_c = _outside(world.rig)
     if commissioning:
+        service.models.fit = lambda since_unix_s: Future()  # it runs with the outputs off
         start_commissioning(service)
     while world.time_s < end_s:
         if changes and world.time_s >= changes[0][0] and not commissioning:
             _aim(scenario, changes.pop(0)[1])
-        if commissioning and service.state.attempt and service.state.attempt.rounds > 0.8:
-            break  # the fit that follows runs with the outputs off
+        if service.commissioning and service.commissioning.fitting:
+            break
         service.tick()
         tick_s = service.periods_s[0]
         tested_s += tick_s * (service.guards.intervening and service.machine.mode != "off")

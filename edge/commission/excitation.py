@@ -13,9 +13,9 @@ from edge.control.law import Decision, Law, Reading, Reference, Status, Zone, us
 
 PULSE_LEVELS = 0.15, 0.35, 0.7, 1.0
 """Shares of full drive, each about twice the last, tried in turn until the reading moves."""
-TARGETS = 0.35, 0.7, 1.0, 0.8, 0.5, 0.15, 0.6
-"""The temperatures that a round visits, as shares of the working range."""
-MIN_SEGMENTS = 6
+TARGETS = 0.2, 1.0, 0.6, 0.85, 0.15, 0.5
+"""The temperatures that a round visits, as shares of the working range. Each half spans it."""
+MIN_SEGMENTS = 4
 MAX_SEGMENTS = 30
 """Bounds on the number of levels held for each target."""
 ARRIVAL_BAND = 0.07
@@ -31,9 +31,9 @@ DETECTION_SIGMAS = 5
 """A rise is detectable above this many standard deviations of the noise."""
 DETECTION_STEPS = 2.5
 """And above this many steps of the sensor, since flicker about one level spans two."""
-LONGEST_HOLD = 4
+LONGEST_HOLD = 3
 """In lags. A level is held for a uniformly random time from one lag to this."""
-TOWARDS_TARGET = 0.85
+TOWARDS_TARGET = 0.9
 """The probability that a level leads towards the target, and `TOWARDS_ON_ARRIVAL` once there."""
 TOWARDS_ON_ARRIVAL = 0.7
 LEVEL_GROWTH = 1.6
@@ -77,6 +77,8 @@ class Excitation(Law):
         self.rest_c: float | None = None
         """Where the rig stood at the start. Set this and `rounds` to carry on an earlier run."""
         self.lag_s = respond_s / 8
+        self.resolution_c = step_c
+        """The least error that the sensor could show: its step, or twice its noise."""
         self._zone, self._respond_s, self._step_c = zone, respond_s, step_c
         self._random = random.Random(seed)
         self._time_s = self._reading_c = self._filtered_c = self._twice_filtered_c = math.nan
@@ -117,6 +119,7 @@ class Excitation(Law):
     def _run(self) -> Script:
         zone = self._zone
         noise_c, drift_c_per_s = yield from self._measure_baseline()
+        self.resolution_c = max(self._step_c, 2 * noise_c)
         start_c = self.rest_c = self._filtered_c if self.rest_c is None else self.rest_c
         top_c = start_c + RANGE_USED * max(zone.max_c - start_c, 0) * (zone.max_drive > 0)
         bottom_c = start_c - RANGE_USED * max(start_c - zone.min_c, 0) * (zone.min_drive < 0)

@@ -20,6 +20,7 @@ class RandomStages(Law):
         self.period_s = respond_s / PERIODS_IN_A_RESPONSE
         self.rounds = 0.0
         self.rest_c: float | None = 0.0
+        self.resolution_c = 0.0
         self._drives = drives
         self._end_c = max(bands_c) if max(drives) > 0 else min(bands_c)
         self._random = random.Random()

@@ -6,15 +6,13 @@ from concurrent.futures import Future
 
 from edge.commission.excitation import Excitation, Refusal
 from edge.commission.random_stages import RandomStages
+from edge.commission.stopping import GOALS, good_enough
 from edge.config.rig import Rig
 from edge.control.zoned import Independent
 from edge.errors import InputError
 from edge.model.bundle import Bundle
 from edge.storage.state import Attempt
 
-GOOD_ENOUGH = 0.3
-"""The model's forecast error, as a share of the error of expecting no change."""
-MAX_ROUNDS = 3
 USUAL_RESPONDS, SYMBOLIC_RESPONDS = 20, 150
 DEADLINE = 4
 """In usual rounds."""
@@ -32,7 +30,8 @@ class Commissioning:
         respond_s = max(zone.respond_s for zone in rig.zones)
         self._usual_s = (SYMBOLIC_RESPONDS if rig.symbolic else USUAL_RESPONDS) * respond_s
         self._deadline_s = rig.control.commission_within_s or DEADLINE * self._usual_s
-        self._goal = max(math.ceil(attempt.rounds), 1)
+        least = max(attempt.rounds, 1.0 if rig.symbolic else 0.0)  # a graph has no error to stop on
+        self._goals = [goal for goal in GOALS if goal >= least] or [least]
         self._fitting: Future[Bundle] | None = None
 
     @property
@@ -40,14 +39,21 @@ class Commissioning:
         return self._fitting is not None
 
     @property
+    def share(self) -> float:
+        """Of the excitation before the next fit."""
+        return min(self._attempt.rounds / self._goals[0], 1.0)
+
+    @property
     def progress(self) -> str:
         attempt = self._attempt
         if self._fitting:
             return "Fitting and tuning, with the outputs off"
         round_s = (attempt.spent_s + self._usual_s / 2) / (attempt.rounds + 0.5)
-        left_s = min(round_s * (self._goal - attempt.rounds), self._deadline_s - attempt.spent_s)
+        left_s = min(
+            round_s * (self._goals[0] - attempt.rounds), self._deadline_s - attempt.spent_s
+        )
         left = f"{left_s / 3600:.1f} h" if left_s > 5400 else f"{math.ceil(left_s / 60)} min"
-        return f"Exciting the rig: {attempt.rounds / self._goal:.0%} done, about {left} left"
+        return f"Exciting the rig: {self.share:.0%} done, about {left} left"
 
     def advance(self, elapsed_s: float, in_doubt: bool) -> Bundle | None:
         """The bundle, once there is one to install. Raises `Refusal`.
@@ -61,12 +67,12 @@ class Commissioning:
         late = attempt.spent_s >= self._deadline_s
         if self._fitting is None:
             attempt.spent_s += elapsed_s
-            if (attempt.rounds >= self._goal or late) and not in_doubt:
+            if (attempt.rounds >= self._goals[0] or late) and not in_doubt:
                 self._fitting = self._fit()
         elif self._fitting.done():
             fitted, self._fitting = self._fitting, None
-            last_chance = late or self._goal >= MAX_ROUNDS
-            self._goal += 1
+            last_chance = late or len(self._goals) == 1
+            self._goals = self._goals[1:] or self._goals
             try:
                 bundle = fitted.result()
             except InputError as error:
@@ -74,8 +80,8 @@ class Commissioning:
                     why = f"The deadline of {self._deadline_s:g} s came first. " if late else ""
                     raise Refusal(f"{why}{error}") from error
                 return None
-            figures = bundle.manifest.validation
-            if last_chance or not figures or figures.error_c <= GOOD_ENOUGH * figures.persistence_c:
+            resolution_c = max(law.resolution_c for law in self._laws)
+            if last_chance or good_enough(bundle.manifest.validation, attempt.rounds, resolution_c):
                 return bundle
         return None
 
