@@ -85,9 +85,10 @@ class Forecasts:
         """Tomorrow's prices leave today's in place, and today's tomorrow's."""
         last_s = times_s[-1] - times_s[-2] if times_s[1:] else LONE_PRICE_S
         end_s = times_s[-1] + min(last_s, LONGEST_PRICE_S)
-        before = [
-            step for step in self._prices if self._clock.unix_s - 3 * DAY_S < step[0] < times_s[0]
-        ]
+        now_s = self._clock.unix_s
+        if self._prices_end_s < min(now_s, times_s[0]) - LONE_PRICE_S:
+            self._prices = []  # or the last of them would hold through the silence since
+        before = [step for step in self._prices if now_s - 3 * DAY_S < step[0] < times_s[0]]
         after = _between(self._prices, end_s, self._prices_end_s)
         self._prices = [*before, *zip(times_s, prices, strict=True), *after][-MAX_PRICES:]
         self._prices_end_s = max(self._prices_end_s, end_s)

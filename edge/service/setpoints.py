@@ -65,9 +65,8 @@ class Setpoints:
 
     @property
     def setpoints_c(self) -> list[float | None]:
-        return [
-            r.setpoint_c if r else None for r in map(self.reference, range(len(self._rig.zones)))
-        ]
+        references = map(self.reference, range(len(self._rig.zones)))
+        return [reference.setpoint_c if reference else None for reference in references]
 
     def stable(self, zone: int) -> bool:
         return self._steady_s[zone] >= self._rig.zones[zone].respond_s
@@ -84,12 +83,11 @@ class Setpoints:
             raise InputError("Give a setpoint or a program, not both.")
         self._check_place(command)
         self._check_preset(command)
-        needs_setpoints = command.program is None
         for zone, setpoint_c in zip(rig.zones, self.setpoints_c, strict=True):
             if command.setpoint_c is not None and command.zone in (None, zone.name):
                 if refusal := refuse_setpoint(zone, command.setpoint_c):
                     raise InputError(refusal)
-            elif needs_setpoints and setpoint_c is None and zone.name not in idle:
+            elif setpoint_c is None and zone.name not in idle and not command.program:
                 raise InputError(f"The zone {zone.name} has no setpoint yet. Give one.")
 
     def obey(self, command: Command) -> None:
@@ -175,6 +173,7 @@ class Setpoints:
         return [name for name in names if name in self.schedules or not scheduled]
 
     def _set(self, zone: str, command: Command) -> None:
+        """A setpoint is held for good, unless the zone follows its schedule or a time is given."""
         held, setpoint_c = self._state.setpoints_c, command.setpoint_c
         if command.preset == "hold" and setpoint_c is None:
             setpoint_c = self.setpoints_c[self._rig.zone_names.index(zone)]

@@ -112,8 +112,7 @@ def _learning(service: Service) -> LearningReport:
     if doing := service.commissioning:
         if doing.fitting:
             return LearningReport(stage="fitting", words=doing.progress)
-        rounds = service.state.attempt.rounds if service.state.attempt else 0.0
-        return LearningReport(stage="exciting", share=rounds % 1, words=doing.progress)
+        return LearningReport(stage="exciting", share=doing.share, words=doing.progress)
     if service.models.adapted:
         return LearningReport(stage="adapted", share=1.0, words="The model has adapted in use.")
     if service.models.commissioned:

@@ -168,6 +168,9 @@ def test_prices_that_are_sent_go_before_the_tariff_while_they_last(room):
     forecast = Forecast((noon_s + HOUR_S, noon_s + 2 * HOUR_S), {PRICE: (0.5, -0.1)})
     assert foresee(rig.service, forecast).accepted
     assert prices_at(rig, 0.5, 1.5, 2.5, 3.5, 11) == [0.3, 0.5, -0.1, 0.3, 0.1]
+    list(rig.play(5 * HOUR_S))
+    foresee(rig.service, Forecast((noon_s + 7 * HOUR_S,), {PRICE: (0.7,)}))
+    assert prices_at(rig, 1, 2.5) == [0.3, 0.7]
 
 
 def test_with_no_tariff_the_last_days_prices_come_round_again_and_old_weather_is_dropped(room):
