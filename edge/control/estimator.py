@@ -52,6 +52,8 @@ class Estimator:
         shares = np.linspace(1, 0, round(FADE_LENGTH * tuning.averaging_periods), endpoint=False)
         self._fade = [low + share * (high - low) for share in shares]
         self._fading = iter(self._fade)
+        self.other_gain: Floats | None = None
+        """While it is set, it replaces the scheduled gain."""
 
     def disturbance_c(self, zone: int) -> float:
         """The estimated disturbance, in °C per period."""
@@ -89,6 +91,9 @@ class Estimator:
 
         From a missing reading until the covariance converges, L is the time-varying Kalman gain.
         """
+        if self.other_gain is not None:
+            self._state += self.other_gain.dot(innovations_c)
+            return
         if self._covariance is None and all(measured):
             self._state += self._scheduled_gain(innovations_c).dot(innovations_c)
             return

@@ -44,7 +44,7 @@ class Mpc(ModelLaw):
         self._ahead_s += self.period_s * self.system.layout.delay
         self._cached_references: Sequence[Reference] = ()
         """Those for which the targets need not be computed again."""
-        self._economic = False
+        self.economic = False
         """Whether the last decision was the planner's."""
         self._compensators: list[PulseCompensator] = []
         self._timers: list[tuple[int, CycleTimer]] = []
@@ -76,12 +76,14 @@ class Mpc(ModelLaw):
         changed = references != self._cached_references
         if changed and any(reference.comfort for reference in references):
             self._cached_references = ()
-            efforts = self.planner.decide(time_s, references, self.restarted or not self._economic)
-            self._economic = efforts is not None
+            efforts = self.planner.decide(time_s, references, self.restarted or not self.economic)
+            self.economic = efforts is not None
             if efforts is not None:
+                self.estimator.other_gain = self.planner.gain
                 self.reset_plan(efforts)
                 return efforts
-        self._economic = False  # if the planner has failed, the setpoint keeps within the bounds
+        # If the planner has failed, the setpoint keeps within the bounds.
+        self.economic, self.estimator.other_gain = False, None
         planned = self._shifted_regressors.dot(self.parameters.vector)
         self.follow_plan(planned.reshape(self.horizon.steps, -1))
         if changed:
@@ -109,7 +111,7 @@ class Mpc(ModelLaw):
         return efforts
 
     def forecast(self) -> Sequence[Sequence[float]]:
-        if self._economic:
+        if self.economic:
             return self.planner.forecast()
         return (self.horizon.temperatures @ self.parameters.vector).T.tolist()
 

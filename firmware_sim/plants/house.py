@@ -94,13 +94,21 @@ class House(Plant):
     max_step_s: float = 60.0
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         self.weather = Weather(self.mean_c, self.noon_sun_w_m2, self.daylight_h, self.seed)
-        self.ambient_c = self._outdoor_c = self.weather.ambient_c(0)
+        super().__post_init__()
         air_c = self.temperatures_c[0]
         self.floor_c = air_c + self.draught_w_per_k * (air_c - self.mean_c) / 1700
         self.wall_c = (air_c + self.floor_c) / 2
         self.delivered_w = self._drive = self._clock_s = 0.0
+
+    @property
+    def start_of_week_s(self) -> float:
+        return self._start_s
+
+    @start_of_week_s.setter
+    def start_of_week_s(self, time_s: float) -> None:
+        self._start_s = time_s
+        self.ambient_c = self._outdoor_c = self.weather.ambient_c(time_s)
 
     def evolve(self, dt_s: float, drives: Sequence[float]) -> None:
         time_s, self._drive = self.start_of_week_s + self._clock_s + dt_s / 2, drives[0]

@@ -1,10 +1,12 @@
 """The bounds that one zone's plan keeps to at each check. See "Bounds" in docs/buildings.md."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from edge.arrays import Floats
+from edge.control.economic.supply import Supply
 from edge.control.law import Reference, Zone
 
 WIDEST_MARGIN = 0.25
@@ -27,24 +29,25 @@ def planning_bounds(
     times_s: Floats,
     reach: Reach,
     margins_c: Floats,
-    swing_c: float,
+    supplies: Sequence[Supply],
 ) -> tuple[Floats, Floats]:
-    """`times_s` is now, the end of the dead time, and then each check.
-
-    Bounds are widened to `swing_c`, what the shortest run does, on the side that takes no effort.
-    """
+    """`times_s` is now, the end of the dead time, and then each check."""
+    coldest_c, undriven_c, warmest_c = reach
     if reference.comfort:
         low_c, high_c = _comfort_at_checks(zone, reference, times_s[1:], reach, margins_c)
+        # A run that is due starts, even if its minimum time will take it past the other bound.
+        for supply in supplies:
+            soon = slice(supply.reaction_checks)
+            if supply.sign > 0 and (undriven_c < low_c)[soon].any():
+                high_c = np.maximum(high_c, low_c + supply.swing_c)
+            elif supply.sign < 0 and (undriven_c > high_c)[soon].any():
+                low_c = np.minimum(low_c, high_c - supply.swing_c)
     else:
         setpoints_c = reference.setpoints_at(times_s[0], times_s[2:] - times_s[0])
         low_c, high_c = setpoints_c - reference.band_c, setpoints_c + reference.band_c
-    short_c = (swing_c - (high_c - low_c)).clip(0, swing_c)
-    above = (1 + bool(zone.max_drive) - bool(zone.min_drive)) / 2 if reference.comfort else 0.5
-    low_c, high_c = low_c - (1 - above) * short_c, high_c + above * short_c
     low_c, high_c = np.clip([low_c, high_c], *zone.target_range_c)
     # A zone that cannot cool is never left cold now for fear of being too warm later. So the upper
     # bound leaves room for all the heat that the lower one has needed by then.
-    coldest_c, undriven_c, warmest_c = reach
     if zone.min_drive == 0:
         needed_c = np.maximum.accumulate((np.minimum(low_c, warmest_c) - undriven_c).clip(0))
         return low_c, np.max([low_c, high_c, undriven_c + needed_c], axis=0)

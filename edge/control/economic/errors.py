@@ -7,16 +7,38 @@ import numpy as np
 
 from edge.arrays import Floats
 from edge.control.economic.signal import HOUR_S, Signal
+from edge.control.estimator import Estimator
+from edge.model.manifest import Tuning
 from edge.model.state_space import StateSpace
 
+IMPULSE_NOISES = 5.0
+"""Unknown heat is taken to move a zone by this many times the sensor's noise in a reaction time."""
+LOAD_REACTIONS = 6
+"""The time constant with which a lasting load is then recognised, in reaction times."""
 LOAD_MEMORY_S = 2 * HOUR_S
 """A load that differs from the usual one for its time of day is expected to fade this fast."""
 MARGIN_SIGMAS = 0.7
 """The margin in standard deviations of the open-loop error, most of which feedback removes."""
 LEAST_MARGIN_C = 0.08
 """About a room sensor's step, and what the soft bounds give way by."""
+LEARNED_SHARE, LEARNED_HORIZONS = 0.5, 3
+"""This share of each excursion's depth is added to the margin, and fades over so many horizons."""
+DEEPEST_C, MOST_LEARNED_C = 0.2, 0.4
+"""A deeper excursion is an open window or a cold start, which no margin would have prevented."""
 FIRST_ERROR_C = 0.1
 """The forecast error that is assumed until some have been measured."""
+
+
+def forecasting_gain(system: StateSpace, reaction: int) -> Floats:
+    """A Kalman gain for long forecasts, where a surprise is mostly heat that has come and gone.
+
+    The tracking MPC takes each surprise as a lasting load, which a day's forecast would magnify.
+    `reaction` is the periods that a supply needs to take full effect.
+    """
+    pulse_c = np.abs(np.diff(system.step_response(reaction), axis=0)).max()
+    impulse_std = IMPULSE_NOISES / max(pulse_c * reaction**0.5, 1e-6)
+    step_std = impulse_std / (LOAD_REACTIONS * reaction)
+    return Estimator(system, Tuning(step_std=step_std, impulse_std=impulse_std)).high_gain
 
 
 class Loads:
@@ -39,7 +61,7 @@ class Loads:
 
 
 class Margins:
-    """Runs the model open loop for a while, over and over, and measures how far it strays."""
+    """Runs the model open loop for a while, over and over, and notes each excursion too."""
 
     def __init__(self, system: StateSpace, periods: int, horizon: int) -> None:
         """Each trial lasts `periods`. Their errors are averaged over about `horizon` periods."""
@@ -48,11 +70,20 @@ class Margins:
         self._variances = np.full((2, system.layout.zones), FIRST_ERROR_C**2)
         self._state: Floats | None = None
         self._left = 0
+        self._learned_c, self._depths_c = np.zeros((2, *self._variances.shape))
+        self._kept = 1 - 1 / (LEARNED_HORIZONS * horizon)
 
     @property
     def inside_c(self) -> Floats:
         """By zone: a row for the lower bound, from errors on the cold side, and for the upper."""
-        return (MARGIN_SIGMAS * np.sqrt(self._variances)).clip(LEAST_MARGIN_C)
+        return (MARGIN_SIGMAS * np.sqrt(self._variances)).clip(LEAST_MARGIN_C) + self._learned_c
+
+    def learn(self, outside_c: Floats) -> None:
+        """Widen a margin by a share of each excursion's depth. `outside_c` is as `inside_c`."""
+        depths_c = np.maximum(self._depths_c, outside_c.clip(0, DEEPEST_C))
+        self._learned_c = self._kept * self._learned_c + LEARNED_SHARE * (depths_c - self._depths_c)
+        self._learned_c = self._learned_c.clip(0, MOST_LEARNED_C)
+        self._depths_c = depths_c * (outside_c > 0)
 
     def restart(self) -> None:
         self._state = None

@@ -11,7 +11,7 @@ from edge.arrays import Floats
 from edge.control.economic.blocks import Blocks
 from edge.control.economic.bounds import Reach, planning_bounds
 from edge.control.economic.day import Day
-from edge.control.economic.errors import Loads, Margins
+from edge.control.economic.errors import Loads, Margins, forecasting_gain
 from edge.control.economic.prices import Prices
 from edge.control.economic.program import NoSolution, Program
 from edge.control.economic.supply import Supply
@@ -42,6 +42,7 @@ class Planner:
         longest = system.layout.delay + round(LONGEST_TRIAL / day.weights[0])
         reaction = max(supply.reaction for supply in self.supplies)
         self.margins = Margins(system, min(reaction, longest), day.checks[-1])
+        self.gain = forecasting_gain(system, reaction)
         self._loads, self._prices = Loads(len(law.zones)), Prices()
         self._efforts: Floats = np.zeros((len(day.starts), len(law.zones)))
         self._residuals: Floats = np.zeros_like(self._efforts)
@@ -55,6 +56,7 @@ class Planner:
         if restarted:
             self._restart()
         self.margins.update(law.estimator.state, *law.last_period)
+        self.margins.learn(self._outside_c(references))
         free_c = self._free_response(time_s)
         if not np.abs(free_c).max() < 1e6:
             return None
@@ -84,6 +86,11 @@ class Planner:
         self._residuals[:] = law.residuals_now(law.requested.tolist())
         self._blocks.restart(law.requested)
 
+    def _outside_c(self, references: Sequence[Reference]) -> Floats:
+        """How far each zone is below its lower bound, and above its upper one."""
+        bounds_c = [r.comfort[0][1:] if r.comfort else (COLDEST_C, HOTTEST_C) for r in references]
+        return [[1], [-1]] * (np.transpose(bounds_c) - self._law.estimator.state[: len(references)])
+
     def _parameters(self, efforts: Floats) -> Floats:
         return np.concatenate([self._law.estimator.state, efforts.ravel(), self._residuals.ravel()])
 
@@ -102,6 +109,7 @@ class Planner:
         day, measured = self.day, self._law.measured
         edges_s = time_s + self._law.period_s * np.append(day.starts, day.lengths.sum())
         prices = self._prices.relative(time_s, edges_s, measured.outlook.get(PRICE))
+        prices /= max(prices[0], 1)  # so a dear hour does not make discomfort cheap
         ambients_c = measured.ambients_c(day.middles)
         watts = np.column_stack([supply.watts(ambients_c) for supply in self.supplies])
         return (prices * day.weights)[:, None] * watts / watts.mean(axis=0).max()
@@ -114,7 +122,7 @@ class Planner:
             least, most = law.effort_limits[index]
             reach = Reach(*(free_c[:, index] + np.outer([least, 0, most], day.response_c(index))))
             margins_c = self.margins.inside_c[:, index]
-            swing_c = max((s.swing_c for s in self.supplies if s.zone == index), default=0.0)
-            columns.append(planning_bounds(zone, reference, times_s, reach, margins_c, swing_c))
+            supplies = [supply for supply in self.supplies if supply.zone == index]
+            columns.append(planning_bounds(zone, reference, times_s, reach, margins_c, supplies))
         inners_c = law.system.inner_bounds_c.clip(COLDEST_C, HOTTEST_C)[..., None]
         return np.transpose([*columns, *inners_c.repeat(len(day.checks), axis=2)], (1, 2, 0))

@@ -55,6 +55,7 @@ class Supply:
         """What its shortest run does."""
         self.reaction = int(day.checks[day.response_c(index, 1).argmax()]) + self.min_off
         """From a stop until the next start can have its full effect."""
+        self.reaction_checks = int((day.checks <= self.reaction).sum())
         self.rise_c = float(np.interp(1, day.weights.cumsum(), step_c).clip(1e-3))
         """What full effort does in a part of the horizon."""
         ripple_run = np.interp(RIPPLE_C, np.maximum.accumulate(step_c), day.lengths.cumsum())
