@@ -77,7 +77,7 @@ def control(rigs: Iterable[tuple[Case, Bundle]], law: str, first_seed: int = 1) 
         seeds = range(first_seed, first_seed + 3)
         runs = [run_case(case, build_law(law, case.zones(), bundle), seed) for seed in seeds]
         means.append(np.mean([score(case, traces) for traces in runs], axis=0))
-    overshoot_c, settling_s, _, load_error_c, travel = np.transpose(means).tolist()
+    overshoot_c, settling_s, _, load_error_c, travel, _ = np.transpose(means).tolist()
     return {
         "Overshoot, °C": overshoot_c,
         "Settling": settling_s,

@@ -7,14 +7,18 @@ import joblib
 import numpy as np
 from msgspec import structs
 
+from edge.cli.numbers import Between
 from edge.cli.progress import progress_bar
 from edge.cli.report import echo_json, echo_table, json_option
+from edge.config.rig import Rig
 from edge.config.rig_file import load_rig
 from edge.errors import InputError
+from edge.storage.paths import RigPaths
 from firmware_sim.bench import Case
 from firmware_sim.compare.comparison import Entry, Result, run_comparison
 from firmware_sim.compare.paper import run_paper
 from firmware_sim.compare.plot import plot_traces
+from firmware_sim.compare.scheduled import run_schedule
 from firmware_sim.compare.suite import PAPER, SUITE, case_of, random_case
 from firmware_sim.compare.trial import run_trial
 
@@ -32,6 +36,13 @@ from firmware_sim.compare.trial import run_trial
 )
 @click.option("--first", type=click.IntRange(0), default=0, help="The first random plant's number.")
 @click.option(
+    "--days",
+    type=Between(0.01, 366),
+    default=2,
+    show_default=True,
+    help="For a rig with a schedule, whose accounts are compared.",
+)
+@click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
     default="comparison",
@@ -45,6 +56,7 @@ def command(
     count: int | None,
     varied: int | None,
     first: int,
+    days: float,
     out: Path,
     as_json: bool,
 ) -> None:
@@ -55,8 +67,13 @@ def command(
         report = _random_plants(range(first, first + count), seeds, as_json)
     else:
         names = names or (*SUITE, "paper")
-        cases = {name: _case(name) for name in names if name != "paper"}
-        report = _plants(cases, seeds, out, as_json)
+        rigs = {name: _rig(name) for name in names if name not in (*SUITE, "paper")}
+        scheduled = {name: rig for name, rig in rigs.items() if rig.schedules}
+        stepped = [name for name in names if name not in (*scheduled, "paper")]
+        cases = {name: SUITE.get(name) or case_of(rigs[name]) for name in stepped}
+        report = _plants(cases, seeds, out, as_json) if cases else {}
+        for name, rig in scheduled.items():
+            report[name] = _accounts(name, rig, days, as_json)
         if "paper" in names:
             report["paper"] = _paper(seeds, out, as_json)
     if as_json:
@@ -128,10 +145,21 @@ def _verdict(result: Result) -> str:
     )
 
 
-def _case(name: str) -> Case:
-    if name not in SUITE and not Path(name).is_file():
+def _accounts(name: str, rig: Rig, days: float, quiet: bool) -> dict[str, Any]:
+    learned = RigPaths(Path(name), simulated=True).bundle
+    report = {}
+    for law, outcome in run_schedule(rig, learned, days * 86400):
+        report[law] = structs.asdict(outcome.account) | {"fault": outcome.fault}
+        if not quiet:
+            stopped = " It was stopped by a fault." * bool(outcome.fault)
+            click.echo(f"{name}, {law}: {outcome.account.words(outcome.currency, True)}.{stopped}")
+    return {"days": days, "laws": report}
+
+
+def _rig(name: str) -> Rig:
+    if not Path(name).is_file():
         raise InputError(f"{name} is neither a rig file nor one of: paper, {', '.join(SUITE)}.")
-    return SUITE.get(name) or case_of(load_rig(Path(name)))
+    return load_rig(Path(name))
 
 
 def _echo_laws(laws: dict[str, Entry]) -> None:

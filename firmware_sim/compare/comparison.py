@@ -14,7 +14,7 @@ from edge.laws import ADAPTIVE, build_law
 from edge.model.bundle import Bundle
 from edge.model.model import Model
 from firmware_sim.bench import Case, Trace, join
-from firmware_sim.compare.learn import excite, learn
+from firmware_sim.compare.learn import commission
 from firmware_sim.compare.rivals import (
     OnOff,
     best_pid,
@@ -75,8 +75,8 @@ def law_makers(
 
 def run_comparison(case: Case, seeds: int, every_law: bool = True) -> Comparison:
     """The rig is commissioned once. The seeds change the sensor's noise."""
-    excited = excite(case)
-    makers, relay_s = law_makers(case, learn(case, excited.record), every_law)
+    bundle, excited = commission(case)
+    makers, relay_s = law_makers(case, bundle, every_law)
     scores, traces = {}, {}
     for name in makers:
         runs = [run_case(case, makers[name](), seed) for seed in range(1, seeds + 1)]

@@ -38,8 +38,8 @@ def score_runs(
     for law, traces in holds.items():
         settled = Trace(*(values[count // 2 :] for values in traces[-1]))
         scored = score(steps, [*traces, settled])
-        travel = score(steps, traces).travel
-        scores[law] = scored._replace(travel=travel)._asdict()
+        whole = score(steps, traces)
+        scores[law] = scored._replace(travel=whole.travel, starts=whole.starts)._asdict()
         scores[law]["rms_c"] = scores[law].pop("load_error_c")
     return scores
 

@@ -37,6 +37,8 @@ class Score(NamedTuple):
     """RMS, over the hold that follows the step of load."""
     travel: float
     """The summed changes of the drive asked for."""
+    starts: float = 0.0
+    """The times that the applied drive left zero or changed sign."""
 
 
 def run_case(case: Case, law: Law, seed: int) -> list[Trace]:
@@ -65,7 +67,10 @@ def score(case: Steps, traces: list[Trace], band: float = BAND) -> Score:
         settling_s += time_outside_s(case, past_c, band_c(case, start_c, setpoint_c, band))
     load_error_c = np.sqrt(np.mean((traces[-1].true_c - case.setpoints_c[-1]) ** 2))
     travel = np.abs(np.diff(np.concatenate([trace.asked for trace in traces]), axis=0)).sum()
-    return Score(*map(float, (max(overshoots_c), settling_s, max(offsets_c), load_error_c, travel)))
+    signs = np.sign(np.concatenate([trace.applied for trace in traces]))
+    starts = np.count_nonzero(signs * np.diff(signs, axis=0, prepend=0))
+    figures = max(overshoots_c), settling_s, max(offsets_c), load_error_c, travel, starts
+    return Score(*map(float, figures))
 
 
 def tail(values: Floats) -> Floats:

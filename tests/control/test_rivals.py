@@ -1,8 +1,15 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from edge.cli import compare
+from edge.cli.init import template
+
 """The rivals and the varied rigs, against python-control and a heat balance."""
 
 import control
 import numpy as np
-import pytest
 
 from edge.model.manifest import PidGains
 from firmware_sim.bench import Bench, Case
@@ -60,3 +67,13 @@ def test_a_trial_meets_the_targets_on_a_plain_rig():
     trial = run_trial(18)
     assert trial.first.settling >= 1
     assert all(met for target, met in trial.verdicts.items() if "robust" not in target)
+
+
+def test_compare_gives_a_schedules_accounts_under_each_law(tmp_path):
+    (path := tmp_path / "room.toml").write_bytes(template("room"))
+    result = CliRunner().invoke(compare.command, [str(path), "--days", "0.15", "--json"])
+    laws = json.loads(result.stdout)[str(path)]["laws"]
+    assert not any(account["fault"] for account in laws.values())
+    constant, scheduled = laws["on/off, constant"], laws["on/off, optimal start"]
+    assert laws["mpc"]["cost"] > 0 < scheduled["cost"] < constant["cost"]
+    assert constant["cost"] == pytest.approx(0.18 * constant["energy_kwh"])  # the night's price

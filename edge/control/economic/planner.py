@@ -89,7 +89,9 @@ class Planner:
     def _outside_c(self, references: Sequence[Reference]) -> Floats:
         """How far each zone is below its lower bound, and above its upper one."""
         bounds_c = [r.comfort[0][1:] if r.comfort else (COLDEST_C, HOTTEST_C) for r in references]
-        return [[1], [-1]] * (np.transpose(bounds_c) - self._law.estimator.state[: len(references)])
+        return np.array([[1], [-1]]) * (
+            np.transpose(bounds_c) - self._law.estimator.state[: len(references)]
+        )
 
     def _parameters(self, efforts: Floats) -> Floats:
         return np.concatenate([self._law.estimator.state, efforts.ravel(), self._residuals.ravel()])
