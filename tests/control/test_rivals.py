@@ -1,16 +1,14 @@
+"""The rivals and the varied rigs, against python-control and a heat balance."""
+
 import json
 
+import control
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
 from edge.cli import compare
 from edge.cli.init import template
-
-"""The rivals and the varied rigs, against python-control and a heat balance."""
-
-import control
-import numpy as np
-
 from edge.model.manifest import PidGains
 from firmware_sim.bench import Bench, Case
 from firmware_sim.compare.rivals import relay_test, tyreus_luyben
