@@ -7,7 +7,11 @@ import click
 
 
 class Between(click.FloatRange):
+    name = "number"
+
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if "," in str(value):
+            self.fail(f"write {value} with a point for decimals, and no commas.", param, ctx)
         number = super().convert(value, param, ctx)
         if math.isnan(number):
             self.fail("nan is not a number.", param, ctx)

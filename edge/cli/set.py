@@ -44,7 +44,7 @@ def command(
 ) -> None:
     """Command the running service. The changes are taken or refused together.
 
-    A wait that ends in any other way than asked exits with 2, and leaves the rig as it is.
+    A wait that ends in any other way than asked exits with 2, and the rig carries on as set.
     """
     options["program_action"] = _one_of(options, "pause", "resume", "skip", "end")
     options["preset"] = _one_of(options, "schedule", "away", "hold")
@@ -57,6 +57,9 @@ def command(
     if not (changing or wait):
         raise InputError("Give --setpoint, --mode, --law, --program or another change; see --help.")
     with target.connect(broker, leave_on=True) as rig:
+        starts = changes.keys() & {"mode", "zone_mode", "program", "drive"}
+        if wait and not starts and rig.status().mode == "off":
+            raise InputError("The rig is off, so nothing was changed or waited for. Add --mode on.")
         if changing:
             rig.command(**changes)
         asked_off = "off" in (options["mode"], options["zone_mode"])
@@ -76,8 +79,6 @@ def _outcome(rig: RunningRig, wait: bool, timeout_s: float | None, changes: dict
     if wait and (ends or now.program or changes.keys() & {"drive", "program"}):
         rig.wait_until_done(timeout_s or math.inf)
         return f"Finished. The rig is {rig.status().mode}."
-    if wait and now.mode == "off" and not now.fault:
-        raise InputError("The rig is off, so there is nothing to wait for. --mode on starts it.")
     if wait:
         sample = rig.wait_until_stable(timeout_s, changes.get("zone"))
         return f"Stable at {sample.temperature_c:.2f} °C."

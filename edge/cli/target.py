@@ -1,6 +1,7 @@
 """The rig that a command acts on, and whether it is real."""
 
 import functools
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -76,6 +77,7 @@ class Target:
         from edge.client.rig import RunningRig, connect
 
         if broker:
+            logging.getLogger("edge.telemetry").setLevel(logging.ERROR)  # an error will say it
             return connect(self.path, sim=self.paths.simulated, broker=True, leave_on=leave_on)
         return RunningRig(LocalLink(self.paths), leave_on)
 

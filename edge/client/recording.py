@@ -2,6 +2,7 @@
 
 import csv
 import io
+from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from os import PathLike
@@ -37,9 +38,21 @@ class Recording:
         times = [datetime.fromtimestamp(unix_s, UTC) for unix_s in self.unix_s]
         stamps = [time.isoformat(timespec="milliseconds") for time in times]
         writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-        writer.writerow(["time", *(name.removeprefix("sensor:") for name in columns), "mode"])
-        writer.writerows(zip(stamps, *columns.values(), self.modes, strict=True))
+        writer.writerow(
+            ["time", *(name.removeprefix("sensor:") for name in columns), "mode", "events"]
+        )
+        writer.writerows(
+            zip(stamps, *columns.values(), self.modes, self._events_by_row(), strict=True)
+        )
         write_atomically(Path(path), text.getvalue().encode())
+
+    def _events_by_row(self) -> list[str]:
+        """Each at the first row after it, or else at the last."""
+        happened: list[list[str]] = [[] for _ in self.unix_s]
+        for event in self.events if happened else ():
+            row = min(bisect_left(self.unix_s, event.unix_s), len(happened) - 1)
+            happened[row].append(f"{event.kind}: {event.text}")
+        return [" | ".join(texts) for texts in happened]
 
 
 def fetch(link: Link, zone: str, from_unix_s: float, to_unix_s: float) -> Recording:

@@ -90,7 +90,7 @@ class RunningRig:
             self._check_hold(snapshot)
             yield take_sample(snapshot, zone)
 
-    def history(self, since_unix_s: float, zone: str | None = None) -> Recording:
+    def history(self, since_unix_s: float = 0.0, zone: str | None = None) -> Recording:
         """What the rig has recorded, from then until now."""
         now = self.status()
         return fetch(self._link, find_zone(now, zone).name, since_unix_s, now.unix_s)

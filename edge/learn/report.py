@@ -40,7 +40,10 @@ def write_report(
         "curves": picture((4.5, 3), plots.draw_curves, manifest),
     }
     assessment = assess(manifest, duration_s)
-    return _page(name, manifest, pictures, assessment=assessment, notes=notes)
+    assumptions = [note for note in notes if "(if not, give --" in note]
+    return _page(
+        name, manifest, pictures, assessment=assessment, notes=notes, assumptions=assumptions
+    )
 
 
 def write_symbolic_report(name: str, manifest: Manifest) -> str:

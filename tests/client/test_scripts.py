@@ -131,7 +131,9 @@ def test_a_wrong_way_is_named(service):
 
 def test_a_shell_waits_or_fails(shell, person):
     assert "is off" in shell("set", "--setpoint", 42, "--wait", code=2)
-    assert "Not stable" in shell("set", "--mode", "on", "--wait", "--timeout", 5, code=2)
+    assert "Not stable" in shell(
+        "set", "--setpoint", 42, "--mode", "on", "--wait", "--timeout", 5, code=2
+    )
     assert re.fullmatch(r"Stable at 4[12]\.\d\d °C.\n", shell("set", "--wait", "--broker"))
     assert "is off" in shell("set", "--drive", 0.2, "--for", 60, "--wait")
 

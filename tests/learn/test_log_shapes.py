@@ -145,6 +145,34 @@ PLAIN = {
     ),
     "a thermometer named after a cooler": (2, heated("Temp C,COOL", HEATED_C, 24 + ROWS / 50)),
     "a unit in the title": (2, "Date:01.02.2026,Unit:F\n" + heated("BT", 1.8 * HEATED_C + 32)),
+    "a unit that changes": (
+        2,
+        heated(
+            "Temp,Unit",
+            np.where(ROWS < 70, HEATED_C, 1.8 * HEATED_C + 32),
+            np.where(ROWS < 70, "C", "F"),
+        ),
+    ),
+    "cells whose unit changes": (
+        2,
+        heated(
+            "Temp", [f"{c} °C" if k < 70 else f"{1.8 * c + 32} °F" for k, c in enumerate(HEATED_C)]
+        ),
+    ),
+    "JSON behind a topic": (
+        2,
+        "\n".join(
+            f'{t} MQT: tele/x2/SENSOR = {{"DS18B20": {{"Temperature": {c}}}, "Duty": {p}}}'
+            for t, c, p in LINES
+        ),
+    ),
+    "a name that comes twice": (
+        2,
+        "\n".join(
+            f"Stats {1000 + 2 * k}.0: bed: temp=22 pwm=0 extruder: temp={c} pwm={p / 100}"
+            for k, (_, c, p) in enumerate(LINES)
+        ),
+    ),
     "a column of units": (2, heated("Temp,Unit", 1.8 * HEATED_C + 32, "°F")),
     "a type K thermocouple": (2, heated("Type K temp", HEATED_C)),
 }
@@ -197,6 +225,7 @@ AMBIGUOUS = {
         ),
         "--enable Enabled",
     ),
+    "cold weather in °F": (2, heated("Temp C,Outdoor", HEATED_C, 44.5), "--ambient-unit F"),
     "kelvin": (2, heated("Temp", HEATED_C + 273.15), "--unit K"),
     "a setpoint in °F": (2, heated("Temp,Setpoint °F", HEATED_C, 100), "--unit C"),
     "a probe called K": (2, heated("Temp K", HEATED_C), "--unit C"),
@@ -254,6 +283,11 @@ def test_the_service_s_own_export_needs_no_option(read):
         "",
     )
     assert_is_the_run(read(table(header, times, HEATED_C, 40, DRIVES, *more)), 2)
+
+
+def test_a_room_at_seventy_is_not_in_celsius(read):
+    with pytest.raises(InputError, match="--unit"):
+        read(table("time_s,Zone Temp,Valve %", 2 * ROWS, HEATED_C + 40, 10 + PERCENTS / 2))
 
 
 def test_a_column_of_phases_is_no_direction(read):

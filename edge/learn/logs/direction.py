@@ -40,8 +40,6 @@ def check_one_way(readings_c: pd.Series, drive: Column, unused: Sequence[Column]
     `readings_c` is in order of time.
     """
     sizes = drive.numbers.reindex(readings_c.index)
-    if sizes.min() < 0:
-        return
     for column in unused:
         if column.cells.nunique() > MAX_LABELS + 1:  # one may be a repeated header
             continue

@@ -51,9 +51,19 @@ def drive_range(columns: Sequence[Column], given: Range | None) -> Range:
     if full is None:
         raise InputError(
             f"{found}, which does not say what the actuator can do. Give --drive-range LOW HIGH "
-            "in the log's units: 0 100 for per cent, 0 255 for 8-bit PWM."
+            "in the log's units: 0 100 for per cent, 0 255 for 8-bit PWM, -3 3 for a 3 A "
+            "Peltier driver."
         )
     return -full if lowest < 0 else 0.0, full if highest > 0 or lowest == 0 else 0.0
+
+
+def states_range(column: Column) -> bool:
+    """Whether it is in per cent, a fraction under thermedge's own header, or on and off."""
+    return bool(
+        column.words & _PERCENT
+        or column.name == "drive"
+        or column.numbers.dropna().isin([-1, 0, 1]).all()
+    )
 
 
 def _full_scale(column: Column, peak: float) -> float | None:

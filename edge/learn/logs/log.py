@@ -66,6 +66,9 @@ class Log:
         if shared.ambient:
             scale = temperatures.ambient_scale(shared.ambient, options, self.zones[0].scale)
             self._ambients_c = self._read_celsius("Ambient", shared.ambient, scale)
+            unstated = not (options.ambient_unit or temperatures.stated_unit(shared.ambient))
+            if unstated and self.zones[0].only_heats:
+                temperatures.check_heated(self._temperatures_c[0], shared.ambient, self._ambients_c)
             if assumed:
                 cross_checks.check_pace(self._times_s, shared.ambient, self._ambients_c)
         self._check_drives()
@@ -97,7 +100,7 @@ class Log:
         for zone, readings_c in zip(self.zones, self._temperatures_c, strict=True):
             for drive in filter(None, [zone.heater, zone.cooler]):
                 cross_checks.check_applied(drive, self._unused)
-            if zone.heater and not (zone.cooler or zone.roles.direction or self._changes_only):
+            if zone.heater and zone.only_heats and not self._changes_only:
                 in_order_c = readings_c.reindex(self._times_s.index)
                 direction.check_one_way(in_order_c, zone.heater, self._unused)
 

@@ -6,18 +6,22 @@ import re
 from collections import Counter
 
 _HEAD_CHARS = 20_000
+_NAMED_SHARE = 0.25
+"""A serial log has other talk between its samples."""
 _STAMP = r"\d[-\d/.]*[T ]?\d?\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[-+]\d\d:?\d\d)?"
-_LEADING = re.compile(rf"^[\s\[]*({_STAMP}|\d:\d\d:\d\d|\d[\d.]*)(?=[\]\s,;])")
+_LEADING = re.compile(rf"^[\s\[]*(?:Stats )?({_STAMP}|\d:\d\d:\d\d|\d[\d.]*)(?=[\]\s,;]|: )")
 _BARE = r"[-+]?\w+(?:[.,]\d+)?(?:e[-+]\d+)?(?: ?(?:%|°?[CF]\b(?![:=])))?"
-_NAME = r"[^\W\d][\w./%°()\[\]]{0,40}(?: [^\W\d][\w%°]{0,20}| \(.{1,4}\)| \d(?=: |=)){0,2}"
-_PAIR = re.compile(rf'(?<![\w"])"?({_NAME})"? ?[:=] ?(?:"([^"]{{0,60}})"|({_STAMP}|{_BARE}))')
+_NAME = r"(?:@|[^\W\d])[\w@./%°()\[\]]{0,40}(?: [^\W\d][\w%°]{0,20}| \(.{1,4}\)| \d(?=: |=)){0,2}"
+_PAIR = re.compile(
+    rf'(?<![\w"@])"?({_NAME})"? ?[:=] ?(?:"([^"]{{0,60}})"|(?>({_STAMP}|{_BARE}))(?![=@]))'
+)
 
 
 def names_in(text: str) -> list[str]:
-    """The names in its first lines, or none unless most of those have only named numbers."""
+    """The names in its first lines, or none if too few of those name their numbers."""
     lines = [line for line in text[:_HEAD_CHARS].splitlines() if line.strip()]
     named = [_values(line) for line in lines if _is_named(line)]
-    if 2 * len(named) <= len(lines):
+    if len(named) <= _NAMED_SHARE * len(lines):
         return []
     counts = Counter(name for line in named for name in line)
     return [name for name, count in counts.items() if count > 1]
@@ -32,13 +36,16 @@ def as_csv(text: str, names: list[str]) -> str:
 
 
 def _is_named(line: str) -> bool:
-    rest, pairs = _PAIR.subn("", _LEADING.sub("", line))
-    return pairs > 1 and not re.search(r"\d", rest)
+    """Not a row of a table, with a remark such as fan:off beside its bare numbers."""
+    rest, pairs = _PAIR.subn("=", _LEADING.sub("", line))
+    return pairs > 1 and not re.search(r"(?:^|[,;|\s])[-+]?\d[\d.]*(?:[,;|\s]|$)", rest)
 
 
 def _values(line: str) -> dict[str, str]:
-    """A serial monitor puts the time before the line, with no name."""
+    """A time may come first, with no name. A name that comes again is numbered: temp, temp_2."""
     leading = _LEADING.match(line)
-    pairs = _PAIR.findall(line[leading.end() if leading else 0 :])
-    values = {name: quoted or bare for name, quoted, bare in pairs}
+    values, seen = {}, Counter[str]()
+    for name, quoted, bare in _PAIR.findall(line[leading.end() if leading else 0 :]):
+        seen[name] += 1
+        values[name if seen[name] == 1 else f"{name}_{seen[name]}"] = quoted or bare
     return {"timestamp": leading[1]} | values if leading and values else values

@@ -15,7 +15,7 @@ _UNITS = SECONDS_IN.keys() - {"d"}
 _TIME = TIME_WORDS | _UNITS | {"runtime"}
 _TEMPERATURE = split_words("temperature temp temperatur tempc tempf degc degf celsius fahrenheit")
 _LIKE_TEMPERATURE = split_words("t y c f k pv ti tin indoor inside sensor measured actual")
-_AMBIENT = split_words("ambient amb tamb ta tout outside outdoor outdoors external exterior")
+_AMBIENT = split_words("ambient amb tamb ta tout oa oat outside outdoor outdoors external exterior")
 _COOLER = split_words("cool cooler cooling chiller compressor fridge")
 _DRIVE = _COOLER | split_words(
     "drive u q ph heater heat heating power pwm duty output out op mv valve relay ssr switch "

@@ -53,7 +53,8 @@ def read_table(path: Path) -> Table:
     if not data:
         raise InputError(
             f"There is no table of numbers in its first {HEAD_LINES} lines. A log has a row for "
-            "each sample, with commas, semicolons, tabs or spaces between the columns."
+            "each sample, with commas, semicolons, tabs or spaces between the columns, or a line "
+            "such as temp=21.5 duty=40."
         )
     width = Counter(map(len, data)).most_common(1)[0][0]
     if 2 * sum(_is_figure(row[0]) for row in data) > len(data):

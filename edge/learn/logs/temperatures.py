@@ -10,6 +10,8 @@ import pandas as pd
 from edge.errors import InputError
 from edge.learn.logs.column import Column, split_words
 from edge.learn.logs.options import LogOptions
+from edge.learn.logs.roles import in_degrees
+from edge.learn.logs.table import Table
 from edge.units import to_celsius
 
 _UNIT_WORDS = {
@@ -24,6 +26,10 @@ HOTTEST_C = 1800.0
 COLDEST_C = -200.0
 """Just under boiling nitrogen."""
 HOTTEST_AMBIENT_C = 55.0
+_HOT_DAY_C = 30.0
+_ROOM_WORDS = split_words("zone zn room space indoor inside thermostat")
+_COLDER_C = 3.0
+"""A heated zone is not this far under its ambient for long, whatever the sensors' errors."""
 _ERROR_CODES = (85.0, 0.0, -0.0625, 127.9375, -109.9375, -127.0, -1.0, -99.0, 999.0, 9999.0)
 """What a DS18B20 gives at power-on, shorted, open or through Arduino's library; then stand-ins."""
 _SMALLEST_GLITCH_C = 2.0
@@ -38,38 +44,67 @@ class Scale:
     """None is °C by custom."""
     factor: float = 1.0
     offset: float = 0.0
+    row_units: pd.Series | None = None
+    """In place of `unit`, where that changes within the log."""
 
     def __str__(self) -> str:
-        unit = {None: "taken as °C", "K": "in kelvin"}.get(self.unit, f"in °{self.unit}")
+        unit = {None: "taken as °C (if not, give --unit)", "K": "in kelvin"}.get(self.unit)
+        unit = unit or f"in °{self.unit}" if self.row_units is None else "in each row's own unit"
         offset = f"plus {self.offset:g}, " if self.offset else ""
         return f"times {self.factor:g}, " * (self.factor != 1) + offset + unit
 
     def celsius(self, column: Column) -> pd.Series:
-        return to_celsius(column.numbers * self.factor + self.offset, self.unit or "C")
+        values = column.numbers * self.factor + self.offset
+        if self.row_units is None:
+            return to_celsius(values, self.unit or "C")
+        parts = values.groupby(self.row_units.reindex(values.index))
+        return parts.transform(lambda part: to_celsius(part, part.name))
 
 
 def stated_unit(column: Column) -> str | None:
     words = column.words - ({"k"} if column.words & {"type", "tc", "thermocouple"} else set())
-    return next((unit for unit, spelled in _UNIT_WORDS.items() if words & spelled), None)
+    return _unit_in(" ".join(words))
 
 
 def unit_of_file(title: str, columns: Sequence[Column]) -> str | None:
     """As a title row says, such as Artisan's `Unit:F`, or a column of units."""
-    cells = [c.sample[0] for c in columns if c.words & {"unit", "units"} and c.is_text]
+    cells = [column.sample[0] for column in columns if _holds_units(column)]
     said = [*re.findall(r"\bunits?\b\W+(?:deg\w* ?)?([cfk])", title, re.IGNORECASE), *cells]
-    units = {unit for unit, words in _UNIT_WORDS.items() for s in said if split_words(s) & words}
+    units = {*map(_unit_in, said)} - {None}
     return units.pop() if len(units) == 1 else None
 
 
-def zone_scale(
-    column: Column, options: LogOptions, unit: str | None, others: Sequence[Column], rests: bool
-) -> Scale:
-    """`unit` is what the file says of all its temperatures, and `others` are its other ones.
+def changing_units(column: Column, columns: Sequence[Column]) -> pd.Series | None:
+    """Each row's unit, from its cell or a column of units, if someone pressed the °C/°F button."""
+    for source in [column] * column.is_text + [*filter(_holds_units, columns)]:
+        units = source.labels.map({label: _unit_in(label) for label in source.labels.unique()})
+        if units[column.numbers.notna().reindex(units.index, fill_value=False)].nunique() > 1:
+            return units
+    return None
 
-    A rig that `rests`, with no drive, is near the temperature of a room.
-    """
-    unit = options.unit or stated_unit(column) or unit
-    scale = Scale(unit, options.scale or 1.0, options.offset or 0.0)
+
+def _holds_units(column: Column) -> bool:
+    return column.is_text and bool(column.words & {"unit", "units", "scale"})
+
+
+def _unit_in(text: str) -> str | None:
+    words = split_words(text)
+    return next((unit for unit, spelled in _UNIT_WORDS.items() if words & spelled), None)
+
+
+def zone_scale(
+    column: Column, options: LogOptions, table: Table, ambient: Column | None, rests: bool
+) -> Scale:
+    """A rig that `rests`, with no drive, is near the temperature of a room."""
+    of_file = unit_of_file(table.title, table.columns)
+    unit = (
+        options.unit
+        or stated_unit(column)
+        or of_file
+        or (stated_unit(ambient) if ambient else None)
+    )
+    row_units = None if options.unit else changing_units(column, table.columns)
+    scale = Scale(unit, options.scale or 1.0, options.offset or 0.0, row_units)
     lowest_c, middle_c = scale.celsius(column).quantile([0.02, 0.5])
     subject = f"The temperature in {column.describe()}"
     if options.scale is None and options.offset is None:
@@ -88,10 +123,24 @@ def zone_scale(
             f"{subject}, {scale}, is about {middle_c:.0f} °C. Give its --unit C, F or K and its "
             "--temperature-scale."
         )
-    elsewhere = {stated_unit(other) for other in others} - {None, "C"}
-    if unit is None and (elsewhere or lowest_c > 250 or (rests and 55 < lowest_c < 100)):
+    elsewhere = {stated_unit(other) for other in table.columns if in_degrees(other)} - {None, "C"}
+    near_room = rests and 55 < lowest_c < 100
+    lived_in = column.words & _ROOM_WORDS or (ambient and ambient.numbers.median() > _HOT_DAY_C)
+    as_fahrenheit = near_room or (lived_in and 45 < middle_c < 100)
+    if unit is None and row_units is None and (elsewhere or as_fahrenheit or lowest_c > 250):
         raise InputError(f"{subject} has no unit, and may not be in °C. Give --unit C, F or K.")
     return scale
+
+
+def check_heated(readings_c: pd.Series, ambient: Column, ambients_c: pd.Series) -> None:
+    """For a zone with only a heater, and an ambient whose unit nothing states."""
+    below_c = ambients_c.median() - readings_c.median()
+    if below_c > _COLDER_C:
+        raise InputError(
+            f"The ambient in {ambient.describe()} has no unit, and would be {below_c:.0f} °C "
+            "warmer than the zone that is heated. Give --ambient-unit C, F or K; or --cooling, if "
+            f"the drive cools; or --ignore {ambient.option}."
+        )
 
 
 def inner_scale(column: Column, zone: Scale) -> Scale:

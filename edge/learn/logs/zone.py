@@ -6,7 +6,7 @@ from edge.learn.logs import direction, drives, temperatures
 from edge.learn.logs.column import Column
 from edge.learn.logs.drives import Range
 from edge.learn.logs.options import LogOptions
-from edge.learn.logs.roles import Roles, in_degrees
+from edge.learn.logs.roles import Roles
 from edge.learn.logs.table import Table
 
 _RESTING_SHARE = 0.05
@@ -27,14 +27,16 @@ class ZoneColumns:
         drive = self.heater or self.cooler
         assert drive
         idle = drive.numbers.dropna() == 0
-        ambient_unit = temperatures.stated_unit(roles.ambient) if roles.ambient else None
+        rests = bool(idle.iloc[0] or idle.mean() > _RESTING_SHARE)
         self.scale = temperatures.zone_scale(
-            roles.temperature,
-            options,
-            temperatures.unit_of_file(table.title, table.columns) or ambient_unit,
-            [column for column in table.columns if in_degrees(column)],
-            rests=bool(idle.iloc[0] or idle.mean() > _RESTING_SHARE),
+            roles.temperature, options, table, roles.ambient, rests
         )
+        self._range_given = options.drive_range is not None
+
+    @property
+    def only_heats(self) -> bool:
+        one_way = self.cooler is None and self.signs is None
+        return bool(one_way and self.heater and self.heater.numbers.min() >= 0)
 
     def fractions(
         self, heater: Range | None, cooler: Range | None, notes: list[str]
@@ -52,5 +54,9 @@ class ZoneColumns:
                     fraction = fraction.mask(enable.numbers.reindex(fraction.index) == 0, 0.0)
                     effect += f", unless {enable} is off"
                 parts[column] = fraction
-                notes.append(f"Drive is {column}, from {span[0]:g} to {span[1]:g}; {effect}.")
+                stated = self._range_given or drives.states_range(column)
+                scale = f"from {span[0]:g} to {span[1]:g}" + " (if not, give --drive-range)" * (
+                    not stated
+                )
+                notes.append(f"Drive is {column}, {scale}; {effect}.")
         return parts
