@@ -150,6 +150,8 @@ class SimulatedConnection(Connection):
 
 
 def read_secret(path: str) -> str:
+    if not path:
+        raise InputError("The name of the file with the secret is empty. Give its path.")
     try:
         return Path(path).read_text(encoding="utf-8-sig").rstrip("\r\n")
     except OSError as error:

@@ -48,7 +48,7 @@ def fetch(url, data=None, **headers):
 
 def test_an_empty_name_for_the_secrets_file_is_refused(tmp_path):
     arguments = "dashboard", "--secret-file", "", "--port", 0, "--store", tmp_path / "store"
-    assert "Cannot read" in thermedge(*arguments, code=2)
+    assert "is empty" in thermedge(*arguments, code=2)
 
 
 def test_another_site_cannot_command_it(mosquitto):

@@ -90,14 +90,17 @@ def test_a_visitor_to_the_demo_pulls_the_sensor_and_resets(page, spawn):
 def test_only_what_was_meant_is_sent_and_only_once(page, dashboard, run):
     rig = run()
     page.goto(dashboard.url)
-    for typed in "6o", "1,050", "1.2.3", "10,5", "700":
+    for typed in "6o", "1,050", "1.2.3", "10,5", "":
         page.fill("#setpoint", typed)
         page.press("#setpoint", "Enter")
-    page.expect("#answer").to_contain_text("700")
     page.expect("#aim").to_have_text("10.50 °C")
+    page.fill("#setpoint", "700")
+    page.click("#on")
+    page.expect("#answer").to_contain_text("700 °C is outside")
     page.expect("#mode").to_have_text("off")
     rig.command(setpoint_c=40)
     page.expect("#answer").to_be_hidden()
+    page.fill("#setpoint", "")
     page.click("#on")
     page.expect("#mode").to_have_text("on")
     assert rig.snapshot().zones[0].setpoint_c == 40
@@ -105,12 +108,16 @@ def test_only_what_was_meant_is_sent_and_only_once(page, dashboard, run):
     page.fill("#setpoint", "95")
     page.click("#units >> text=°F")
     page.expect("#setpoint").to_have_value("")
+    page.fill("#setpoint", "500")
+    page.click("#set")
+    page.expect("#answer").to_contain_text("500 °F is outside 37.9 to 224.1 °F")
     page.fill("#setpoint", "122")
     page.click("#set")
     page.expect("#aim").to_have_text("122.00 °F")
+    page.expect("#events").to_contain_text("Command: zone main, setpoint 122.00 °F")
     page.press("#law", "ArrowDown")
     law = page.input_value("#law")
-    assert [command.get("setpoint_c") for command in page.sent] == [10.5, 700, None, 50]
+    assert [command.get("setpoint_c") for command in page.sent] == [10.5, None, 50]
     page.click("#use")
     page.expect("#model").to_contain_text(law)
     assert rig.snapshot().law == law != "mpc"
@@ -145,6 +152,12 @@ def test_each_rig_and_zone_keeps_to_itself(page, dashboard, run):
         (None, True),
         (45, False),
     ]
+    page.click("#off")
+    page.expect("#mode").to_have_text("off")
+    page.click("#all-on")  # though the left zone has never had a setpoint
+    page.expect("#all-on").to_be_hidden()
+    left, right = two.snapshot().zones
+    assert (left.setpoint_c, right.setpoint_c) == (pytest.approx(left.temperature_c, abs=2), 45)
     page.reload()
     page.expect("#aim").to_have_text("45.00 °C")
 
@@ -204,7 +217,7 @@ def test_the_past_is_the_rigs_own_with_its_gaps(page, mosquitto, run, mocker):
         page.mouse.up()
         page.expect("#readout").to_contain_text("temperature")
         assert re.search(r"temperature 8[67]\.\d\d °Csetpoint 87.00", read_at(page, 0.5))
-        page.expect("#rms").to_have_text(re.compile(r"\d mK|0\.\d\d K"))
+        page.expect("#rms").to_have_text(re.compile(r"^0\.\d\d K"))
 
 
 def test_the_new_things_are_shown_and_names_stay_text(

@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
@@ -82,7 +83,8 @@ def make_app(
     def download() -> Response:
         key, query = reachable(), _query(MAX_POINTS)
         pieces = samples_csv(partial(remote.history, key), query, _time_zone())
-        return _csv(pieces, f"{key}-{query.zone}.csv")
+        now = datetime.now(_time_zone())
+        return _csv(pieces, f"{key}-{query.zone}-{now:%Y-%m-%d-%H%M}.csv")
 
     @app.get("/api/minutes.csv")
     def minutes() -> Response:

@@ -2,7 +2,7 @@
 
 import { post } from "./api.js";
 import { $, fill, make, press, write } from "./dom.js";
-import { degrees, digitsOf, duration, percent, unit, weekday } from "./format.js";
+import { degrees, digitsOf, duration, percent, range, unit, weekday } from "./format.js";
 import { standingOf } from "./present.js";
 import { view } from "./view.js";
 
@@ -17,11 +17,13 @@ function say(text, className = "bad") {
   if (refusedAt) $("answer").scrollIntoView({ block: "nearest" });
 }
 
+// Whether it was accepted, with nothing else sent meanwhile.
 export async function send(path, query, body, unconfirmed = "") {
   const turn = ++sent;
   say("Waiting for the rig…", "hint");
-  const { reason } = await post(path, query, body).catch((error) => ({ reason: `${error.message} ${unconfirmed}` }));
+  const { accepted, reason } = await post(path, query, body).catch((error) => ({ reason: `${error.message} ${unconfirmed}` }));
   if (turn === sent) say(reason);
+  return turn === sent && accepted;
 }
 
 function command(body) {
@@ -30,11 +32,17 @@ function command(body) {
   return send("api/command", { rig: view.rig }, body, unconfirmed);
 }
 
-// What is in the field, which is then emptied so that it is never sent twice.
+// What is in the field, which is then emptied so that it is never sent twice. Null if it will not do.
 function takeSetpoint() {
-  const text = $("setpoint").value.replace(",", ".");
+  if (!$("hold").reportValidity()) return null;
+  const text = $("setpoint").value.replace(",", "."), setpoint_c = unit.toC(Number(text));
+  if (text === "") return {};
+  if (setpoint_c < zone.min_setpoint_c || setpoint_c > zone.max_setpoint_c) {
+    say(`Nothing was sent. ${Number(text)} ${unit.name} is outside ${range(zone.min_setpoint_c, zone.max_setpoint_c)}, which the zone's limits allow.`);
+    return null;
+  }
   $("hold").reset();
-  return text === "" ? {} : { zone: zone.name, setpoint_c: unit.toC(Number(text)) };
+  return { zone: zone.name, setpoint_c };
 }
 
 function progress() {
@@ -63,12 +71,12 @@ export function showControls(newState, newZone, live) {
   // Off can always be tried, as a silent rig may still hear.
   const allowed = state.link?.commands ?? true, commissioning = state.mode === "commissioning";
   write($("locked"), !allowed ? "This rig takes no remote commands. Set commands = true under [mqtt] in its rig file." : "");
-  $("off").disabled = !allowed;
+  Object.assign($("off"), { disabled: !allowed, className: live && state.mode === "off" ? "" : "danger" });
   $("controls").disabled = $("reset").disabled = !allowed || !live || commissioning;
   write($("progress"), progress());
 
   // A phone's decimal keypad may have no minus sign.
-  const placeholder = zone.setpoint_c == null || ["schedule", "away"].includes(zone.following) ? "" : unit.fromC(zone.setpoint_c).toFixed(digitsOf(zone));
+  const placeholder = zone.setpoint_c == null || ["schedule", "away", "manual"].includes(zone.following) ? "" : unit.fromC(zone.setpoint_c).toFixed(digitsOf(zone));
   Object.assign($("setpoint"), { inputMode: unit.fromC(zone.min_setpoint_c) < 0 ? "text" : "decimal", placeholder });
   const scheduled = state.mode === "on" && ["schedule", "override"].includes(zone.following);
   write($("setpoint-name"), `${scheduled ? "Override" : "Setpoint"}, ${unit.name}`);
@@ -97,18 +105,29 @@ function onSubmit(id, act) {
   $(id).onsubmit = (event) => { event.preventDefault(); act(); };
 }
 
-function switchOn(how) {
-  if ($("hold").reportValidity()) command({ ...takeSetpoint(), ...how });
+function withSetpoint(more) {
+  const typed = takeSetpoint();
+  if (typed) command({ ...typed, ...more });
 }
 
-onSubmit("hold", () => $("setpoint").value ? command(takeSetpoint()) : $("setpoint").focus());
+// A zone with no setpoint can only be switched on by itself, and then holds its temperature.
+async function switchOnAll() {
+  const typed = takeSetpoint();
+  if (!typed) return;
+  for (const { name } of state.zones.filter((each) => each.setpoint_c == null && each.name !== typed.zone)) {
+    if (!await command({ zone: name, zone_mode: "on" })) return;
+  }
+  command({ ...typed, mode: "on" });
+}
+
+onSubmit("hold", () => $("setpoint").value ? withSetpoint({}) : $("setpoint").focus());
 onSubmit("start", () => command({ program: $("program").value }));
 onSubmit("choose", () => command({ law: $("law").value }).then(() => { lawChosen = false; }));
 $("setpoint").oninput = () => say("");
-$("setpoint").oninvalid = () => say(`Nothing was sent. ${$("setpoint").title}`);
+$("setpoint").oninvalid = () => say(`Nothing was sent, as “${$("setpoint").value}” is not a plain number. ${$("setpoint").title}`);
 $("law").onchange = () => { lawChosen = true; $("use").disabled = false; };
-$("on").onclick = () => switchOn(state.zones.length > 1 ? { zone: zone.name, zone_mode: "on" } : { mode: "on" });
-$("all-on").onclick = () => switchOn({ mode: "on" });
+$("on").onclick = () => withSetpoint(state.zones.length > 1 ? { zone: zone.name, zone_mode: "on" } : { mode: "on" });
+$("all-on").onclick = switchOnAll;
 $("zone-off").onclick = () => command({ zone: zone.name, zone_mode: "off" });
 $("off").onclick = () => command({ mode: "off" });
 $("reset").onclick = () => command({ reset: true });

@@ -12,19 +12,26 @@ export const unit = {
 
 export const quantity = (value, digits, name = "") => value == null ? NONE : `${value.toFixed(digits)} ${name}`.trim();
 export const degrees = (celsius, digits = 2) => quantity(celsius == null ? null : unit.fromC(celsius), digits, unit.name);
-export const percent = (share) => quantity(share == null ? null : Math.round(100 * share) + 0, 0, "%");
+export const percent = (share, digits = 0) => quantity(share == null ? null : Number((100 * share).toFixed(digits)) + 0, digits, "%");
 export const inUnit = (value, name) => name === "°C" ? degrees(value) : quantity(value, Math.abs(value) < 1 ? 3 : Math.abs(value) < 100 ? 2 : 0, name);
 
 // A zone that must hold within a tenth of a kelvin is shown to the millikelvin.
 export const digitsOf = (zone) => zone.stable_c < 0.1 ? 3 : 2;
 
-export function difference(kelvin) {
-  if (unit.letter === "F") return quantity(kelvin == null ? null : 1.8 * kelvin, kelvin < 0.1 ? 3 : 2, "°F");
-  return kelvin != null && kelvin < 0.1 ? quantity(1000 * kelvin, 1, "mK") : quantity(kelvin, 2, "K");
+export function range(low, high) {
+  if (low == null || high == null) return low == null && high == null ? "none" : `${low == null ? "≤" : "≥"} ${degrees(low ?? high, 1)}`;
+  return `${unit.fromC(low).toFixed(1)} to ${degrees(high, 1)}`;
+}
+
+export function difference(kelvin, digits) {
+  if (kelvin == null) return NONE;
+  if (unit.letter === "F") return quantity(1.8 * kelvin, digits, "°F");
+  return digits > 2 && kelvin < 1 ? quantity(1000 * kelvin, 1, "mK") : quantity(kelvin, 2, "K");
 }
 
 export function duration(seconds) {
   const minutes = Math.round(seconds / 60);
+  if (seconds < 0.95) return `${Number(seconds.toPrecision(2))} s`;
   if (seconds < 90) return `${Math.round(seconds)} s`;
   if (minutes < 60) return `${minutes} min`;
   return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}` : `${Math.round(minutes / 1440)} days`;

@@ -3,7 +3,7 @@
 import { get, timeZone, url } from "./api.js";
 import { Chart } from "./chart.js";
 import { $, press, tabulate, write } from "./dom.js";
-import { NONE, difference, duration, moment } from "./format.js";
+import { degrees, difference, digitsOf, duration, moment, percent } from "./format.js";
 import { standingOf } from "./present.js";
 import { tracesOf } from "./traces.js";
 import { look, view } from "./view.js";
@@ -12,6 +12,15 @@ const SOONEST_MS = 400, RETRY_MS = 3000, SHORTEST_S = 5;
 // The answer is renewed once the rig's time has moved on by this share of the span.
 const RENEW_SHARE = 1 / 2000;
 const EVENT_LABELS = { command: "Command: ", mode: "Mode: ", law: "Law: ", model: "Model: " };
+const FIELDS = {
+  setpoint_c: (value) => `setpoint ${degrees(value)}`,
+  drive: (value) => Array.isArray(value) ? `${value.length} drives in turn` : `drive ${percent(value)}`,
+  for_s: (value) => `for ${duration(value)}`,
+  lease_s: (value) => `lease ${duration(value)}`,
+  program_action: (value) => `program: ${value}`,
+  preset: (value) => value,
+  reset: () => "reset",
+};
 
 const chart = new Chart($("chart"), $("readout"), fix);
 let asking = {}, showAgain, range;
@@ -55,7 +64,8 @@ export function showPast(state, zone, live) {
   $("later").disabled = !fixed;
   Object.assign($("csv"), { href: url("api/history.csv", { ...query, tz: timeZone }), hidden: !live });
   write($("chart-note"), noteOn(past, problem, live));
-  write($("rms"), past ? difference(past.rms_c) : NONE);
+  write($("rms-name"), `RMS ${past?.columns.low_c || past?.columns.high_c ? "out of bounds" : "error"} in this chart`);
+  write($("rms"), difference(past?.rms_c, digitsOf(zone)));
   $("log").hidden = !past?.events.length;
   tabulate($("events"), (past?.events ?? []).map((event) => [moment(event.unix_s), inWords(event), event.kind === "fault"]).reverse());
   if (past) draw(past, then, fixed && [from, to], span, live);
@@ -70,11 +80,16 @@ function draw(past, { state, zone }, fixed, span, live) {
   chart.draw({ ...tracesOf(past, state, zone, live && end > now ? end : null), start, end, faults });
 }
 
-// A command is recorded as its JSON.
-function inWords({ kind, text }) {
-  const words = kind === "command" ? text.replace(/[{}"]/g, "").replaceAll(":", " ").replaceAll(",", ", ") : text;
-  return (EVENT_LABELS[kind] ?? "") + words;
+// A command is recorded as its JSON, which is cut short if it is very long.
+function commandInWords(json) {
+  try {
+    return Object.entries(JSON.parse(json)).map(([key, value]) => FIELDS[key]?.(value) ?? `${key.replace("_", " ")} ${value}`).join(", ");
+  } catch {
+    return json;
+  }
 }
+
+const inWords = ({ kind, text }) => (EVENT_LABELS[kind] ?? "") + (kind === "command" ? commandInWords(text) : text);
 
 function noteOn(past, problem, live) {
   if (!live) return past ? "" : "The rig keeps its own history. It is drawn when the rig is back.";

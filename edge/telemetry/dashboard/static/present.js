@@ -2,11 +2,11 @@
 
 import { url } from "./api.js";
 import { $, fill, make, tabulate, write } from "./dom.js";
-import { day, degrees, digitsOf, duration, inUnit, percent, quantity, unit } from "./format.js";
+import { day, degrees, digitsOf, duration, inUnit, percent, quantity, range } from "./format.js";
 import { view } from "./view.js";
 
 const LAW_HEALTH = {
-  ok: "healthy", idle: "idle", coasting: "between readings", blind: "no reading",
+  ok: "healthy", idle: "idle", coasting: "healthy", blind: "no reading",
   fallback: "poor, so PID is in charge", "solve-failed": "no solution",
 };
 // A reading that is older than this is shown with its age.
@@ -16,11 +16,6 @@ const OLD_S = 5;
 export function standingOf(state, zone) {
   const held = ["setpoint", "override"].includes(zone.following) && zone.setpoint_c;
   return JSON.stringify([state.mode, state.fault, state.law, state.program, zone.following, held, zone.switched_off]);
-}
-
-function range(low, high) {
-  if (low == null || high == null) return low == null && high == null ? "none" : `${low == null ? "≤" : "≥"} ${degrees(low ?? high, 1)}`;
-  return `${unit.fromC(low).toFixed(1)} to ${degrees(high, 1)}`;
 }
 
 function sensorRow({ name, role, value_c, age_s, stale, unit: unitName, min_c, max_c }, digits) {
@@ -50,8 +45,8 @@ export function showPresent(state, zone, live) {
   fill($("warnings"), state.warnings, (text) => make("li", { className: "notice" }, text));
   write($("temperature"), degrees(zone.temperature_c, digits));
   write($("aim-name"), banded ? "Bounds" : "Setpoint");
-  write($("aim"), banded ? range(bounds.low_c, bounds.high_c) : degrees(zone.setpoint_c, digits));
-  write($("drive"), percent(zone.applied));
+  write($("aim"), zone.following === "manual" ? "none" : banded ? range(bounds.low_c, bounds.high_c) : degrees(zone.setpoint_c, digits));
+  write($("drive"), percent(zone.applied, digits - 2));
 
   tabulate($("sensors"), [
     ...state.sensors.map((sensor) => sensorRow(sensor, digits)),
@@ -61,7 +56,8 @@ export function showPresent(state, zone, live) {
   $("accounts").hidden = state.account.energy_kwh == null && !zone.has_schedule;
   tabulate($("energy"), energyRows(state, zone));
   const { law, adapted, law_status: status } = state;
-  const health = state.mode === "commissioning" ? "idle" : LAW_HEALTH[status] ?? status;
+  const health = state.mode === "commissioning" ? "idle" : zone.temperature_c == null ? LAW_HEALTH.blind
+    : zone.following === "manual" ? "driven by hand" : LAW_HEALTH[status] ?? status;
   tabulate($("model"), [
     [law + (adapted ? ", adapted" : ""), health, ["fallback", "solve-failed"].includes(status)],
     ...Object.entries(state.forecasts).map(([name, source]) => [name, `from a ${source}`]),

@@ -51,8 +51,8 @@ function panelsOf(past, state, zone, has) {
   return [
     { suffix: "°", limits: [zone.min_c, zone.max_c].map(celsius.scale), leastSpan: 2 * zone.stable_c,
       traces: temperatures.map((trace) => ({ ...trace, ...celsius })) },
-    { title: "drive", suffix: "%", range: [zone.can_cool ? -100 : 0, zone.can_heat ? 100 : 0],
-      traces: [{ key: "drive", label: `${mean}drive`, look: "drive", scale: (share) => 100 * share, text: percent }] },
+    { title: "drive", suffix: "%", leastSpan: 1, range: digitsOf(zone) > 2 ? null : [zone.can_cool ? -100 : 0, zone.can_heat ? 100 : 0],
+      traces: [{ key: "drive", label: `${mean}drive`, look: "drive", scale: (share) => 100 * share, text: (share) => percent(share, digitsOf(zone) - 2) }] },
     ...others.map(({ key, label, unit: name }) => ({
       title: label, suffix: name === "°C" ? "°" : "", leastSpan: name === "°C" ? 1 : 0.1,
       traces: [{ key, label: mean + label, look: "input", text: (value) => inUnit(value, name),
