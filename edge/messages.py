@@ -14,7 +14,7 @@ MAX_POINTS = 5000
 Mode = Literal["off", "on", "commissioning"]
 Following = Literal["setpoint", "program", "schedule", "override", "away", "manual"]
 Ending = Literal["finished", "stalled", "time", "lease"]
-EventKind = Literal["start", "stop", "mode", "law", "model", "command", "fault", "note"]
+EventKind = Literal["start", "stop", "mode", "law", "model", "command", "fault", "warning", "note"]
 T = TypeVar("T")
 
 

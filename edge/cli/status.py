@@ -5,6 +5,7 @@ import msgspec
 
 from edge.cli.report import echo_json, json_option
 from edge.cli.target import Stopped, Target, on_a_rig
+from edge.durations import in_words
 from edge.messages import Bounds, FaultReport, SensorReport, Snapshot, ZoneReport
 
 
@@ -41,6 +42,10 @@ def command(target: Target, as_json: bool) -> None:
             )
         else:
             click.echo(stopped)
+            if target.paths.state.exists():
+                held = [f"{zone} at {_degrees(c)}" for zone, c in state.setpoints_c.items()]
+                aims = [f"in the program {state.place.program}"] if state.place else held
+                click.echo(f"It was left {', '.join([state.mode, *aims])}.")
             if account.energy_kwh is not None:
                 click.echo(f"{_since(state.accounts_since_unix_s)}: {account.words('', False)}.")
             echo_fault(state.fault)
@@ -109,24 +114,13 @@ def _plan(zone: ZoneReport, now_unix_s: float) -> str | None:
     """What comes next, in time from now: this machine's time zone may not be the rig's."""
     if zone.until_unix_s:
         then = "goes off" if zone.following == "manual" else "is back on its schedule"
-        return f"The zone {zone.name} {then} in {_duration(zone.until_unix_s - now_unix_s)}."
+        return f"The zone {zone.name} {then} in {in_words(zone.until_unix_s - now_unix_s)}."
     if zone.bounds[1:]:
-        wait = _duration(zone.bounds[1].unix_s - now_unix_s)
+        wait = in_words(zone.bounds[1].unix_s - now_unix_s)
         return f"In {wait}, the zone {zone.name} is to be {_band(zone.bounds[1])}."
     if zone.has_schedule and zone.following != "schedule":
-        return (
-            f"The zone {zone.name} is off its schedule. `thermedge set --schedule` returns to it."
-        )
+        return f"The zone {zone.name} is off its schedule until `thermedge set --schedule`."
     return None
-
-
-def _duration(duration_s: float) -> str:
-    hours, minutes = divmod(round(duration_s / 60), 60)
-    return (
-        f"{duration_s:.0f} s"
-        if duration_s < 120
-        else f"{hours} h " * (hours > 0) + f"{minutes} min"
-    )
 
 
 def _account(snapshot: Snapshot) -> str | None:

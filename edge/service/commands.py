@@ -101,11 +101,18 @@ def _starting_the_drive(command: Command) -> Command:
 
 
 def _zones_off(service: Service, command: Command) -> list[str]:
-    """Those that the command leaves switched off, if the rig is on after it."""
+    """Those that the command leaves switched off, if the rig is on after it.
+
+    Switching on starts every zone that has something to do, if any has.
+    """
     names, on = service.rig.zone_names, service.machine.mode == "on"
     if command.zone_mode is None:
         starts = command.mode == "on" or (command.program and not on)
-        return [] if starts else service.state.zones_off
+        if not starts:
+            return service.state.zones_off
+        by_hand = service.manual.zones_after(command)
+        aimless = [name for name in service.setpoints.left_without(command) if name not in by_hand]
+        return [] if aimless == names else aimless
     if command.zone is None or command.mode:
         raise InputError("A zone's own mode needs the zone's name, and no mode for the whole rig.")
     others = {*(service.state.zones_off if on else names)} - {command.zone}

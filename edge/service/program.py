@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 
 from edge.config.program import Program, Step
+from edge.durations import in_words
 from edge.service.stall import Stall
 from edge.storage.state import Place
 
@@ -31,7 +32,8 @@ class Run:
     def progress(self) -> str:
         place, index = self.place, min(self.place.step, len(self.steps) - 1)
         step = self.steps[index]
-        doing = f"soaked {place.soaked_s:.0f} of {step.soak_s:g} s at" if place.soaked_s else "to"
+        soaked = f"soaked {in_words(place.soaked_s)} of {in_words(step.soak_s)} at"
+        doing = soaked if place.soaked_s else "to"
         paused = ", paused" * place.paused
         return f"Step {index + 1} of {len(self.steps)}{paused}: {doing} {step.to_c:g} °C"
 

@@ -4,7 +4,7 @@ import functools
 import math
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import structs
 
@@ -22,6 +22,7 @@ from edge.storage.state import account_of
 
 ROWS_IN_A_RESPONSE = 90
 MAX_EVENT_CHARACTERS = 500
+_NO_FIGURES = str.maketrans("", "", "0123456789+-")
 
 
 class Recorder:
@@ -32,6 +33,7 @@ class Recorder:
         self._interval_s = min(zone.respond_s for zone in rig.zones) / ROWS_IN_A_RESPONSE
         self._open: list[Row] = []
         self._said: dict[EventKind, str | None] = {}
+        self._warnings: dict[str, str] = {}
         self._bundle: Bundle | bool | None = False
         self._begin()
 
@@ -76,11 +78,20 @@ class Recorder:
             if text:
                 self.note(kind, text)
 
+    def note_warnings(self, warnings: Iterable[str]) -> None:
+        """As each comes and goes. New figures, or a new cause after its colon, make no new one."""
+        standing = {text.partition(":")[0].translate(_NO_FIGURES): text for text in warnings}
+        for key, text in (self._warnings | standing).items():
+            if (key in standing) != (key in self._warnings):
+                self.note("warning", text if key in standing else f"No longer: {text}")
+        self._warnings = standing
+
     def note_model(self, bundle: Bundle | None, adapted: bool) -> None:
         """A model is named by the start of its checksum, which alone may look like a number."""
         if bundle is not self._bundle:
             self._bundle = bundle
-            name = f"model-{bundle.identity[:8]}" if bundle and bundle.manifest.model else "none"
+            name = "gains only" if bundle else "none"
+            name = f"model-{bundle.identity[:8]}" if bundle and bundle.manifest.model else name
             self.note_change("model", name + " (adapted)" * adapted)
 
     def _row(

@@ -27,6 +27,7 @@ from edge.safety import Guards, Trip
 from edge.safety.view import View
 from edge.service.accounts import Accounts
 from edge.service.advisories import Advisories
+from edge.service.alerts import warnings_of
 from edge.service.ambient_watch import AmbientWatch
 from edge.service.forecasts import Forecasts
 from edge.service.law_scheduler import LawScheduler
@@ -303,6 +304,7 @@ class Service:
         recorder.note_change("mode", mode)
         recorder.note_change("law", self.law_in_charge if mode == "on" else None)
         recorder.note_change("note", self.note)
+        recorder.note_warnings(warnings_of(self))
         recorder.note_model(self.models.bundle, self.models.adapted)
         recorder.add(view, self.periods_s, self.applied, self._mode_to_record(), in_force)
 

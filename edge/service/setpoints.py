@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from edge.config.rig import Rig, refuse_setpoint
 from edge.config.schedule import Band
 from edge.control.law import Outlook, Reference
+from edge.durations import in_words
 from edge.errors import InputError
 from edge.messages import Command, Ending, Following
 from edge.safety.probe_comparison import tolerance_c
@@ -68,6 +69,16 @@ class Setpoints:
         references = map(self.reference, range(len(self._rig.zones)))
         return [reference.setpoint_c if reference else None for reference in references]
 
+    def left_without(self, command: Command) -> list[str]:
+        """The zones that would have nothing to aim at after this command."""
+        given = command.setpoint_c is not None
+        return [
+            name
+            for name, setpoint_c in zip(self._rig.zone_names, self.setpoints_c, strict=True)
+            if setpoint_c is None
+            and not (command.program or (given and command.zone in (None, name)))
+        ]
+
     def stable(self, zone: int) -> bool:
         return self._steady_s[zone] >= self._rig.zones[zone].respond_s
 
@@ -83,12 +94,12 @@ class Setpoints:
             raise InputError("Give a setpoint or a program, not both.")
         self._check_place(command)
         self._check_preset(command)
-        for zone, setpoint_c in zip(rig.zones, self.setpoints_c, strict=True):
-            if command.setpoint_c is not None and command.zone in (None, zone.name):
-                if refusal := refuse_setpoint(zone, command.setpoint_c):
-                    raise InputError(refusal)
-            elif setpoint_c is None and zone.name not in idle and not command.program:
-                raise InputError(f"The zone {zone.name} has no setpoint yet. Give one.")
+        for zone in (zone for zone in rig.zones if command.zone in (None, zone.name)):
+            if command.setpoint_c is not None and (no := refuse_setpoint(zone, command.setpoint_c)):
+                raise InputError(no)
+        for name in self.left_without(command):
+            if name not in idle:
+                raise InputError(f"The zone {name} has no setpoint yet. Give one.")
 
     def obey(self, command: Command) -> None:
         if command.setpoint_c is not None or command.preset or command.drive is not None:
@@ -141,7 +152,7 @@ class Setpoints:
             return None if run.program.then == "hold" else ("finished", "The program has finished.")
         if run.stall.for_s > (run.program.stall_s or self._stall_s):
             return "stalled", (
-                f"The program was ended, as it came no nearer for {run.stall.for_s:.0f} s. "
+                f"The program was ended, as it came no nearer for {in_words(run.stall.for_s)}. "
                 f"{run.progress}. That may be out of reach; if it is only slow, raise stall_s."
             )
         return None

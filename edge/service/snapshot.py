@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Iterator
 
-from edge.control.law import Status
 from edge.laws import ADAPTIVE
 from edge.messages import (
     Bounds,
@@ -15,18 +14,12 @@ from edge.messages import (
     WindowReport,
     ZoneReport,
 )
-from edge.safety.sensor_loss import describe_loss
+from edge.service.alerts import warnings_of
 from edge.service.schedules import sides_c
 from edge.service.service import Service
 from edge.storage.state import account_of
 
-FIRST_SAMPLE_S = 3.0
 SHOWN_AHEAD_S = 86_400
-_LAW_WARNINGS = {
-    Status.FALLBACK: "PID is in charge: the model predicts badly, or the setpoint is far from "
-    "what it was trained on. Commission again.",
-    Status.SOLVE_FAILED: "The law gave no answer that is a number, so the drive is zero.",
-}
 
 
 def take_snapshot(
@@ -39,7 +32,6 @@ def take_snapshot(
         service.setpoints.run,
     )
     time_s = service.board.now()
-    latched = state.fault and state.fault.what
     return Snapshot(
         rig=rig.name,
         simulated=service.paths.simulated,
@@ -81,7 +73,7 @@ def take_snapshot(
             for watch in service.pauses.windows
         ),
         fault=state.fault,
-        warnings=tuple(w for w in [*_warnings(service), link_warning] if w and w != latched),
+        warnings=(*warnings_of(service), *filter(None, [link_warning])),
         program=run.program.name if run else None,
         program_paused=bool(run and run.place.paused),
         program_left_s=run.left_s if run else None,
@@ -124,6 +116,8 @@ def _learning(service: Service) -> LearningReport:
         return LearningReport(
             stage="identifying", share=experience.share if experience else None, words=words
         )
+    if service.models.bundle:
+        return LearningReport(words="It runs on gains, which need no model.")
     return LearningReport(words="It has no model of the rig yet.")
 
 
@@ -174,27 +168,3 @@ def _bounds(service: Service, zone: str) -> Iterator[Bounds]:
         for comfort in service.setpoints.schedules.comfort(zone):
             if comfort.time_s <= service.clock.time_s + SHOWN_AHEAD_S:
                 yield Bounds(round(service.clock.unix_at(comfort.time_s), 3), *sides_c(comfort))
-
-
-def _warnings(service: Service) -> Iterator[str | None]:
-    yield from (service.saver.problem, service.history.problem, service.history.loss)
-    if service.models.stored.done() and (error := service.models.stored.exception()):
-        yield str(error)
-    yield from service.ambient_watch.warnings()
-    if service.scheduler:
-        yield _LAW_WARNINGS.get(service.scheduler.status)
-    if view := service.view:
-        early = view.time_s - service.started_s < FIRST_SAMPLE_S
-        channels = [c for c in service.measurements.channels.values() if c.problem or not early]
-        for channel in (channel for channel in channels if channel.stale(view.time_s)):
-            inner = channel.sensor.role == "inner"
-            yield describe_loss(channel) + " The drive that it bounds is withheld." * inner
-        for plug in service.supervisor.keeper.plugs:
-            if plug.silence and not early:
-                yield f"The plug {plug.name} cannot be switched: {plug.silence}."
-    if service.machine.mode != "off":
-        yield service.setpoints.schedules.warning
-        yield from service.manual.warnings()
-        yield from service.pauses.warnings()
-        yield from service.guards.warnings()
-        yield from service.advisories.warnings()

@@ -16,6 +16,7 @@ from edge.storage.history_format import UNSOUND, Row, sensor_name
 ALWAYS = "time", "temperature_c", "setpoint_c", "drive", "ambient_c", "mode"
 FROM_EVENTS = "law", "model", "events"
 ROWS_TO_FIND_A_ZONE = 100
+DECIMALS = 6
 
 
 def write_csv(out: TextIO, path: Path, zone: str | None, last_s: float | None) -> None:
@@ -35,13 +36,13 @@ def write_csv(out: TextIO, path: Path, zone: str | None, last_s: float | None) -
     writer.writerows(
         (
             datetime.fromtimestamp(row.unix_s, UTC).isoformat(timespec="milliseconds"),
-            None if row.mode in UNSOUND else row.temperature_c,
-            row.setpoint_c,
-            round(row.drive, 6),
-            row.ambient_c,
+            None if row.mode in UNSOUND else _rounded(row.temperature_c),
+            _rounded(row.setpoint_c),
+            _rounded(row.drive),
+            _rounded(row.ambient_c),
             row.mode,
-            *[getattr(row, field) for field in fields],
-            *map(row.sensors.get, sensors),
+            *[_rounded(getattr(row, field)) for field in fields],
+            *[_rounded(row.sensors.get(key)) for key in sensors],
             *(context if events else ()),
         )
         for row, context in _with_events(own, events, since_unix_s)
@@ -67,6 +68,10 @@ def _with_events(
                 happened.append(f"{event.kind}: {event.text}")
         law = _as_text(latest.get("law")) if row.mode == "on" else None
         yield row, (law, _as_text(latest.get("model")), " | ".join(happened))
+
+
+def _rounded(value: float | None) -> float | None:
+    return value and round(value, DECIMALS)
 
 
 def _as_text(name: str | None) -> str | None:

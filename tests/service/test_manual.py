@@ -121,6 +121,24 @@ def test_the_history_tells_what_ran_and_a_restarted_run_comes_after_the_last(sta
     assert "is lost" in said["fault"]
 
 
+def test_the_history_says_when_a_sensor_was_lost_and_when_it_was_back(start, paths):
+    rig = start("heater", 50, faults=[{"kind": "unplug", "at_s": 10, "for_s": 20}])
+    list(rig.play(40))
+    rig.service.history.flush_soon().result()
+    lost, back = (event for event in read_events(paths.history) if event.kind == "warning")
+    assert lost.text.startswith("The sensor probe is lost")
+    assert back.text.startswith("No longer: The sensor probe is lost")
+    assert back.unix_s - lost.unix_s == pytest.approx(15, abs=2)
+
+
+def test_switching_on_starts_the_zones_that_have_a_setpoint(start):
+    rig = start("two-zones")
+    with pytest.raises(InputError, match="no setpoint"):
+        rig.command(Command(mode="on"))
+    rig.command(Command(zone="left", setpoint_c=40, mode="on"))
+    assert {moment.zone for moment in rig.play(10) if moment.drive} == {"left"}
+
+
 @pytest.mark.parametrize("lost_s", [0, 30])
 def test_a_sensor_lost_in_a_zone_that_is_off_stops_nothing(start, lost_s):
     rig = start("two-zones", faults=[{"kind": "unplug", "at_s": lost_s}])
