@@ -103,6 +103,8 @@ class ZoneReport(Struct, frozen=True, kw_only=True):
     following: Following = "setpoint"
     until_unix_s: float | None = None
     """When an override, a stay away or a manual drive ends by itself."""
+    held_back: bool = False
+    """A guard gives the outputs another drive than is asked for."""
     manual_drive: float | None = None
     respond_s: float = 300.0
     stable_c: float = 0.2

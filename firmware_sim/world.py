@@ -12,7 +12,17 @@ from edge.config.rig import Rig
 from edge.config.simulation import ContactFault, Fault, OutputFault, PlugFault, SensorFault
 from edge.errors import InputError
 from edge.hardware.network import Message
-from edge.hardware.outputs import Actuator, Bridge, DualBridge, Enable, Fan, Plug, Stages
+from edge.hardware.outputs import (
+    Actuator,
+    Bridge,
+    DualBridge,
+    Enable,
+    Fan,
+    Plug,
+    Stages,
+    actuators_of,
+    stated_power_w,
+)
 from edge.hardware.outputs.lines import Line
 from edge.hardware.outputs.output import OneWay
 from edge.hardware.sensors import Sensor
@@ -125,8 +135,7 @@ class World:
         index = self._zone_of[zone]
         if (power_w := self.plant.metered_w(index)) is not None:
             return power_w
-        drive = self.drives()[index]
-        return abs(drive) * (self.rig.watts(zone)[drive < 0] or 0.0)
+        return stated_power_w(actuators_of(self.rig.outputs, zone), self.drives()[index]) or 0.0
 
     def contact(self, window: Window) -> bool:
         """What its contact gives. The plant's fault "window" opens every window."""

@@ -22,6 +22,7 @@ from edge.hardware.outputs import (
     Switched,
     actuators_of,
     drive_limits,
+    stated_power_w,
 )
 from edge.hardware.sensors import AnySensor, Contacts, Node, Role, Sensor, WiredSensor, input_pins
 from edge.hardware.windows import AnyWindow, WiredWindow, WirelessWindow
@@ -204,8 +205,7 @@ class Rig(Table, frozen=True, kw_only=True):
     def watts(self, zone: str) -> tuple[float | None, float | None]:
         """The electric power of heating and of cooling, each at a drive of 1, where it is given."""
         outputs = actuators_of(self.outputs, zone)
-        heating = next((each.watts for each in outputs if each.limits.max_drive), None)
-        return heating, next((each.watts for each in outputs if each.limits.min_drive), None)
+        return stated_power_w(outputs, 1.0), stated_power_w(outputs, -1.0)
 
     def step_c(self, zone: str) -> float:
         if self.symbolic:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from edge.config.rig import Rig
 from edge.control.law import POWER, Reference
+from edge.hardware.outputs import actuators_of, stated_power_w
 from edge.safety.view import View
 from edge.service.setpoints import band_of
 from edge.storage.state import State, Totals
@@ -18,10 +19,10 @@ class Accounts:
         self.totals = [state.accounts.setdefault(zone, Totals()) for zone in rig.zone_names]
         state.accounts_since_unix_s = state.accounts_since_unix_s or unix_s
         self.powers_w: list[float | None] = [None] * len(rig.zones)
-        """The meter's last report or, with none, `watts` times the drive."""
+        """The meter's last report or, with none, what `watts` gives for the drive."""
         self.price: float | None = None
         self.unsaved = False
-        self._zones = [(POWER + zone, rig.watts(zone)) for zone in rig.zone_names]
+        self._zones = [(POWER + zone, actuators_of(rig.outputs, zone)) for zone in rig.zone_names]
         self._applied: Sequence[float] = [0.0] * len(rig.zones)
 
     def add(
@@ -34,11 +35,11 @@ class Accounts:
     ) -> None:
         """`references` has None for a zone that is not being controlled."""
         hours = elapsed_s / HOUR_S
-        for index, (meter, watts) in enumerate(self._zones):
+        for index, (meter, outputs) in enumerate(self._zones):
             totals, drive, band = self.totals[index], applied[index], band_of(references[index])
             power_w = view.others.get(meter)
-            if power_w is None and any(watts):
-                power_w = abs(drive) * (watts[drive < 0] or 0.0)
+            if power_w is None and any(output.watts for output in outputs):
+                power_w = stated_power_w(outputs, drive) or 0.0
             self.powers_w[index] = power_w
             if power_w is not None:
                 energy_kwh = max(power_w, 0.0) * hours / 1000

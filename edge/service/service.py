@@ -100,6 +100,8 @@ class Service:
         self.ended: Ending | None = None
         self.applied: Sequence[float] = [0.0] * len(rig.zones)
         self.asked: Sequence[float] = self.applied
+        self.allowed: Sequence[float] = self.applied
+        """By the guards."""
         self.view: View | None = None
         self.started_s = self._saved_s = board.now()
         self._tick_s = tick_s
@@ -273,12 +275,14 @@ class Service:
 
     def _output(self, view: View, elapsed_s: float, in_force: InForce) -> None:
         phase, scheduler = self.machine.phase, self.scheduler
-        self.asked = [0.0] * len(self.zones)
+        self.asked = self.allowed = [0.0] * len(self.zones)
         if scheduler and phase in DRIVING:
             wanted = scheduler.step(view, elapsed_s, self.applied, partial(self._references, view))
             pairs = zip(self.manual.overrule(view, wanted), self.resting, strict=True)
             self.asked = asked = [0.0 if rests else drive for drive, rests in pairs]
-            self.supervisor.drive(self.guards.limit(asked))
+            allowed = self.guards.limit(asked)
+            self.supervisor.drive(allowed)
+            self.allowed = allowed or self.allowed
             self.advisories.update(
                 view, elapsed_s, asked, self.applied, in_force, self.models.commissioned
             )

@@ -146,6 +146,7 @@ def _zones(service: Service) -> Iterator[ZoneReport]:
             forecast_c=forecasts_c[index],
             following="manual" if pattern else service.setpoints.following(zone.name),
             until_unix_s=_until_unix_s(service, zone.name),
+            held_back=service.allowed[index] != service.asked[index],
             manual_drive=pattern.at(service.board.now()) if pattern else None,
             respond_s=table.respond_s,
             stable_c=table.stable_c,

@@ -48,7 +48,7 @@ class Plant(ABC):
         return None
 
     def metered_w(self, zone: int) -> float | None:
-        """The electric power that a zone's outputs draw now. None is `watts` times the drive."""
+        """The electric power that a zone's outputs draw now. None is as their `watts` say."""
         return None
 
     def advance(self, dt_s: float, drives: Sequence[float]) -> None:

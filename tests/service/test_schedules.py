@@ -146,7 +146,7 @@ def test_an_unset_clock_gives_the_tightest_bounds_until_it_is_set(room, mocker):
 
 
 def test_the_accounts_add_up_and_outlast_a_restart(room):
-    rig = room("2026-01-05 21:00")
+    rig = room("2026-01-05 21:00", output={"watts": 2000})
     rig.command(Command(drive=(0.5, 0.5, 0.0, 0.25), for_s=4 * HOUR_S))
     account = zone_after(rig, 4).account
     assert (account.energy_kwh, account.starts) == (pytest.approx(2.5), 2)
@@ -155,6 +155,12 @@ def test_the_accounts_add_up_and_outlast_a_restart(room):
     later = zone_after(rig, 0.5).account
     assert later.discomfort_k_h == pytest.approx((20 - 10) * 0.5, rel=0.01)
     assert later.energy_kwh > account.energy_kwh
+
+
+def test_listed_watts_count_the_heat_that_a_valve_really_gives(room):
+    rig = room("2026-01-05 12:00")
+    rig.command(Command(drive=0.7, for_s=2 * HOUR_S))
+    assert zone_after(rig, 1).power_w == pytest.approx(rig.world.plant.emitted_w, rel=0.04)
 
 
 def prices_at(rig, *hours):

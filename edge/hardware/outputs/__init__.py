@@ -30,6 +30,7 @@ __all__ = [
     "Switched",
     "actuators_of",
     "drive_limits",
+    "stated_power_w",
 ]
 
 AnyOutput = Pwm | Ssr | Relay | Compressor | Plug | Stages | Bridge | DualBridge | Fan | Enable
@@ -43,3 +44,11 @@ def drive_limits(outputs: Sequence[Output], zone: str) -> DriveLimits:
     """What a zone's outputs allow together, current caps included."""
     lows, highs, slews = zip(*(each.limits for each in actuators_of(outputs, zone)), strict=True)
     return DriveLimits(min(lows), max(highs), min(slews))
+
+
+def stated_power_w(actuators: Sequence[Actuator], drive: float) -> float | None:
+    """By the `watts` of the one of a zone's outputs that gives this drive, if it has any."""
+    for each in actuators:
+        if each.watts and (each.limits.max_drive if drive > 0 else each.limits.min_drive):
+            return each.power_w(drive)
+    return None

@@ -14,6 +14,8 @@ Level = Literal["high", "low"]
 """An output's `active` level switches its load on. It has no default: a wrong guess would heat."""
 Action = Literal["heat", "cool"]
 Frequency = Annotated[float, Meta(gt=0, le=200_000)]
+Watts = Annotated[float, Meta(ge=0, le=1e7)]
+FullWatts = Annotated[float, Meta(gt=0, le=1e7)]
 
 
 class DriveLimits(NamedTuple):
@@ -66,8 +68,18 @@ class Actuator(Output, frozen=True, kw_only=True):
     slew_per_s: Annotated[float, Meta(gt=0)] = math.inf
     changeover_s: Seconds = 0.0
     """The rest between heating and cooling."""
-    watts: Annotated[float, Meta(gt=0, le=1e7)] | None = None
-    """The electric power at a drive of 1."""
+    watts: FullWatts | Annotated[tuple[Watts, ...], Meta(min_length=2, max_length=101)] | None = (
+        None
+    )
+    """The power at a drive of 1, or at even steps from the least drive to 1."""
+
+    def power_w(self, drive: float) -> float | None:
+        if self.watts is None:
+            return None
+        points_w = self.watts if isinstance(self.watts, tuple) else (0.0, self.watts)
+        place = min(abs(drive), 1.0) * (len(points_w) - 1)
+        below_w, above_w = points_w[math.floor(place)], points_w[math.ceil(place)]
+        return below_w + place % 1 * (above_w - below_w) if drive else 0.0
 
     @property
     def limits(self) -> DriveLimits:
