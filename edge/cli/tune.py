@@ -35,6 +35,12 @@ _PATH = click.Path(path_type=Path)
     "--scenarios", type=click.IntRange(100, 100_000), default=SCENARIOS, show_default=True
 )
 @click.option("--seed", type=click.IntRange(0, 2**30), default=0)
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 256),
+    default=1,
+    help="Processes to search in, of about 130 MiB each.",
+)
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @json_option
 def command(
@@ -46,6 +52,7 @@ def command(
     setpoints: tuple[float, float] | None,
     scenarios: int,
     seed: int,
+    jobs: int,
     scheduler: str | None,
     as_json: bool,
 ) -> None:
@@ -65,7 +72,7 @@ def command(
     first = next(iter(bundles)).resolve()
     progress = first.with_name(f".{first.name}.tuning")
     with (
-        _back_end(scheduler),
+        _back_end(scheduler, jobs),
         progress_bar(desc="Searching", total=scenarios, unit=" scenarios") as bar,
     ):
         tuned = tune(problem, METHODS[search], progress, scenarios, seed, bar.update)
@@ -104,7 +111,7 @@ def _with_ensemble(bundle: Bundle, tuned: Tuned) -> Bundle:
     return Bundle(manifest, {**bundle.files, **tuned.ensemble.to_files()})
 
 
-def _back_end(scheduler: str | None) -> AbstractContextManager[object]:
+def _back_end(scheduler: str | None, jobs: int) -> AbstractContextManager[object]:
     stack = ExitStack()
     if scheduler:
         try:
@@ -115,5 +122,7 @@ def _back_end(scheduler: str | None) -> AbstractContextManager[object]:
             raise InputError("--scheduler needs Dask: pip install 'thermedge[cluster]'") from None
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot reach the Dask scheduler at {scheduler}: {error}") from error
-        stack.enter_context(joblib.parallel_config(backend="dask"))
+        stack.enter_context(joblib.parallel_config(backend="dask", n_jobs=-1))
+    else:
+        stack.enter_context(joblib.parallel_config(n_jobs=jobs))
     return stack

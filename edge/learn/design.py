@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from msgspec import structs
@@ -11,12 +12,14 @@ from edge.learn.record import Record
 from edge.learn.second_order import SecondOrder, fit_second_order
 from edge.learn.tuning import TuningZone, tune_mpc, tune_pid
 from edge.learn.windows import Windows
-from edge.model.manifest import Dynamics, Response, ZoneEntry
+from edge.model.manifest import MAX_ZONES, Dynamics, Response, ZoneEntry
 from edge.model.state_space import StateSpace
 
 STEP_RESPONSE_PERIODS = 60
 ERROR_AS_NOISE = 0.25
 """Tuning assumes sensor noise of at least this share of the model's forecast error."""
+LEAST_RESPONSE_ERROR = 0.15
+"""Disturbances also bias a model, by about this much, which its variance does not show."""
 SLOPE_QUANTILE = 0.8
 """The PID is tuned for this quantile of the actuator curve's slopes."""
 
@@ -30,19 +33,32 @@ def reading_noise_c(records: Sequence[Record], network: Network, windows: Window
 
 
 class Designer:
-    def __init__(self, windows: Windows, zones: Sequence[ZoneEntry], noise_c: float) -> None:
+    def __init__(
+        self,
+        windows: Windows,
+        zones: Sequence[ZoneEntry],
+        noise_c: float,
+        response_error: float | None = None,
+    ) -> None:
+        """A model is trusted by its forecast error, or on disturbed data by its `response_error`.
+
+        There the forecast error is the disturbances', which call for firm feedback, not gentle.
+        """
         self._windows = windows.whole(uniform=True)
         self._period_s = windows.period_s
-        self._zones, self._noise_c = zones, noise_c
+        self._zones, self._noise_c, self._response_error = zones, noise_c, response_error
 
     def tuned_dynamics(self, network: Network) -> Dynamics:
         windows = self._windows
         dynamics = network.dynamics(windows)
         system, tuning_zones = self._linearised(dynamics)
-        error_c = network.error_c(windows)
-        relative_error = error_c / windows.error_c(windows.readings_c[-1])
+        if self._response_error is None:
+            error_c = network.error_c(windows)
+            relative_error = error_c / windows.error_c(windows.readings_c[-1])
+            noise_c = max(self._noise_c, ERROR_AS_NOISE * error_c)
+        else:
+            relative_error, noise_c = max(self._response_error, LEAST_RESPONSE_ERROR), self._noise_c
         slowest = max(tuning_zones, key=lambda tuning_zone: tuning_zone.second_order.lag_s)
-        noise_c = max(self._noise_c, ERROR_AS_NOISE * error_c)
         tuning = tune_mpc(system, slowest._replace(noise_c=noise_c), relative_error)
         return structs.replace(dynamics, tuning=tuning)
 
@@ -80,13 +96,21 @@ class Designer:
         """The linearisation, and a second-order fit to the start of each zone's step response."""
         system = StateSpace(dynamics.layout, np.array(dynamics.jacobian))
         steps = system.step_response(system.layout.delay + STEP_RESPONSE_PERIODS)
-        rest = np.zeros(STEP_RESPONSE_PERIODS // 2)
-        drives = np.append(rest, np.ones(len(steps)))[:, None]
-        tuning_zones = []
-        for zone, own in zip(self._zones, steps.diagonal(axis1=1, axis2=2).T, strict=True):
-            record = Record(self._period_s, np.append(rest, own)[:, None], drives)
-            reduced = SecondOrder(*map(float, fit_second_order([record], 0)))
-            tuning_zones.append(
-                TuningZone(reduced, self._period_s, self._noise_c, zone.probe_lag_s)
+        tuning_zones = [
+            TuningZone(
+                _reduced(tuple(own), self._period_s),
+                self._period_s,
+                self._noise_c,
+                zone.probe_lag_s,
             )
+            for zone, own in zip(self._zones, steps.diagonal(axis1=1, axis2=2).T, strict=True)
+        ]
         return system, tuning_zones
+
+
+@lru_cache(MAX_ZONES)  # the laws' tuning and the guards' response ask for the same fits
+def _reduced(step_response: tuple[float, ...], period_s: float) -> SecondOrder:
+    rest = np.zeros(STEP_RESPONSE_PERIODS // 2)
+    rises_c, drives = np.append(rest, step_response), np.append(rest, np.ones(len(step_response)))
+    record = Record(period_s, rises_c[:, None], drives[:, None])
+    return SecondOrder(*map(float, fit_second_order([record], 0)))

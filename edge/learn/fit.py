@@ -41,7 +41,7 @@ from edge.model.rollout import WARM_UP
 
 STAGES = selection.STAGES + 2
 WINDOWS = 360
-FINAL_ITERATIONS = 25
+FINAL_ITERATIONS = 20
 CURVE_SEGMENTS = 10
 MIN_REST, STEADY = 3, 0.02
 """Samples, and the share of a record's range within which they must stay to count as steady."""
@@ -119,7 +119,8 @@ class _Finisher:
             network = quantized = linear
         if flaw := self._inspector.flaw(quantized):
             raise Unfit(flaw)
-        if self._inspector.anchor is None:  # under feedback, persistence is no fair rival
+        disturbed = self._inspector.anchor is not None
+        if not disturbed:  # under feedback, persistence is no fair rival
             skill.check_explained(quantized, self._windows.whole(uniform=True))
         forecast_c = quantized.roll_out(held_out, Predictor(write_graph(quantized))).forecast_c
         linear_forecast_c = linear.roll_out(held_out).forecast_c
@@ -134,7 +135,9 @@ class _Finisher:
 
         final = self._trained(quantized, self._whole, REFIT_ITERATIONS)
         noise_c = reading_noise_c(self._records, final, training)
-        designer = Designer(self._windows, self._zones, noise_c)
+        designer = Designer(
+            self._windows, self._zones, noise_c, self._response_error if disturbed else None
+        )
         dynamics = self._with_inners(designer.tuned_dynamics(final))
         is_linear = not (final.weights.hidden.size or final.weights.log_slopes.any())
         manifest = Manifest(

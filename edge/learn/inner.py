@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import optimize, signal
+from scipy import optimize
 
 from edge.arrays import Floats
+from edge.learn.filters import through_poles
 from edge.learn.record import Record
 from edge.model.manifest import Curve, Inner
 
@@ -69,6 +70,6 @@ def _denominator(logs: Floats) -> Floats:
 def _simulated(table: Floats, denominator: Floats) -> Floats:
     """The regressors through the poles, and the readings, less what the initial state explains."""
     with_impulses = np.c_[np.eye(len(table), 2), table[:, :-1]]
-    responses = signal.lfilter([1], denominator, with_impulses, axis=0)
+    responses = through_poles(denominator, with_impulses)
     free, forced = responses[:, :2], np.c_[responses[:, 2:], table[:, -1]]
     return forced - free @ np.linalg.lstsq(free, forced)[0]

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, signal
+from scipy import optimize
 
 from edge.arrays import Floats
+from edge.learn.filters import through_poles
 from edge.learn.record import Record
 
 MAX_SAMPLES = 6000
@@ -105,4 +106,7 @@ def _lag(rows: Floats, samples: float) -> Floats:
     """A first-order lag, discretised with a first-order hold."""
     pole = math.exp(-1 / samples)
     now = 1 - samples * (1 - pole)
-    return rows[:, :1] + signal.lfilter([now, 1 - pole - now], [1, -pole], rows - rows[:, :1])
+    rises = rows - rows[:, :1]
+    forcing = now * rises
+    forcing[:, 1:] += (1 - pole - now) * rises[:, :-1]
+    return rows[:, :1] + through_poles(np.array([1, -pole]), forcing.T).T

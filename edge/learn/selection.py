@@ -21,9 +21,9 @@ from edge.learn.network import Network
 from edge.learn.second_order import SecondOrder
 from edge.learn.skill import response_error
 from edge.learn.structures import (
+    MAX_DENSE_ZONES,
     one_step_start,
     with_curve,
-    with_fixed_response,
     with_hidden_layer,
     with_tied_ambient,
 )
@@ -67,7 +67,8 @@ def select_model(
     advance: Callable[[], object],
 ) -> Selected:
     """`short` gives windows of short forecasts, which only disturbed data needs."""
-    few = windows.training().sparse(SCREENING_WINDOWS)
+    count = SCREENING_WINDOWS if windows.zones <= MAX_DENSE_ZONES else SCREENING_WINDOWS // 2
+    few = windows.training().sparse(count)
     trainer = Trainer(few, second_orders, Inspector(few))
     pilots = [_best_delay(trainer, lags) for lags in (2, 3, 4)]
     advance()
@@ -82,7 +83,7 @@ def select_model(
     if structure == "narx":
         curved = [trainer.candidate(start) for start in starts]
         kept = promoted(linear, curved)
-        if few.samples >= NETWORK_SAMPLES:
+        if few.samples >= NETWORK_SAMPLES and few.zones <= MAX_DENSE_ZONES:
             kept = promoted(kept, _networks(trainer, curved, structure))
     else:
         kept = _structured(trainer, starts, structure)
@@ -113,7 +114,7 @@ def _select_disturbed(
     linear = [each for each in map(trainer.candidate, starts) if each.flaw != BIASED]
     if all(each.flaw for each in linear):
         feedback.check_identifiable(straight, short, inspector)
-    held = trainer.candidate(with_fixed_response(straight))
+    held = trainer.candidate(straight.with_fixed("linear"))
     linear.append(held._replace(flaw=None))
     best_linear = acceptable(linear)[0].network
     trained_on = (
@@ -123,7 +124,9 @@ def _select_disturbed(
     advance()
     if structure == "narx":
         curved = (
-            [] if anchor is straight else [with_curve(best_linear), with_fixed_response(anchor)]
+            []
+            if anchor is straight
+            else [with_curve(best_linear), anchor.with_fixed("linear", "log_slopes")]
         )
         kept = promoted(linear, map(trainer.candidate, curved))
     else:
@@ -150,7 +153,7 @@ def _starts(trainer: Trainer, layout: Layout) -> list[Network]:
 
 def _linear(trainer: Trainer, pilots: Sequence[Network], structure: Structure) -> Iterator[Network]:
     layouts = [pilot.layout for pilot in pilots]
-    if structure == "narx" and trainer.windows.zones <= 2:
+    if structure == "narx" and trainer.windows.zones <= MAX_DENSE_ZONES:
         layouts.append(trainer.layout(LONGEST_LAGS, max(layouts[0].delay - 1, 0)))
     for layout in layouts:
         starts = _starts(trainer, layout)
@@ -174,9 +177,9 @@ def _networks(
 ) -> Iterator[Candidate]:
     filtered = [each for each in curved if each.network.layout.lags < LONGEST_LAGS]
     best = min(filtered, key=lambda candidate: candidate.score).network
-    units = HIDDEN_UNITS * min(trainer.windows.zones, 2)
+    units = HIDDEN_UNITS * min(trainer.windows.zones, MAX_DENSE_ZONES)
     extensions = [(best, units // 2), (best, units)]
     if best.layout.lags != 3:  # unmodelled nonlinearity can bias the choice of lags
         extensions.append((curved[1].network, units))
     for network, count in extensions:
-        yield trainer.candidate(with_hidden_layer(network, structure, count), 70)
+        yield trainer.candidate(with_hidden_layer(network, structure, count), 50)

@@ -15,21 +15,25 @@ from edge.model.rollout import Rollout, newest_first
 
 BATCH_ELEMENTS = 2_000_000
 """Windows are taken in batches with this many derivatives, to bound the memory."""
+CURVATURE_STEPS = 36
+"""Derivatives change smoothly along a forecast, so JᵀJ is summed over about this many steps."""
 
 
 def normal_equations(network: Network, windows: Windows, rollout: Rollout) -> tuple[Floats, Floats]:
     """JᵀJ and Jᵀe, for the weighted errors e and their Jacobian J by the free weights."""
     count = int(network.free.sum())
     batch = max(BATCH_ELEMENTS // (count * len(rollout.inputs) * windows.zones), 1)
+    stride = max(len(windows.targets_c) // CURVATURE_STEPS, 1)
     weights = windows.weights.swapaxes(1, 2)
     errors = weights * (rollout.forecast_c - windows.targets_c).swapaxes(1, 2)
     curvature, slope = np.zeros((count, count)), np.zeros(count)
     for start in range(0, windows.count, batch):
         span = slice(start, start + batch)
         derivatives = sensitivities(network, windows, rollout, span).transpose(2, 0, 1, 3)
-        jacobian = np.multiply(derivatives, weights[..., span], order="C").reshape(count, -1)
-        curvature += jacobian @ jacobian.T
-        slope += jacobian @ errors[..., span].ravel()
+        jacobian = np.multiply(derivatives, weights[..., span], order="C")
+        slope += jacobian.reshape(count, -1) @ errors[..., span].ravel()
+        sampled = jacobian[:, stride // 2 :: stride].reshape(count, -1)
+        curvature += stride * (sampled @ sampled.T)
     return curvature, slope
 
 

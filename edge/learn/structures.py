@@ -15,13 +15,15 @@ from edge.model.manifest import Layout, Structure
 MIN_AMBIENT_STD_C = 0.1
 MAX_OBSERVED_LAGS = 4
 """A model with more lags filters its own readings, so its observer corrects only the newest."""
+MAX_DENSE_ZONES = 2
+"""With more, a zone sees only its neighbours' two newest temperatures and newest effort."""
 LEVEL_STD = 3.0
 """The prior standard deviation of the bias, and of the weights on the newest values."""
 DIFFERENCE_STD = 0.7
 """That of the weights on the first difference. Each older one has `STD_DECAY` times as much."""
 STD_DECAY = 0.8
 LOG_SLOPE_STD = 2.0
-HIDDEN_STD = 0.9
+HIDDEN_STD = 0.5
 
 
 def linear_start(
@@ -81,8 +83,13 @@ def linear_start(
     by_signal[:, is_ambient] = 0  # it changes too slowly for older values to add anything
     by_signal[0, is_ambient] = 2 * np.abs(weights.linear[:, :zones]).max()
     by_signal *= moved
+    linear_std = np.tile(np.append(by_lag, by_signal), (zones, 1))
+    if zones > MAX_DENSE_ZONES:
+        foreign = np.arange(len(by_lag)) % zones != np.arange(zones)[:, None]
+        older = _lags(layout)[: len(by_lag)] > (np.arange(len(by_lag)) < layout.efforts.start)
+        linear_std[:, : len(by_lag)][foreign & older] = 0
     prior_std = weights._replace(
-        linear=np.tile(np.append(by_lag, by_signal), (zones, 1)),
+        linear=linear_std,
         bias=np.full(zones, LEVEL_STD),
         observer=observer_std,
     )
@@ -96,12 +103,15 @@ def one_step_start(network: Network, windows: Windows) -> Network:
     arx = network.with_weights(observer=np.eye(*network.weights.observer.shape))
     changes_c = np.diff(windows.readings_c[layout.lags - 1 :], axis=0)
     inputs = arx.roll_out(windows).inputs[: len(changes_c)].reshape(-1, layout.width)
-    features = (
-        (inputs - network.centre) @ network.linear_features.T * (network.prior_std.linear[0] > 0)
-    )
+    features = (inputs - network.centre) @ network.linear_features.T
     wanted = changes_c.reshape(-1, layout.zones) / network.scale_c
-    solved = linalg.lstsq(np.column_stack([features, np.ones(len(features))]), wanted, 1e-4)[0]
-    return arx.with_weights(linear=solved[:-1].T, bias=solved[-1])
+    solved = np.array(
+        [
+            linalg.lstsq(np.c_[features * (stds > 0), np.ones(len(features))], column, 1e-4)[0]
+            for stds, column in zip(network.prior_std.linear, wanted.T, strict=True)
+        ]
+    )
+    return arx.with_weights(linear=solved[:, :-1], bias=solved[:, -1])
 
 
 def with_tied_ambient(network: Network) -> Network:
@@ -111,14 +121,6 @@ def with_tied_ambient(network: Network) -> Network:
     linear[:, own] = prior_std[:, own] = 0
     tied = replace(network, prior_std=network.prior_std._replace(linear=prior_std))
     return tied.with_weights(linear=linear)
-
-
-def with_fixed_response(network: Network) -> Network:
-    """Only the inputs' weights, the bias and the observer are left to train."""
-    linear = network.prior_std.linear.copy()
-    linear[:, : _ambient_column(network.layout).stop] = 0
-    fixed = replace(network, prior_std=network.prior_std._replace(linear=linear))
-    return fixed.with_fixed("log_slopes")
 
 
 def with_curve(network: Network) -> Network:
@@ -170,14 +172,15 @@ def _without_linear_path(network: Network) -> Network:
 def _connections(network: Network, structure: Structure, units: int) -> tuple[Floats, Floats]:
     """The features of the hidden layer, and which of them each unit sees."""
     layout, lags = network.layout, _lags(network.layout)
+    learned = network.prior_std.linear.any(axis=0)
     if structure in ("anarx", "sanarx"):  # one small network for each lag
         level = network.linear_features[0, 0], network.linear_features[layout.efforts].max()
         scales = np.full(layout.width, level[0])
         scales[layout.efforts] = level[1]
         scales[layout.measured] = np.abs(network.linear_features.diagonal()[layout.measured])
         owners = np.arange(structure == "sanarx", layout.lags).repeat(max(units // layout.lags, 2))
-        return np.diag(scales), (owners[:, None] == lags) * np.sign(network.prior_std.linear[0])
-    features = network.linear_features[(lags < 2) & (network.prior_std.linear[0] > 0)]
+        return np.diag(scales), 1.0 * (owners[:, None] == lags) * learned
+    features = network.linear_features[(lags < 2) & learned]
     return features, np.ones((units, len(features)))
 
 

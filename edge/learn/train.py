@@ -13,8 +13,8 @@ from edge.learn.sensitivity import normal_equations
 from edge.learn.windows import FOLDS, Windows
 from edge.model.rollout import Rollout
 
-SAMPLES_PER_INDEPENDENT = 12
-"""Forecast errors are correlated, so half a horizon, up to this many samples, counts as one."""
+MAX_CORRELATED = 12
+"""The most samples that count as one against the prior, however correlated their errors are."""
 CURVE_SMOOTHNESS_STD = 0.5
 """The prior standard deviation of the change in log slope from one segment to the next."""
 MAX_FOLD_GROWTH = 5
@@ -30,7 +30,8 @@ def train(network: Network, windows: Windows, iterations: int) -> Network:
 
     This is twice the negative log posterior, with the noise variance at its most likely value.
     """
-    precision, samples = _precision(network, windows.knots), _effective_samples(windows)
+    precision = _precision(network, windows.knots)
+    samples = _effective_samples(windows, network.roll_out(windows))
     prior_mean = network.prior_mean.flat()
 
     def deviation(trial: Network) -> Floats:
@@ -83,15 +84,9 @@ def cross_validate(network: Network, windows: Windows) -> Floats:
 
 
 def covariance(network: Network, windows: Windows) -> Floats:
-    """Of a trained network's free weights, by Laplace's approximation to the posterior.
-
-    With a correlation ρ between successive errors, (1 + ρ)/(1 - ρ) samples count as one.
-    """
+    """Of a trained network's free weights, by Laplace's approximation to the posterior."""
     rollout = network.roll_out(windows)
-    errors = windows.weights * (rollout.forecast_c - windows.targets_c)
-    rho = max(np.vdot(errors[1:], errors[:-1]) / (np.vdot(errors, errors) + 1e-20), 0)
-    samples = windows.samples * windows.zones * (1 - rho) / (1 + rho)
-    variance = _variance(windows, rollout) / max(samples, _effective_samples(windows))
+    variance = _variance(windows, rollout) / _effective_samples(windows, rollout)
     identity = np.eye(network.free.sum())
     return variance * _solve(_hessian(network, windows), identity, LEAST_DAMPING)
 
@@ -99,13 +94,17 @@ def covariance(network: Network, windows: Windows) -> Floats:
 def _hessian(network: Network, windows: Windows) -> Floats:
     """Of the objective, in the units of JᵀJ."""
     rollout = network.roll_out(windows)
-    prior = _precision(network, windows.knots) * _variance(windows, rollout)
-    return normal_equations(network, windows, rollout)[0] + prior / _effective_samples(windows)
+    variance = _variance(windows, rollout) / _effective_samples(windows, rollout)
+    curvature, _ = normal_equations(network, windows, rollout)
+    return curvature + variance * _precision(network, windows.knots)
 
 
-def _effective_samples(windows: Windows) -> float:
-    correlated = min(len(windows.targets_c) / 2, SAMPLES_PER_INDEPENDENT)
-    return windows.samples * windows.zones / correlated
+def _effective_samples(windows: Windows, rollout: Rollout) -> float:
+    """With a correlation ρ between successive errors, (1 + ρ)/(1 - ρ) samples count as one."""
+    errors = windows.weights * (rollout.forecast_c - windows.targets_c)
+    rho = np.nan_to_num(np.vdot(errors[1:], errors[:-1]) / (np.vdot(errors, errors) + 1e-20))
+    most = min(len(errors) / 2, MAX_CORRELATED)
+    return float(windows.samples * windows.zones / np.clip((1 + rho) / (1 - rho), 1, most))
 
 
 def _variance(windows: Windows, rollout: Rollout) -> float:

@@ -72,9 +72,14 @@ HORIZON_LAGS = 5
 """The horizon in second lags, which leaves e⁻⁵ = 0.7 % of that mode, within the next two."""
 MIN_HORIZON = 30
 MAX_HORIZON = 120
-MAX_PROBE_LAG_S = 7.0
-"""A guessed probe lag is below this, or `MAX_PROBE_LAG_SHARE` of the main time constant if more."""
-MAX_PROBE_LAG_SHARE = 0.04
+PROBE_LAG_SHARE = 0.05
+PROBE_LAGS_S = 60.0, 300.0
+"""A guessed probe lag is at most that share of the main time constant, kept within these.
+
+They are about the lags of a thermowell in liquid, and of a wall thermostat in still air.
+"""
+DAMPING_LEAD = 0.5
+"""Times τ₂²/τ₁. It is the least lead that stops four to eight equal lags from overshooting."""
 DERIVATIVE_FILTER = 4
 """The derivative time over its filter's time constant."""
 
@@ -89,16 +94,20 @@ class TuningZone(NamedTuple):
 
     @property
     def lead(self) -> float:
-        """The probe's lag in periods: as stated, or else τ₂·b/√(τ₂² + b²) for a bound b.
+        """In periods: the probe's lag, or more where stored heat would carry the zone too far.
 
-        That is all of a short second lag τ₂, and b of a long one. A log cannot separate the probe's
-        lag from the actuator's, so this is a guess.
+        A log cannot separate the probe's lag from the actuator's. Unless it is stated, the whole
+        second lag is taken for it, up to a bound, which errs towards no hidden overshoot. A lag
+        under half a period cannot be told from dead time.
         """
-        fast_s = self.second_order.fast_s
-        if self.stated_probe_lag_s is not None:
-            return min(self.stated_probe_lag_s, self.second_order.lag_s) / self.period_s
-        bound_s = max(MAX_PROBE_LAG_S, MAX_PROBE_LAG_SHARE * self.second_order.slow_s)
-        return fast_s * bound_s / math.hypot(fast_s, bound_s) / self.period_s
+        _, slow_s, fast_s, delay_s = self.second_order
+        probe_s = self.stated_probe_lag_s
+        if probe_s is None:
+            bound_s = float(np.clip(PROBE_LAG_SHARE * slow_s, *PROBE_LAGS_S))
+            probe_s = min(max(fast_s, self.period_s / 2), bound_s)
+        return (
+            max(min(probe_s, fast_s + delay_s), DAMPING_LEAD * fast_s**2 / slow_s) / self.period_s
+        )
 
 
 class _LoopCost:
@@ -209,7 +218,7 @@ def tune_pid(system: StateSpace, zone: int, tuning_zone: TuningZone, slope: floa
 def _minimise(cost: Callable[[Floats], float], starts: list[Floats], bounds: list[Any]) -> Floats:
     start = min(starts, key=cost)
     simplex = start + 0.6 * np.eye(len(start) + 1, len(start), -1)
-    options = {"initial_simplex": simplex, "maxfev": 120}
+    options = {"initial_simplex": simplex, "maxfev": 120, "xatol": 0.05, "fatol": 2e-3}
     return optimize.minimize(cost, start, method="Nelder-Mead", bounds=bounds, options=options).x
 
 

@@ -65,6 +65,8 @@ class Windows:
 
     def part(self, kept: np.ndarray) -> Self:
         """These windows, with their weights as they are."""
+        if len(kept) == self.count:
+            return self
         arrays = "readings_c", "targets_c", "signals", "labels", "weights"
         return replace(
             self,
@@ -156,7 +158,7 @@ def cut_windows(
         readings_c=temperatures_c[:WARM_UP],
         targets_c=temperatures_c[WARM_UP:],
         knots=knots,
-        segment_drives=np.moveaxis(np.asarray(segment_drives), 1, -1).copy() / len(within),
+        segment_drives=np.moveaxis(np.divide(segment_drives, len(within)), 1, -1).astype("f4", "C"),
         lead_in=lead_in,
         signal_names=names,
         signals=signals,

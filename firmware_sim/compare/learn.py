@@ -13,6 +13,7 @@ from edge.learn.record import Record
 from edge.model.bundle import Bundle
 from edge.model.manifest import Origin, Structure, ZoneEntry
 from firmware_sim.bench import Bench, Case, join
+from firmware_sim.plants import build_plant
 
 
 class Excited(NamedTuple):
@@ -54,8 +55,12 @@ def _excited(case: Case, seed: int, goals: Sequence[float]) -> Iterator[Excited]
 
 
 def learn(case: Case, record: Record, structure: Structure = "narx") -> Bundle:
+    """The probe's lag is stated, as its data sheet would give it."""
+    lag_s = build_plant(case.plant, case.parameters).sensor_lag_s
     zones = [
-        ZoneEntry(name=zone.name, min_drive=zone.min_drive, max_drive=zone.max_drive)
+        ZoneEntry(
+            name=zone.name, min_drive=zone.min_drive, max_drive=zone.max_drive, probe_lag_s=lag_s
+        )
         for zone in case.zones()
     ]
     return fit([record], zones, Origin("simulation"), structure=structure).bundle

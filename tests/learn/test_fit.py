@@ -8,11 +8,13 @@ from scipy import signal
 from edge.errors import InputError
 from edge.learn.fit import NETWORK_FILE, fit
 from edge.learn.network import Network
+from edge.learn.period import choose_period_s
 from edge.learn.record import Record
 from edge.learn.second_order import SecondOrder, fit_second_order
 from edge.learn.sensitivity import sensitivities
 from edge.learn.structures import linear_start, with_curve, with_hidden_layer
-from edge.learn.windows import HELD_OUT, cut_windows
+from edge.learn.train import cross_validate, train
+from edge.learn.windows import FOLDS, HELD_OUT, cut_windows
 from edge.model.bundle import load_bundle, shipped
 from edge.model.manifest import Layout, Origin, ZoneEntry
 from edge.model.model import Model
@@ -124,3 +126,48 @@ def test_the_shipped_graph_has_int8_weights_and_equals_the_float_network():
     network = Network.from_bytes(bundle.files[NETWORK_FILE], bundle.manifest.model)
     rows = network.centre + np.random.default_rng(0).normal(0, 0.2, (50, len(network.centre)))
     assert Model.from_bundle(bundle).predict(rows) == pytest.approx(network(rows), abs=1e-4)
+
+
+def test_a_single_early_step_is_enough_and_any_period_will_do():
+    drives = 0.5 * (np.arange(600) >= 10)
+    rise = signal.lsim(([70], [2100, 155, 1]), drives, np.arange(600), interp=False)[1]
+    record = Record(1.0, np.round(16 * (22 + rise))[:, None] / 16, drives[:, None])
+    bundle = fitted(record, period_s=2.5)
+    forecast_c = Model.from_bundle(bundle).forecast([22, 22], [0] + [0.5] * 40)
+    assert bundle.manifest.period_s == 2.5
+    assert forecast_c[-1] == pytest.approx(22 + rise[110], abs=0.3)
+
+
+def test_resampling_keeps_each_means_integral():
+    record = logged(100).resampled(2.5)
+    assert (len(record), record.drives.mean()) == (40, pytest.approx(logged(100).drives.mean()))
+
+
+def test_a_short_log_gets_no_network():
+    assert not fitted(logged(250, power=2), period_s=1).manifest.model.hidden_units
+
+
+def test_an_ambient_that_only_seems_to_cool_is_given_a_physical_sign():
+    record = logged(600)
+    ambients_c = 20 + np.sin(np.arange(600) / 50)
+    chill_c = signal.lfilter([0, 0.02], [1, -0.98], ambients_c - 20)[:, None]
+    record = replace(record, temperatures_c=record.temperatures_c - chill_c, ambients_c=ambients_c)
+    model = Model.from_bundle(fitted(record, period_s=1))
+    cool_c, warm_c = (model.forecast([40], [0.4] * 300, [c] * 300)[-1] for c in (19, 21))
+    assert warm_c >= cool_c
+
+
+def test_a_slow_rig_with_a_short_lag_is_sampled_within_its_lag():
+    boiler = SecondOrder(gain_c=1300, slow_s=1200, fast_s=6, delay_s=3)
+    assert choose_period_s([logged()], [boiler]) == 3
+
+
+def test_cross_validation_matches_training_again_without_each_fold():
+    windows = cut_windows([logged(600)], 1, 20, 8, KNOTS, 100).training()
+    layout = Layout(lags=2, drive_lags=2, delay=5, ambient=False)
+    network = train(linear_start(layout, [SecondOrder(50, 60, 8, 5)], windows), windows, 30)
+    folds = set(range(FOLDS))
+    errors_c = [
+        train(network, windows.select(*folds - {f}), 30).error_c(windows.fold(f)) for f in folds
+    ]
+    assert np.sqrt(cross_validate(network, windows)) == pytest.approx(errors_c, rel=0.15)

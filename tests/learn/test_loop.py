@@ -35,7 +35,7 @@ def test_replanning_grows_just_when_the_drive_chatters_on_a_perfect_rig(jacobian
     assert (growth > 1) == (np.ptp(drives[-20:]) > 0.01) == (abs(jacobian_error) == 2)
 
 
-@pytest.mark.parametrize(("stated_s", "lead"), [(None, 3.4), (0, 0), (20, 10), (500, 15)])
+@pytest.mark.parametrize(("stated_s", "lead"), [(None, 12.5), (0, 1.04), (20, 10), (500, 15)])
 def test_a_stated_probe_lag_is_used_as_far_as_the_rig_can_have_it(stated_s, lead):
     tuning_zone = TuningZone(
         SecondOrder(gain_c=50, slow_s=150, fast_s=25, delay_s=5), 2.0, 0.01, stated_s

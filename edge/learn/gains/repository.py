@@ -54,9 +54,7 @@ def build_repository(
         known = Solved(*np.load(paths[0]).values()) if paths[0].exists() else None
         wanted = [index for index in wave if not paths[index].exists()]
         jobs = (joblib.delayed(solve)(problem, chunks[i], method, seed + i, known) for i in wanted)
-        for index, solved in zip(
-            wanted, joblib.Parallel(-1, return_as="generator")(jobs), strict=True
-        ):
+        for index, solved in zip(wanted, joblib.Parallel(return_as="generator")(jobs), strict=True):
             np.savez(file := io.BytesIO(), allow_pickle=False, **solved._asdict())
             write_atomically(paths[index], file.getvalue())
             advance(len(solved.costs))

@@ -1,0 +1,108 @@
+"""Forecast error over the best ARX model's on every log, whole and cut short, in several splits."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+import numpy as np
+
+from benchmarks.forecast import HISTORY, best_arx_c, error_c, model_forecaster
+from edge.cli.report import echo_table
+from edge.errors import InputError
+from edge.learn.fit import fit
+from edge.learn.logs import LogOptions, read_logs
+from edge.learn.record import Record
+from edge.model.manifest import Origin, ZoneEntry
+from edge.model.model import Model
+
+CUT, MOST_CHECKED = 250, 1500
+WORST_RATIO = 1.15
+
+
+class Log(NamedTuple):
+    period_s: float
+    horizon: int
+    options: dict[str, Any]
+
+
+_PERCENT = {"drive_range": (0, 100)}
+_TCLAB = {"temperature": "T1", "drive": "Q1", **_PERCENT}
+_OVEN = {
+    "log_period_s": 1,
+    "temperature": "2",
+    "drive": "3",
+    "ambient": "4",
+    "drive_range": (0, 255),
+}
+_EARLY = {"time": "1", "drive": "2", "temperature": "3", "unit": "F", "drive_range": (0, 255)}
+_ANON = {
+    "temperature": "yTi",
+    "drive": "Thm",
+    "ambient": "Ta",
+    "inputs": ("Ps",),
+    "drive_range": (0, 80),
+}
+LOGS = {
+    "tclab_nd_step50.csv": Log(3, 24, _TCLAB),
+    "tclab_nd_sine_5min.csv": Log(3, 24, _TCLAB),
+    "tclab_nd_sine_2min.csv": Log(3, 24, _TCLAB),
+    "tclab_apm_multistep_1s.txt": Log(2, 24, {"drive": "2", "inputs": ("3",), "temperature": "4"}),
+    "tclab_early_steps_degF_noheader.txt": Log(3, 24, _EARLY),
+    "unthermal_prbs.csv": Log(1.6, 20, _PERCENT),
+    "unthermal_profile_closedloop.csv": Log(0.8, 20, _PERCENT),
+    "tec12706_staircase_5min_noheader.csv": Log(5, 24, _OVEN),
+    "tec12706_pid_step.csv": Log(2, 24, _OVEN),
+    "building_darkgreybox_hourly.csv": Log(3600, 12, {"drive_range": (0, 160)}),
+    "building_anon_semicolon.csv": Log(900, 24, _ANON),
+    "heat_pump_house_excited.csv": Log(900, 48, {"inputs": ("sun_w_m2",)}),
+    "heat_pump_house_ordinary.csv": Log(900, 48, {"inputs": ("sun_w_m2",)}),
+}
+
+
+def splits(record: Record, factor: int) -> Iterator[tuple[str, Record, Record, int]]:
+    """A name, the parts to fit and to check, and the model's period in their samples."""
+    length, history = len(record), HISTORY * factor
+    yield "first 3/4", record[: 3 * length // 4], record[3 * length // 4 - history :], factor
+    yield "last 2/3", record[length // 3 :], record[: length // 3], factor
+    fine = record.thinned(factor) if length // factor >= 2 * CUT else record
+    if len(fine) >= 2 * CUT:
+        early, late = len(fine) // 10, len(fine) - CUT
+        yield "early 250", fine[early:][:CUT], fine[early + CUT - HISTORY :][:MOST_CHECKED], 1
+        yield "last 250", fine[late:], fine[:late][-MOST_CHECKED:], 1
+
+
+def ratio(training: Record, check: Record, factor: int, horizon: int) -> tuple[float, bool] | None:
+    """The error over the best ARX model's, and whether `fit` warned. None if it refused."""
+    zones = [ZoneEntry(name="main", min_drive=0, max_drive=1)]
+    try:
+        bundle = fit([training], zones, Origin("log"), period_s=factor * training.period_s).bundle
+    except InputError:
+        return None
+    check = check.thinned(factor)
+    ours_c = error_c(model_forecaster(Model.from_bundle(bundle)), check, horizon)
+    arx_c = best_arx_c(training.thinned(factor), check, horizon)
+    return ours_c / arx_c, bool(bundle.manifest.validation.cautions)
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, path_type=Path))
+def main(data: Path) -> None:
+    rows, results = {}, []
+    for name, log in LOGS.items():
+        record = max(read_logs([data / name], LogOptions(**log.options)).records, key=len)
+        rows[name] = row = dict.fromkeys(("first 3/4", "last 2/3", "early 250", "last 250"), "")
+        for split, *parts in splits(record, round(log.period_s / record.period_s)):
+            results.append(result := ratio(*parts, log.horizon))
+            row[split] = f"{result[0]:.2f}{' *' * result[1]}" if result else "refused"
+    echo_table(rows)
+    ratios = np.array([result[0] for result in results if result])
+    print(
+        f"A star marks a warning. Of {len(results)} fits, {len(results) - len(ratios)} were refused "
+        f"and {(ratios > WORST_RATIO).sum()} are above {WORST_RATIO}. "
+        f"Geometric mean: {np.exp(np.log(ratios).mean()):.2f}."
+    )
+
+
+if __name__ == "__main__":
+    main()
