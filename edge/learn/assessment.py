@@ -6,6 +6,7 @@ from enum import IntEnum
 
 from edge.learn.plots import time_unit
 from edge.learn.skill import MORE_DATA, WEAK_SKILL
+from edge.learn.skill import SAME_ERROR
 from edge.learn.tuning import (
     GOOD_MODEL,
     LAG_AS_DELAY,
@@ -17,8 +18,6 @@ from edge.model.manifest import Manifest, Validation
 
 GOOD_GAIN_MARGIN = 1.5
 """About what `MPC_PEAK` implies, Ms/(Ms - 1)."""
-SAME_ERROR = 1.15
-"""Held-out errors within this ratio cannot be told apart on a few forecasts."""
 GOOD_TIME_CONSTANTS = 3
 """A step has then come within 5 % of its end, so the steady gain is seen and not extrapolated."""
 

@@ -111,11 +111,15 @@ class _Finisher:
     def finish(
         self, network: Network, origin: Origin, power: Power | None, *, contested: bool
     ) -> Fitted:
-        """A `contested` model gives way to the linear one if that does better on held-out data."""
+        """A `contested` model gives way to a linear one that does better on held-out data.
+
+        For a curve with no network, it must be clearly better.
+        """
         training, held_out, linear = self._training, self._held_out, self._linear
         network = self._trained(network, training, FINAL_ITERATIONS)
         quantized = quantize(network, training)
-        if contested and linear.error_c(held_out) < quantized.error_c(held_out):
+        margin = 1 if network.weights.hidden.size else skill.SAME_ERROR
+        if contested and margin * linear.error_c(held_out) < quantized.error_c(held_out):
             network = quantized = linear
         if flaw := self._inspector.flaw(quantized):
             raise Unfit(flaw)

@@ -58,8 +58,10 @@ def choose_horizon(
     records: Sequence[Record], second_orders: Sequence[SecondOrder], period_s: float, delay: int
 ) -> int:
     """In periods, and at most a sixth of the data."""
-    half_day = min(round(WEATHER_HORIZON_S / period_s), WEATHER_HORIZON)
-    wanted = max(HORIZON + delay, half_day * _is_building(records, second_orders))
+    wanted = HORIZON + delay
+    if _is_building(records, second_orders):
+        half_day = min(round(WEATHER_HORIZON_S / period_s), WEATHER_HORIZON)
+        wanted = max(half_day, HORIZON // 3 + delay)
     return min(wanted, int(_duration_s(records) / period_s) // 6)
 
 

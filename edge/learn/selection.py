@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from edge.learn import feedback
 from edge.learn.candidates import (
     SLOW_MODE_RATIO,
@@ -19,7 +21,7 @@ from edge.learn.candidates import (
 from edge.learn.flaws import BIASED, Inspector
 from edge.learn.network import Network
 from edge.learn.second_order import SecondOrder
-from edge.learn.skill import response_error
+from edge.learn.skill import check_known, response_error
 from edge.learn.structures import (
     MAX_DENSE_ZONES,
     one_step_start,
@@ -40,6 +42,8 @@ HIDDEN_UNITS = 6
 """For each zone, up to two. Half as many are tried too."""
 NETWORK_SAMPLES = 300
 """No network is tried on fewer samples."""
+SHORT_DATA_GAIN = 3
+"""The factor by which an extrapolated curve must cut the error on so few."""
 DISTURBED_ERROR = 0.1
 """Data counts as disturbed if the low-order models' error is over this share of persistence's."""
 STAGES = 3
@@ -77,12 +81,12 @@ def select_model(
         return _select_disturbed(trainer, pilots, short().training(), structure, advance)
     linear = [trainer.candidate(start) for start in _linear(trainer, pilots, structure)]
     best_linear = acceptable(linear)[0].network
-    error = response_error(best_linear, few, len(few.targets_c))
+    error = min(response_error(c.network, few, len(few.targets_c)) for c in acceptable(linear))
     advance()
     starts = [*pilots, with_curve(best_linear)]
     if structure == "narx":
         curved = [trainer.candidate(start) for start in starts]
-        kept = promoted(linear, curved)
+        kept = _with_earned_curves(linear, curved, few)
         if few.samples >= NETWORK_SAMPLES and few.zones <= MAX_DENSE_ZONES:
             kept = promoted(kept, _networks(trainer, curved, structure))
     else:
@@ -120,7 +124,7 @@ def _select_disturbed(
     trained_on = (
         (straight, short) if best_linear is held.network else (best_linear, trainer.windows)
     )
-    error = response_error(*trained_on, horizon)
+    check_known(error := response_error(*trained_on, horizon))
     advance()
     if structure == "narx":
         curved = (
@@ -133,6 +137,23 @@ def _select_disturbed(
         kept = _structured(trainer, [*pilots, with_curve(best_linear)], structure)
     advance()
     return Selected([each.network for each in acceptable(kept)], best_linear, inspector, error)
+
+
+def _with_earned_curves(
+    linear: list[Candidate], curved: list[Candidate], windows: Windows
+) -> list[Candidate]:
+    """Most actuators bend, so a curve that the drive has run through needs only the better score.
+
+    One that would be extrapolated must clearly beat the linear models, and on short data by far.
+    """
+    parts = np.abs(windows.segment_drives)
+    inside = (parts > 0) & (parts < 0.999 * np.diff(windows.knots)[:, None])
+    if inside.any(axis=(0, 3)).all():
+        return linear + [each for each in curved if not each.flaw]
+    if windows.samples < NETWORK_SAMPLES:
+        most = acceptable(linear)[0].score / SHORT_DATA_GAIN
+        curved = [each for each in curved if each.score < most]
+    return promoted(linear, curved)
 
 
 def _best_delay(trainer: Trainer, lags: int) -> Network:

@@ -21,7 +21,9 @@ MIN_EXPLAINED = 0.1
 DOUBTFUL_RESPONSE = 0.3
 """The error of gain that tuning allows for. A larger standard error brings a caution."""
 UNKNOWN_RESPONSE = 0.5
-"""At this standard error the response is within two of zero, and the model is refused."""
+"""At this standard error the response is within two of zero. Disturbed data is then refused."""
+SAME_ERROR = 1.15
+"""Held-out errors within this ratio cannot be told apart on a few forecasts."""
 WEAK_SKILL = 0.8
 """A held-out error above this share of persistence's brings a caution."""
 
@@ -49,7 +51,6 @@ def response_error(linear: Network, windows: Windows, horizon: int) -> float:
     """The step response's posterior standard deviation, as a share of it, in the worst zone.
 
     It is taken over the first third of the horizon past the dead time, where feedback acts.
-    Raises InputError if the data leaves the response unknown.
     """
     count = linear.layout.delay + max((horizon - linear.layout.delay) // 3, 1)
 
@@ -62,13 +63,15 @@ def response_error(linear: Network, windows: Windows, horizon: int) -> float:
     nominal, nudge = response(np.zeros(len(spread))), 1e-7
     slopes = np.array([response(row) - nominal for row in nudge * np.eye(len(spread))]) / nudge
     variances = np.einsum("isz,ij,jsz->z", slopes, spread, slopes, optimize=True)
-    error = float(np.sqrt(np.abs(variances) / np.square(nominal).sum(axis=0)).max())
-    if not error < UNKNOWN_RESPONSE:
+    return float(np.sqrt(np.abs(variances) / np.square(nominal).sum(axis=0)).max())
+
+
+def check_known(response_error: float) -> None:
+    if not response_error < UNKNOWN_RESPONSE:
         raise InputError(
             "The data cannot give a model fit for control: it leaves the drive's effect uncertain "
             f"by over {UNKNOWN_RESPONSE:.0%}. {MORE_DATA}"
         )
-    return error
 
 
 def cautions(validation: Validation, response_error: float) -> tuple[str, ...]:
@@ -77,5 +80,6 @@ def cautions(validation: Validation, response_error: float) -> tuple[str, ...]:
         how = "no" if validation.error_c >= validation.persistence_c else "hardly"
         found.append(f"On held-out samples it forecasts {how} better than expecting no change.")
     if response_error > DOUBTFUL_RESPONSE:
-        found.append(f"The drive's effect is known only to within {response_error:.0%}.")
+        doubt = f"{response_error:.0%}" if response_error < 1 else "over 100%"
+        found.append(f"How soon and how strongly the drive acts is uncertain by {doubt}.")
     return (*found, MORE_DATA) if found else ()

@@ -15,7 +15,7 @@ from edge.model.rollout import Rollout
 
 MAX_CORRELATED = 12
 """The most samples that count as one against the prior, however correlated their errors are."""
-CURVE_SMOOTHNESS_STD = 0.5
+CURVE_SMOOTHNESS_STD = 0.3
 """The prior standard deviation of the change in log slope from one segment to the next."""
 MAX_FOLD_GROWTH = 5
 """The most that leaving a fold out multiplies its error by. It may be alone in its range."""
