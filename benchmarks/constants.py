@@ -154,9 +154,9 @@ TRIED: dict[str, tuple[Any, Any]] = {
     "RESERVE": (0.85, 0.95),
     "SLOPE_QUANTILE": (0.5, 1.0),
     "STD_DECAY": (0.7, 0.9),
-    "TARGETS": ((0.35, 1.0, 0.5, 0.15, 0.6), (0.2, 0.45, 0.7, 1.0, 0.8, 0.6, 0.4, 0.15, 0.6)),
+    "TARGETS": ((0.2, 1.0, 0.5, 0.15), (0.2, 0.6, 1.0, 0.6, 0.85, 0.4, 0.15, 0.5)),
     "TOWARDS_ON_ARRIVAL": (0.55, 0.8),
-    "TOWARDS_TARGET": (0.75, 0.9),
+    "TOWARDS_TARGET": (0.8, 0.95),
 }
 """The values for a constant that `FACTOR` does not suit, such as a probability."""
 

@@ -98,7 +98,7 @@ def main(data: Path) -> None:
     echo_table(rows)
     ratios = np.array([result[0] for result in results if result])
     print(
-        f"A star marks a warning. Of {len(results)} fits, {len(results) - len(ratios)} were refused "
+        f"* has a warning. Of {len(results)} fits, {len(results) - len(ratios)} were refused "
         f"and {(ratios > WORST_RATIO).sum()} are above {WORST_RATIO}. "
         f"Geometric mean: {np.exp(np.log(ratios).mean()):.2f}."
     )

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from edge.learn.plots import time_unit
-from edge.learn.skill import MORE_DATA, WEAK_SKILL
-from edge.learn.skill import SAME_ERROR
+from edge.learn.skill import MORE_DATA, SAME_ERROR, WEAK_SKILL
 from edge.learn.tuning import (
     GOOD_MODEL,
     LAG_AS_DELAY,

@@ -26,6 +26,8 @@ WEIGHT_PENALTY = 0.002
 """The share by which each further weight must cut the error to be kept."""
 LAG_PENALTY = 0.015
 """High orders fit poles and zeros that nearly cancel, which control worse."""
+SHORT_DATA = 300
+"""Samples. Both penalties are doubled at so few, since cross-validation itself is then noisy."""
 DELAY_PENALTY = 0.005
 CHATTER_PENALTY = 3.0
 SIGNIFICANCE = 2.0
@@ -92,6 +94,7 @@ class Trainer:
             flaw = self.inspector.flaw(network)
         weights = np.count_nonzero(network.free) / network.layout.zones
         penalty = WEIGHT_PENALTY * weights + LAG_PENALTY * network.layout.lags
+        penalty *= 1 + SHORT_DATA / self.windows.samples
         if not (flaw or linear):
             slowest = max(self.second_orders, key=lambda second_order: second_order.lag_s)
             erratic = runs_away(network, self.windows) or chatters(network, self.windows, slowest)

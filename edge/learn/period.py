@@ -9,6 +9,7 @@ from edge.errors import InputError
 from edge.learn.checks import MIN_SAMPLES
 from edge.learn.record import Record
 from edge.learn.second_order import SecondOrder
+from edge.model.manifest import MAX_DELAY
 
 HORIZON = 30
 """The length of a training forecast, in periods past the dead time."""
@@ -40,7 +41,7 @@ def on_a_divisor_of(period_s: float, records: Sequence[Record]) -> Sequence[Reco
 
 
 def choose_period_s(records: Sequence[Record], second_orders: Sequence[SecondOrder]) -> float:
-    """A multiple of the records' period."""
+    """A multiple of the records' period, and long enough for a model to hold the dead time."""
     slow_s, lag_s = min(s.slow_s for s in second_orders), min(s.lag_s for s in second_orders)
     wanted_s = max(
         lag_s / PERIODS_IN_A_LAG,
@@ -51,7 +52,8 @@ def choose_period_s(records: Sequence[Record], second_orders: Sequence[SecondOrd
         wanted_s = WEATHER_HORIZON_S / WEATHER_HORIZON
     logged_s = records[0].period_s
     longest_s = min(logged_s * max(map(len, records)) / (2 * MIN_SAMPLES), LONGEST_PERIOD_S)
-    return logged_s * max(round(min(wanted_s, longest_s) / logged_s), 1)
+    least = math.ceil(max(each.delay_s for each in second_orders) / logged_s / (0.9 * MAX_DELAY))
+    return logged_s * max(round(min(wanted_s, longest_s) / logged_s), least, 1)
 
 
 def choose_horizon(

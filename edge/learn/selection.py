@@ -11,6 +11,7 @@ import numpy as np
 
 from edge.learn import feedback
 from edge.learn.candidates import (
+    SHORT_DATA,
     SLOW_MODE_RATIO,
     WALL_RATIO,
     Candidate,
@@ -40,10 +41,8 @@ SCREENING_WINDOWS = 150
 """Candidates are compared on this many windows. Only the winner is trained on them all."""
 HIDDEN_UNITS = 6
 """For each zone, up to two. Half as many are tried too."""
-NETWORK_SAMPLES = 300
-"""No network is tried on fewer samples."""
 SHORT_DATA_GAIN = 3
-"""The factor by which an extrapolated curve must cut the error on so few."""
+"""The factor by which an extrapolated curve must cut the error on short data."""
 DISTURBED_ERROR = 0.1
 """Data counts as disturbed if the low-order models' error is over this share of persistence's."""
 STAGES = 3
@@ -87,7 +86,7 @@ def select_model(
     if structure == "narx":
         curved = [trainer.candidate(start) for start in starts]
         kept = _with_earned_curves(linear, curved, few)
-        if few.samples >= NETWORK_SAMPLES and few.zones <= MAX_DENSE_ZONES:
+        if few.samples >= SHORT_DATA and few.zones <= MAX_DENSE_ZONES:
             kept = promoted(kept, _networks(trainer, curved, structure))
     else:
         kept = _structured(trainer, starts, structure)
@@ -150,7 +149,7 @@ def _with_earned_curves(
     inside = (parts > 0) & (parts < 0.999 * np.diff(windows.knots)[:, None])
     if inside.any(axis=(0, 3)).all():
         return linear + [each for each in curved if not each.flaw]
-    if windows.samples < NETWORK_SAMPLES:
+    if windows.samples < SHORT_DATA:
         most = acceptable(linear)[0].score / SHORT_DATA_GAIN
         curved = [each for each in curved if each.score < most]
     return promoted(linear, curved)
