@@ -244,6 +244,8 @@ class Past(Struct, frozen=True, kw_only=True):
     means, and the temperature's extremes as "min_c" and "max_c". None was not measured."""
     modes: list[str] = []
     """Of each row, or of a bucket's last."""
+    labels: dict[str, list[str | None]] = {}
+    """Only for `samples`: each row's "law" and "model", and the "events" since the row before."""
     gaps: list[tuple[float, float]] = []
     """The rows either side of each time in which nothing was recorded, between two entries."""
     events: list[Event] = []

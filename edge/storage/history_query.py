@@ -21,6 +21,7 @@ from edge.storage.history_format import (
     merged,
     sensor_name,
 )
+from edge.storage.labels import LABELS, Moment, with_events
 
 MAX_EVENTS = 200
 GAP_SPANS = 2.5
@@ -47,17 +48,20 @@ def answer(
         bucket_s, found = _buckets(database, span | {"from_s": found[0]["first_s"]}, query.most)
     scored = [entry for entry in found if entry["square_c2"] is not None]
     square_c2 = sum(entry["square_c2"] * entry["rows"] for entry in scored)
+    moments = [Moment((e["first_s"] + e["last_s"]) / 2, e["mode"] or "") for e in found]
+    span_s = query.from_unix_s, next_unix_s or query.to_unix_s
     return Past(
         bucket_s=bucket_s,
-        unix_s=[(entry["first_s"] + entry["last_s"]) / 2 for entry in found],
+        unix_s=[moment.unix_s for moment in moments],
         columns=_columns(found, (*MEANS, "min_c", "max_c") if bucket_s else MEANS),
-        modes=[entry["mode"] or "" for entry in found],
+        modes=[moment.mode for moment in moments],
+        labels=_labels(database, moments, *span_s, events) if query.samples else {},
         gaps=[
             (before["last_s"], after["first_s"])
             for before, after in pairwise(found)
             if after["first_s"] - before["last_s"] > GAP_SPANS * before["span_s"]
         ],
-        events=_events(database, query.from_unix_s, next_unix_s or query.to_unix_s, events),
+        events=_events(database, *span_s, events),
         rms_c=math.sqrt(square_c2 / sum(entry["rows"] for entry in scored)) if scored else None,
         next_unix_s=next_unix_s,
     )
@@ -114,6 +118,24 @@ def _columns(found: list[sqlite3.Row], names: Sequence[str]) -> dict[str, list[f
         for name, column in columns.items()
         if any(value is not None for value in column)
     }
+
+
+def _labels(
+    database: sqlite3.Connection,
+    moments: list[Moment],
+    from_s: float,
+    to_s: float,
+    waiting: Sequence[Event],
+) -> dict[str, list[str | None]]:
+    stored = database.execute(
+        "SELECT max(unix_s), kind, text FROM events "
+        "WHERE unix_s < :from_s AND kind IN ('law', 'model') GROUP BY kind "
+        "UNION ALL SELECT * FROM events WHERE unix_s >= :from_s AND unix_s < :to_s",
+        {"from_s": from_s, "to_s": to_s},
+    )
+    events = [*(Event(*values) for values in stored), *(e for e in waiting if e.unix_s < to_s)]
+    rows = [labels for _, labels in with_events(moments, dict.fromkeys(events), from_s)]
+    return {name: [row[index] for row in rows] for index, name in enumerate(LABELS)}
 
 
 def _events(

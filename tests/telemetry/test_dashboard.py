@@ -92,13 +92,18 @@ def test_the_download_has_every_real_sample(url, mosquitto, tmp_path, closed_lat
     mocker.patch("edge.telemetry.dashboard.web.MAX_POINTS", 500)
     rig = closed_later(PacedRig(make_rig("heater"), tmp_path, settings_for(mosquitto)))
     rig.command(mode="on", setpoint_c=60, law="pid")
-    rig.play(1300)
+    rig.play(700)
+    rig.service.history.flush_soon().result()
+    rig.command(law="mpc")
+    rig.play(600)
     until(lambda: listed(url))
     with rig.held:
         rows = table(f"{url}api/history.csv?rig=rig-sim&zone=main")
         rig.service.history.flush_soon().result()
         stored = list(read_history(rig.paths.history))
     assert len(rows) > 1000
+    assert [rows[at]["law"] for at in (100, 600, 800, -1)] == ["pid", "pid", "mpc", "mpc"]
+    assert sum('{"law":"mpc"}' in row["events"] for row in rows) == 1
     assert [float(row["unix_s"]) for row in rows] == [round(row.unix_s, 3) for row in stored]
     assert [float(row["temperature_c"] or -1) for row in rows] == [
         row.temperature_c or -1 for row in stored

@@ -36,13 +36,15 @@ def samples_csv(
     def rows(past: Past) -> Iterator[Sequence[object]]:
         while True:
             columns = [past.columns.get(name, [None] * len(past.unix_s)) for name in names]
-            for unix_s, mode, *values in zip(past.unix_s, past.modes, *columns, strict=True):
-                yield *_local(unix_s, zone, fine), *values, _as_text(mode), round(unix_s, 3)
+            texts = [map(_as_text, column) for column in (past.modes, *past.labels.values())]
+            for unix_s, *values in zip(past.unix_s, *columns, *texts, strict=True):
+                yield *_local(unix_s, zone, fine), *values, round(unix_s, 3)
             if past.next_unix_s is None or not past.unix_s:
                 return
             past = ask(structs.replace(query, from_unix_s=past.next_unix_s))
 
-    return _pieces([*TIMES, *map(_as_text, names), "mode", "unix_s"], rows(first))
+    header = [*TIMES, *names, "mode", *first.labels, "unix_s"]
+    return _pieces([*map(_as_text, header)], rows(first))
 
 
 def minutes_csv(minutes: Iterable[Minute], zone: tzinfo) -> Iterator[str]:
@@ -67,6 +69,6 @@ def _local(unix_s: float, zone: tzinfo, fine: bool = False) -> list[str]:
     return [moment.isoformat(between, "milliseconds" if fine else "seconds") for between in " T"]
 
 
-def _as_text(cell: str) -> str:
+def _as_text(cell: str | None) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
-    return cell if cell[:1].isalnum() else f"'{cell}"
+    return f"'{cell}" if cell and not cell[0].isalnum() else cell or ""
