@@ -7,6 +7,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta
 
+from edge.errors import InputError
 from edge.hardware.outputs.lines import Line, Wire
 from edge.table import Fraction, Name, Seconds, Table
 
@@ -15,7 +16,6 @@ Level = Literal["high", "low"]
 Action = Literal["heat", "cool"]
 Frequency = Annotated[float, Meta(gt=0, le=200_000)]
 Watts = Annotated[float, Meta(ge=0, le=1e7)]
-FullWatts = Annotated[float, Meta(gt=0, le=1e7)]
 
 
 class DriveLimits(NamedTuple):
@@ -68,10 +68,15 @@ class Actuator(Output, frozen=True, kw_only=True):
     slew_per_s: Annotated[float, Meta(gt=0)] = math.inf
     changeover_s: Seconds = 0.0
     """The rest between heating and cooling."""
-    watts: FullWatts | Annotated[tuple[Watts, ...], Meta(min_length=2, max_length=101)] | None = (
+    watts: Watts | Annotated[tuple[Watts, ...], Meta(min_length=2, max_length=101)] | None = (
         None
     )
     """The power at a drive of 1, or at even steps from the least drive to 1."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.power_w(1.0) == 0:
+            raise InputError("At full drive, watts must be above 0")
 
     def power_w(self, drive: float) -> float | None:
         if self.watts is None:
