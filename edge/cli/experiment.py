@@ -85,18 +85,22 @@ def laws(
     with target.connect(broker, leave_on=False) as rig:
         now = rig.status()
         chosen = list(dict.fromkeys(names or [*now.laws, now.law]))
-        stable_c = find_zone(now, scenario.zone).stable_c
+        zone = find_zone(now, scenario.zone)
         click.echo(f"Running {', '.join(chosen)}, each from rest.", err=True)
         with contextlib.closing(run_laws(rig, scenario, chosen)) as finished:
-            for law, recording in finished:
-                runs[law] = recording
-                recording.to_csv(log := out / f"{law.rpartition(':')[2]}.csv")
+            for law, run in finished:
+                runs[law] = run
+                run.recording.to_csv(log := out / f"{law.rpartition(':')[2]}.csv")
                 click.echo(f"{law} is done: {log}", err=True)
-    scores = score_runs(scenario, runs, stable_c, plot := out / f"{target.path.stem}.png")
+    scores = score_runs(
+        scenario, runs, zone.stable_c, zone.respond_s, plot := out / f"{target.path.stem}.png"
+    )
     if as_json:
         echo_json({"laws": scores, "plot": str(plot)})
     else:
         echo_table({law: {k: f"{v:.4g}" for k, v in row.items()} for law, row in scores.items()})
+        if any(row["left_out_s"] for row in scores.values()):
+            click.echo("A guard's test, and the recovery from it, is left out of the scores.")
         click.echo(f"The plot is {plot}")
 
 

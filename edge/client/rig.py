@@ -5,7 +5,7 @@ import contextlib
 import logging
 import math
 import numbers
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from os import PathLike
 from typing import Any, Self
 
@@ -144,11 +144,14 @@ class RunningRig:
                 )
         raise explain_ending(self.status())
 
-    def wait(self, for_s: float) -> None:
+    def wait(self, for_s: float, watch: Callable[[Snapshot], object] = lambda _: None) -> None:
         """Let the rig run for so long. Unlike a sleep, it ends if the rig goes off."""
         first = self.status()
-        if not any(now.time_s >= first.time_s + for_s for now in self._while_on(first)):
-            raise explain_ending(self.status())
+        for snapshot in self._while_on(first):
+            watch(snapshot)
+            if snapshot.time_s >= first.time_s + for_s:
+                return
+        raise explain_ending(self.status())
 
     def wait_until_done(self, timeout_s: float = math.inf) -> None:
         """Until the program has finished, or the time of a manual drive is up."""

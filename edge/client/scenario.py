@@ -9,6 +9,7 @@ from edge.client.errors import Refused, Unreachable
 from edge.client.recording import Recording
 from edge.client.rig import RunningRig
 from edge.client.snapshots import find_zone
+from edge.messages import Snapshot
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,16 @@ class Scenario:
     zone: str | None = None
 
 
+@dataclass(frozen=True)
+class Run:
+    recording: Recording
+    held_back_unix_s: Sequence[float] = ()
+    """When a guard was seen to overrule the law, as it does to test a probe that stands still."""
+
+
 def run_laws(
     rig: RunningRig, scenario: Scenario, laws: Sequence[str]
-) -> Generator[tuple[str, Recording], None, None]:
+) -> Generator[tuple[str, Run], None, None]:
     """Each law's run, as it ends. The rig is left off, under the law that it had.
 
     That law also brings the rig to rest before each run, so that all start alike.
@@ -33,17 +41,27 @@ def run_laws(
         for law in laws:
             rig.set(scenario.start_c, scenario.zone, own)
             rig.wait_until_stable(zone=scenario.zone)
-            rig.set(scenario.start_c, scenario.zone, law)
-            rig.wait(find_zone(rig.status(), scenario.zone).respond_s)  # for the handover to fade
-            began_unix_s = rig.status().unix_s
-            for setpoint_c in scenario.setpoints_c:
-                rig.set(setpoint_c, scenario.zone)
-                rig.wait(scenario.hold_s)
-            yield law, rig.history(began_unix_s, scenario.zone)
+            yield law, _run(rig, scenario, law)
     finally:
         with contextlib.suppress(Unreachable):  # its lease then switches the rig off
             if rig.release() or rig.status().mode == "off":
                 rig.command(mode="off", law=own)
+
+
+def _run(rig: RunningRig, scenario: Scenario, law: str) -> Run:
+    held_back_unix_s = []
+
+    def watch(snapshot: Snapshot) -> None:
+        if find_zone(snapshot, scenario.zone).held_back:
+            held_back_unix_s.append(snapshot.unix_s)
+
+    rig.set(scenario.start_c, scenario.zone, law)
+    rig.wait(find_zone(rig.status(), scenario.zone).respond_s)  # for the handover to fade
+    began_unix_s = rig.status().unix_s
+    for setpoint_c in scenario.setpoints_c:
+        rig.set(setpoint_c, scenario.zone)
+        rig.wait(scenario.hold_s, watch)
+    return Run(rig.history(began_unix_s, scenario.zone), held_back_unix_s)
 
 
 def _check(rig: RunningRig, scenario: Scenario, laws: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """Several laws' runs through the same steps, on one sheet."""
 
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ def plot_traces(case: Steps, traces: dict[str, Trace], path: Path, ylabel: str =
         close.plot(times_s, trace.true_c[:, 0] - aims_c, **style)
         drive.plot(times_s, trace.asked, **style)
     reach_c = 0.06 * abs(aims_c[0] - trace.true_c[0, 0])
-    whole.set(title=path.stem, ylabel=ylabel)
+    whole.set(title=f"{path.stem}, {date.today()}", ylabel=ylabel)
     whole.legend(ncols=2)
     close.set(ylabel="error, °C", ylim=(-reach_c, reach_c))
     drive.set(xlabel="seconds", ylabel="drive")

@@ -15,7 +15,7 @@ from edge.cli import main
 from edge.client import signals
 from edge.client.errors import Interrupted, Refused, Stopped, TimedOut
 from edge.client.recording import Recording
-from edge.client.scenario import Scenario
+from edge.client.scenario import Run, Scenario
 from edge.learn.logs import read_logs
 from firmware_sim.compare.measured import score_runs
 from firmware_sim.mosquitto import Mosquitto
@@ -169,8 +169,10 @@ def test_a_measured_first_order_step_settles_in_four_time_constants(tmp_path):
         "setpoint_c": np.where(times_s < 0, 40, 60),
         "drive": np.where(times_s < 30, 1, 0.25),
     }
-    runs = {"law": Recording(times_s, columns, [], [])}
-    scores = score_runs(Scenario(40, (60,), 200), runs, 0.1, tmp_path / "plot.png")["law"]
+    columns["temperature_c"][(times_s > 120) & (times_s < 150)] -= 1  # a guard's dip
+    runs = {"law": Run(Recording(times_s, columns, [], []), [118, 125, 132])}
+    scores = score_runs(Scenario(40, (60,), 200), runs, 0.1, 30, tmp_path / "plot.png")["law"]
+    assert scores["left_out_s"] == 45
     assert scores["settling_s"] == pytest.approx(-10 * np.log(0.02), abs=1)
     assert (scores["overshoot_c"], scores["travel"]) == (0, 0.75)
 
