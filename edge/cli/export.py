@@ -16,8 +16,13 @@ from edge.storage.export import write_csv
 )
 @click.option("--zone", metavar="NAME", help="By default, the first.")
 @click.option("--hours", type=Between(1e-3, 1e6), help="Only the history's last so many.")
-def command(target: Target, out: TextIO, zone: str | None, hours: float | None) -> None:
+@click.option(
+    "--local", is_flag=True, help="Give this machine's time with no offset, as spreadsheets want."
+)
+def command(
+    target: Target, out: TextIO, zone: str | None, hours: float | None, local: bool
+) -> None:
     """Write the history as CSV that `fit` reads. During a fault, the temperature is left out."""
     with contextlib.suppress(InputError):
         target.ask("flush")  # a service that runs holds its latest rows back
-    write_csv(out, target.paths.history, zone, hours and 3600 * hours)
+    write_csv(out, target.paths.history, zone, hours and 3600 * hours, local)

@@ -16,7 +16,9 @@ ROWS_TO_FIND_A_ZONE = 100
 DECIMALS = 6
 
 
-def write_csv(out: TextIO, path: Path, zone: str | None, last_s: float | None) -> None:
+def write_csv(
+    out: TextIO, path: Path, zone: str | None, last_s: float | None, local: bool = False
+) -> None:
     """After the first six columns come only those that have a value."""
     since_unix_s = last_unix_s(path) - last_s if last_s else 0.0
     rows = read_history(path, since_unix_s)
@@ -30,7 +32,9 @@ def write_csv(out: TextIO, path: Path, zone: str | None, last_s: float | None) -
     writer.writerow([*ALWAYS, *fields, *map(sensor_name, sensors), *(LABELS if events else ())])
     writer.writerows(
         (
-            datetime.fromtimestamp(row.unix_s, UTC).isoformat(timespec="milliseconds"),
+            datetime.fromtimestamp(row.unix_s, None if local else UTC).isoformat(
+                "T", "milliseconds"
+            ),
             None if row.mode in UNSOUND else _rounded(row.temperature_c),
             _rounded(row.setpoint_c),
             _rounded(row.drive),

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,8 @@ def test_a_rig_keeps_its_fault_setpoint_and_history(stored):
     assert json.loads(thermedge("status", rig, "--sim", "--json"))["fault"]["code"] == "sensor-lost"
     rows = thermedge("export", rig, "--sim").splitlines()
     assert (len(rows), rows[1]) == (282, "2027-01-02T08:29:48.257+00:00,22.0,30.0,1.0,,on")
+    local = thermedge("export", rig, "--sim", "--local").splitlines()[1].partition(",")[0]
+    assert datetime.fromisoformat(local) == datetime.fromtimestamp(1798878588.257)
     thermedge("reset", rig, "--sim")
     assert json.loads((stored / "block.state/sim/state.json").read_text())["setpoints_c"] == {
         "main": 30
