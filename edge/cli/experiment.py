@@ -86,12 +86,14 @@ def laws(
         now = rig.status()
         chosen = list(dict.fromkeys(names or [*now.laws, now.law]))
         zone = find_zone(now, scenario.zone)
+        logs = {law: out / f"{law.rpartition(':')[2]}.csv" for law in chosen}
+        _check_unused(*logs.values())
         click.echo(f"Running {', '.join(chosen)}, each from rest.", err=True)
         with contextlib.closing(run_laws(rig, scenario, chosen)) as finished:
             for law, run in finished:
                 runs[law] = run
-                run.recording.to_csv(log := out / f"{law.rpartition(':')[2]}.csv")
-                click.echo(f"{law} is done: {log}", err=True)
+                run.recording.to_csv(logs[law])
+                click.echo(f"{law} is done: {logs[law]}", err=True)
     scores = score_runs(
         scenario, runs, zone.stable_c, zone.respond_s, plot := out / f"{target.path.stem}.png"
     )
@@ -104,11 +106,18 @@ def laws(
         click.echo(f"The plot is {plot}")
 
 
+def _check_unused(*logs: Path) -> None:
+    """A log may hold hours of a rig's time."""
+    if taken := [log for log in logs if log.exists()]:
+        raise InputError(f"{taken[0]} exists. Give another --out, or remove it.")
+
+
 def _play(
     target: Target, drives: Sequence[float], for_s: float, out: Path, zone: str | None, broker: bool
 ) -> None:
     if not out.parent.is_dir():
         raise InputError(f"There is no folder {out.parent} for --out.")
+    _check_unused(out)
     with target.connect(broker, leave_on=False) as rig:
         began_unix_s = rig.read(zone).unix_s
         try:

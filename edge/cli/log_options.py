@@ -77,6 +77,7 @@ _OPTIONS = [
     _column("--input", "inputs", multiple=True, help="A measured disturbance, such as the sun."),
     _column("--inner", multiple=True, help="A temperature between actuator and zone."),
     _column("--power", help="Metered electric power, in W unless its header says kW."),
+    click.option("--where", metavar="COL=VALUE", help="Read only these rows."),
     _column("--ignore", multiple=True, help="Infer nothing from this column."),
 ]
 

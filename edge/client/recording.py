@@ -2,11 +2,11 @@
 
 import csv
 import io
-from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from msgspec import structs
 
@@ -23,6 +23,8 @@ class Recording:
     """temperature_c, setpoint_c, drive, and whatever else the rig measures. None is no value."""
     modes: list[str]
     events: list[Event]
+    labels: dict[str, list[str | None]] = field(default_factory=dict)
+    """Each row's law and model, and the events since the row before."""
 
     def __len__(self) -> int:
         return len(self.unix_s)
@@ -38,21 +40,10 @@ class Recording:
         times = [datetime.fromtimestamp(unix_s, UTC) for unix_s in self.unix_s]
         stamps = [time.isoformat(timespec="milliseconds") for time in times]
         writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-        writer.writerow(
-            ["time", *(name.removeprefix("sensor:") for name in columns), "mode", "events"]
-        )
-        writer.writerows(
-            zip(stamps, *columns.values(), self.modes, self._events_by_row(), strict=True)
-        )
+        texts = {"mode": self.modes} | self.labels
+        writer.writerow(["time", *(name.removeprefix("sensor:") for name in columns), *texts])
+        writer.writerows(zip(stamps, *columns.values(), *texts.values(), strict=True))
         write_atomically(Path(path), text.getvalue().encode())
-
-    def _events_by_row(self) -> list[str]:
-        """Each at the first row after it, or else at the last."""
-        happened: list[list[str]] = [[] for _ in self.unix_s]
-        for event in self.events if happened else ():
-            row = min(bisect_left(self.unix_s, event.unix_s), len(happened) - 1)
-            happened[row].append(f"{event.kind}: {event.text}")
-        return [" | ".join(texts) for texts in happened]
 
 
 def fetch(link: Link, zone: str, from_unix_s: float, to_unix_s: float) -> Recording:
@@ -62,13 +53,20 @@ def fetch(link: Link, zone: str, from_unix_s: float, to_unix_s: float) -> Record
     pages = [link.history(query)]
     while (next_unix_s := pages[-1].next_unix_s) is not None:
         pages.append(link.history(structs.replace(query, from_unix_s=next_unix_s)))
-    columns = {
-        name: [v for page in pages for v in page.columns.get(name) or [None] * len(page.unix_s)]
-        for name in dict.fromkeys(name for page in pages for name in page.columns)
-    }
+    counts = [len(page.unix_s) for page in pages]
     return Recording(
         [unix_s for page in pages for unix_s in page.unix_s],
-        columns,
+        _joined([page.columns for page in pages], counts),
         [mode for page in pages for mode in page.modes],
         list(dict.fromkeys(event for page in pages for event in page.events)),
+        _joined([page.labels for page in pages], counts),
     )
+
+
+def _joined(tables: list[dict[str, list[Any]]], counts: list[int]) -> dict[str, list[Any]]:
+    """A page leaves out a column in which it has no value."""
+    pages = list(zip(tables, counts, strict=True))
+    return {
+        name: [value for table, count in pages for value in table.get(name) or [None] * count]
+        for name in dict.fromkeys(name for table in tables for name in table)
+    }

@@ -20,7 +20,6 @@ GOOD_GAIN_MARGIN = 1.5
 GOOD_TIME_CONSTANTS = 3
 """A step has then come within 5 % of its end, so the steady gain is seen and not extrapolated."""
 
-_LONGER = "Record for longer, holding several levels of drive, and learn again."
 _GENTLE = "Watch the first run for swinging. If it swings, use the law `pid` or `adaptive`."
 
 
@@ -120,7 +119,7 @@ def _coverage(manifest: Manifest, duration_s: float) -> Iterator[Finding]:
         f"{GOOD_TIME_CONSTANTS} or more",
         _at_most(GOOD_TIME_CONSTANTS * slowest_s, duration_s),
         f"It lasts {spoken(duration_s)}. Short data does not show where the temperature settles.",
-        _LONGER,
+        MORE_DATA,
     )
 
 

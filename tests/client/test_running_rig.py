@@ -48,6 +48,7 @@ def test_a_fault_ends_an_experiment_and_keeps_what_was_sound(connect, tmp_path):
         rig.set(40)
     rig.history(began.unix_s).to_csv(tmp_path / "step.csv")
     (record,) = read_logs([tmp_path / "step.csv"]).records
+    assert "manual" in (text := (tmp_path / "step.csv").read_text()) and "fault: " in text
     assert record.drives[[50, 70], 0] == pytest.approx([0, 0.2])
 
 

@@ -141,6 +141,7 @@ def test_a_shell_waits_or_fails(shell, person):
 def test_a_prbs_is_logged_as_played_and_fit_reads_it(shell, person, tmp_path):
     out = tmp_path / "prbs.csv"
     shell("experiment prbs", "--low", 0.1, "--high", 0.5, "--for", 310, "--bit", 10, "--out", out)
+    assert "exists" in shell("experiment step", "--drive", 1, "--for", 9, "--out", out, code=2)
     (record,) = read_logs([out]).records
     drives = record.drives[:, 0]
     middles = np.flatnonzero(drives)[0] + (np.arange(31) + 0.5) * 10 / record.period_s

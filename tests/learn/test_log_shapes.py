@@ -125,6 +125,11 @@ PLAIN = {
         1,
         timed("time,seconds", [f"{m},{k}" for k, m in enumerate(minutes(1))]),
     ),
+    "minutes, a point and seconds": (
+        5,
+        timed("Time (min)", [m.replace(":", ".") for m in minutes(5)]),
+    ),
+    "a computer's own temperature": (2, heated("cpu_temp,bath", 50 + ROWS % 3, HEATED_C)),
     "microseconds": (2, timed("Time (µs)", 2_000_000 * ROWS)),
     "a counter beside a stamp": (
         2,
@@ -288,6 +293,23 @@ def test_the_service_s_own_export_needs_no_option(read):
 def test_a_room_at_seventy_is_not_in_celsius(read):
     with pytest.raises(InputError, match="--unit"):
         read(table("time_s,Zone Temp,Valve %", 2 * ROWS, HEATED_C + 40, 10 + PERCENTS / 2))
+
+
+@pytest.mark.parametrize(
+    ("header", "ours", "other"), [("device_id", 1, 2), ("sensor", "oven", "room")]
+)
+def test_two_sources_in_one_table_are_not_merged(read, header, ours, other):
+    one = heated(f"Temp C,{header}", HEATED_C, ours).splitlines()
+    two = heated("", 15.0, other).splitlines()
+    text = "\n".join([one[0], *(f"{a}\n{b}" for a, b in zip(one[1:], two[1:], strict=True))])
+    with pytest.raises(InputError, match=f"--where {header}={ours}"):
+        read(text)
+    assert_is_the_run(read(text, f"--where {header}={ours}"), 2)
+
+
+def test_a_register_that_wraps_below_zero(read):
+    logs = read(heated("Temp C", (TENTHS - 300) % 65_536 / 10))
+    assert_is_the_run(logs, 2, HEATED_C - 30)
 
 
 def test_a_column_of_phases_is_no_direction(read):

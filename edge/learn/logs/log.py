@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from edge.arrays import Floats
 from edge.errors import InputError
-from edge.learn.logs import cross_checks, direction, temperatures, unused
+from edge.learn.logs import cross_checks, direction, sources, temperatures, unused
 from edge.learn.logs.column import Column
 from edge.learn.logs.drives import Range
 from edge.learn.logs.entities import split_entities
@@ -39,6 +40,8 @@ class Log:
         self._missed: list[tuple[str, pd.Index]] = []
         """Rows that are not used in full, under each reason."""
         options, table = zones[0], read_table(path)
+        if options.where:
+            table = replace(table, columns=sources.select_rows(table.columns, options.where))
         entities = split_entities(table.columns)
         self._changes_only, self._overlong = entities is not None, table.overlong
         if entities and (options.direction or options.enable):
@@ -47,6 +50,8 @@ class Log:
         roles = [assign_roles(columns, zone) for zone in zones]
         self.shared = shared = roles[0]
         used = [column for zone in roles for column in zone.columns]
+        if not entities:
+            sources.check_one_source(shared.temperature, [c for c in columns if c not in used])
         assumed = self._read_times(entities or table.columns, options, used)
         self._unused = [column for column in columns if column not in used]
         self.zones = [

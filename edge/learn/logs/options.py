@@ -35,6 +35,8 @@ class LogOptions:
     inner: str | None = None
     inputs: tuple[str, ...] = ()
     power: str | None = None
+    where: str | None = None
+    """COL=VALUE, to read only those rows."""
     ignore: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

@@ -23,7 +23,7 @@ _DRIVE = _COOLER | split_words(
 )
 _NEITHER = split_words(
     "set setpoint sp sv soll sollwert target ref reference r error limit humidity rh battery fan "
-    "sink heatsink dew pressure rssi kwh wh energy"
+    "sink heatsink dew cpu soc pressure rssi kwh wh energy"
 )
 _RESTING_SHARE = 0.01
 
@@ -62,19 +62,19 @@ class Roles:
 
 
 def without(columns: list[Column], names: Sequence[str]) -> list[Column]:
-    ignored = [_find(columns, name) for name in names]
+    ignored = [find_column(columns, name) for name in names]
     return [column for column in columns if column not in ignored]
 
 
 def assign_roles(columns: list[Column], options: LogOptions) -> Roles:
     def find(name: str | None) -> Column | None:
-        return None if name is None else _find(columns, name)
+        return None if name is None else find_column(columns, name)
 
     time, power = find(options.time), find(options.power)
     direction, enable = find(options.direction), find(options.enable)
     asked = options.temperature, options.drive, options.cool_drive, options.ambient, options.inner
     temperature, drive, cooler, ambient, inner = given = [*map(find, asked)]
-    inputs = tuple(_find(columns, name) for name in options.inputs)
+    inputs = tuple(find_column(columns, name) for name in options.inputs)
     measured = [*filter(None, given), *inputs]
     named = [*measured, *filter(None, [time, direction, enable])]
     if len(set(named)) < len(named):
@@ -116,7 +116,7 @@ def in_degrees(column: Column) -> bool:
     return bool(column.words & (_TEMPERATURE | {"c", "f"}))
 
 
-def _find(columns: list[Column], name: str) -> Column:
+def find_column(columns: list[Column], name: str) -> Column:
     wanted = name.strip().casefold()
     tests: list[Callable[[Column], bool]] = [
         lambda column: column.name == name,

@@ -54,7 +54,7 @@ class Scale:
         return f"times {self.factor:g}, " * (self.factor != 1) + offset + unit
 
     def celsius(self, column: Column) -> pd.Series:
-        values = column.numbers * self.factor + self.offset
+        values = _signed(column.numbers) * self.factor + self.offset
         if self.row_units is None:
             return to_celsius(values, self.unit or "C")
         parts = values.groupby(self.row_units.reindex(values.index))
@@ -128,7 +128,10 @@ def zone_scale(
     lived_in = column.words & _ROOM_WORDS or (ambient and ambient.numbers.median() > _HOT_DAY_C)
     as_fahrenheit = near_room or (lived_in and 45 < middle_c < 100)
     if unit is None and row_units is None and (elsewhere or as_fahrenheit or lowest_c > 250):
-        raise InputError(f"{subject} has no unit, and may not be in °C. Give --unit C, F or K.")
+        raise InputError(
+            f"{subject} has no unit, and may not be in °C. Give --unit C, F or K, "
+            "with --temperature-scale if it is in counts."
+        )
     return scale
 
 
@@ -188,6 +191,15 @@ def find_glitches(column: Column, readings_c: pd.Series) -> pd.Series:
     rest = good[~codes]
     spikes = (rest - rest.rolling(7, center=True, min_periods=1).median()).abs() > jump_c
     return impossible | readings_c.index.isin(codes.index[codes].union(spikes.index[spikes]))
+
+
+def _signed(numbers: pd.Series) -> pd.Series:
+    """Undo a 16-bit register's wrap below zero, where -0.2 °C is logged as 65534 or 6553.4."""
+    for top in 65_536, 6553.6:
+        wrapped = numbers.between(0.95 * top, top)
+        if wrapped.any() and numbers[~wrapped].max() < 0.05 * top:
+            return numbers - top * wrapped
+    return numbers
 
 
 def _is_code(values: pd.Series) -> pd.Series:

@@ -114,9 +114,12 @@ def _read_two_fields(column: Column, text: pd.Series, unit_s: float | None) -> T
 
 def _read_numbers(column: Column, unit_s: float | None) -> Times:
     numbers = column.numbers.dropna()
-    if unit_s in (None, 1, 60) and not _stated_unit_s(column) and _is_packed_clock(numbers):
+    stated_s = _stated_unit_s(column)
+    if unit_s in (None, 1, 60) and not stated_s and _is_packed_clock(numbers):
         return _read_packed(column, numbers, unit_s)
-    unit_s = unit_s or _stated_unit_s(column) or _calendar_unit_s(numbers)
+    if stated_s in (None, 60, HOUR_S) and _is_pointed_clock(numbers):
+        return _read_packed(column, 100 * numbers, unit_s or (stated_s and stated_s / 60))
+    unit_s = unit_s or stated_s or _calendar_unit_s(numbers)
     if unit_s:
         names = [
             name for name in ("ms", "seconds", "minutes", "hours") if SECONDS_IN[name] == unit_s
@@ -162,6 +165,13 @@ def _is_packed_clock(numbers: pd.Series) -> bool:
     carries = (numbers // 100).nunique() > 3 and numbers.diff().quantile(0.4) < 40
     whole = (numbers % 1 == 0) & numbers.between(0, 235959)
     return bool(carries and (whole & (numbers % 100 < 60) & (numbers % 10_000 < 6000)).all())
+
+
+def _is_pointed_clock(numbers: pd.Series) -> bool:
+    """1.55 is followed by 2.00. Seconds with a jitter, such as 1.01 and 2.00, are not so."""
+    hundredths = (100 * numbers).round(6)
+    within = (hundredths // 100).diff() == 0
+    return bool(numbers.max() < 100 and within.mean() > 0.6 and _is_packed_clock(hundredths))
 
 
 def _is_usual_in_seconds(step: float) -> bool:

@@ -16,7 +16,7 @@ def describe_columns(unused: Sequence[Column]) -> list[str]:
         return []
     more = f", and {len(unused) - MAX_NAMED} more" * (len(unused) > MAX_NAMED)
     measured = any(not c.is_text and c.numbers.nunique() > 1 for c in unused)
-    hint = " If one disturbs the temperature, give it as --input COL." * measured
+    hint = " If one matters, give it as --ambient, --inner, --input or --power." * measured
     return [f"Not used: {', '.join(map(str, unused[:MAX_NAMED]))}{more}.{hint}"]
 
 

@@ -46,7 +46,9 @@ class ZoneColumns:
         for column, span, sign in (self.heater, heater, 1), (self.cooler, cooler, -1):
             if column and span:
                 fraction = sign * drives.to_fraction(column.numbers, *span)
-                effect = "it heats" if sign > 0 else "it cools"
+                effect = ("positive " if span[0] < 0 else "it ") + (
+                    "heats" if sign > 0 else "cools"
+                )
                 if self.signs is not None:
                     fraction = (fraction.abs() * self.signs).mask(fraction == 0, 0.0)
                     effect = f"{self.roles.direction} says whether it heats or cools"
