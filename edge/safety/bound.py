@@ -188,11 +188,13 @@ class Bound:
         side = self.side
         if self.drop_c >= side.evident_c:
             return
+        if self._unmasked and self._recent_effort <= self.holding + TELLING_EFFORT:
+            self._sink()
         beyond = side.at_setpoint and side.efforts.mean(side.lag_s) <= self.holding + AWAY_EFFORT
         if beyond or not side.most_effort:
             self.anchor_c = min(self.anchor_c, side.smooth_c)
         falling = side.slope * side.lag_s < -side.band_c
-        hard = side.efforts.mean(max(side.lag_s, side.cycle_s)) >= HARD_EFFORT
+        hard = self._recent_effort >= HARD_EFFORT
         held = side.at_setpoint and not (falling or hard)
         self._review_place(standing=side.smooth_c >= self.anchor_c - side.band_c and not falling)
         holding, shortest_s = self._holding_now(), FOLLOW_LAGS * side.lag_s
@@ -212,8 +214,23 @@ class Bound:
 
     def sink_with_reading(self) -> None:
         """Near the room's temperature, a zone whose probe is loose cools with the room too."""
-        fall_c = max(self.anchor_c - self.side.smooth_c, 0.0) * (self.holding < AWAY_EFFORT)
+        if self.holding < AWAY_EFFORT:
+            self._sink()
+
+    def _sink(self) -> None:
+        fall_c = max(self.anchor_c - self.side.smooth_c, 0.0)
         self.anchor_c, self.upper_c = self.anchor_c - fall_c, self.upper_c - fall_c
+
+    @property
+    def _recent_effort(self) -> float:
+        return self.side.efforts.mean(max(self.side.lag_s, self.side.cycle_s))
+
+    @property
+    def _unmasked(self) -> bool:
+        """Whether the rig is so slow that a probe which falls out drops faster than any door."""
+        side = self.side
+        masked_c = SLOWEST_PROBE_S * self.seen_rate * (side.open_door + side.table.outside_load)
+        return 0 < masked_c < side.range_c / 5
 
     @property
     def _likely_rate(self) -> float:
@@ -255,7 +272,7 @@ class Bound:
     def _review_place(self, standing: bool) -> None:
         """A probe that comes loose far from the room's temperature leaves no reading standing.
 
-        On a slow rig it need not even stand, as that fall would be far faster than any door's.
+        On a slow rig it need not even stand, as that fall would show as a drop.
         """
         side = self.side
         recent_s = RECENT_LAGS * side.lag_s
@@ -263,6 +280,5 @@ class Bound:
             self.certain, self.trusted_s = True, 0.0
         elif self.certain and self.trusted_s > recent_s:
             self.certain = side.efforts.mean(recent_s) >= AWAY_EFFORT
-        masked_c = SLOWEST_PROBE_S * self.seen_rate * (side.open_door + side.table.outside_load)
-        plain = self.trusted_s < recent_s and masked_c < side.range_c / 5
+        plain = self.trusted_s < recent_s and self._unmasked
         self.in_place = self.certain and side.unchanged_s <= side.lag_s and (standing or plain)
