@@ -87,7 +87,8 @@ def select_model(
         curved = [trainer.candidate(start) for start in starts]
         kept = _with_earned_curves(linear, curved, few)
         if few.samples >= SHORT_DATA and few.zones <= MAX_DENSE_ZONES:
-            kept = promoted(kept, _networks(trainer, curved, structure))
+            small, *large = _networks(trainer, curved, structure)
+            kept = promoted(promoted(kept, [small]), large)
     else:
         kept = _structured(trainer, starts, structure)
     advance()
