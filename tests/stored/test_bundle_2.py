@@ -21,4 +21,6 @@ def test_it_forecasts_meters_and_controls_as_it_did():
 
 
 def test_a_bundle_of_format_1_keeps_its_identity_for_those_adapted_from_it():
-    assert load_bundle(STORED / "format-1/block.state/sim/bundle").identity.startswith("fd35c47ac2d7")
+    assert load_bundle(STORED / "format-1/block.state/sim/bundle").identity.startswith(
+        "fd35c47ac2d7"
+    )

@@ -68,9 +68,7 @@ class Actuator(Output, frozen=True, kw_only=True):
     slew_per_s: Annotated[float, Meta(gt=0)] = math.inf
     changeover_s: Seconds = 0.0
     """The rest between heating and cooling."""
-    watts: Watts | Annotated[tuple[Watts, ...], Meta(min_length=2, max_length=101)] | None = (
-        None
-    )
+    watts: Watts | Annotated[tuple[Watts, ...], Meta(min_length=2, max_length=101)] | None = None
     """The power at a drive of 1, or at even steps from the least drive to 1."""
 
     def __post_init__(self) -> None:

@@ -36,7 +36,7 @@ def samples_csv(
     def rows(past: Past) -> Iterator[Sequence[object]]:
         while True:
             columns = [past.columns.get(name, [None] * len(past.unix_s)) for name in names]
-            texts = [map(_as_text, column) for column in (past.modes, *past.labels.values())]
+            texts = [map(_as_text, past.modes), *(map(_as_text, c) for c in past.labels.values())]
             for unix_s, *values in zip(past.unix_s, *columns, *texts, strict=True):
                 yield *_local(unix_s, zone, fine), *values, round(unix_s, 3)
             if past.next_unix_s is None or not past.unix_s:
