@@ -155,7 +155,7 @@ class _Finisher:
             else self._with_inners(designer.tuned_dynamics(linear)),
             power=power,
             validation=structs.replace(
-                validation, cautions=skill.cautions(validation, self._response_error)
+                validation, cautions=skill.cautions(validation, self._response_error, noise_c)
             ),
             stability=stability_report(final, dynamics, training),
         )

@@ -74,9 +74,10 @@ def check_known(response_error: float) -> None:
         )
 
 
-def cautions(validation: Validation, response_error: float) -> tuple[str, ...]:
+def cautions(validation: Validation, response_error: float, noise_c: float) -> tuple[str, ...]:
+    """No forecast beats the sensor's noise, so a steady held-out stretch proves no weakness."""
     found = []
-    if validation.error_c > WEAK_SKILL * validation.persistence_c:
+    if validation.error_c > max(WEAK_SKILL * validation.persistence_c, noise_c):
         how = "no" if validation.error_c >= validation.persistence_c else "hardly"
         found.append(f"On held-out samples it forecasts {how} better than expecting no change.")
     if response_error > DOUBTFUL_RESPONSE:

@@ -75,7 +75,7 @@ def test_a_hotplate_on_gains_alone_stays_inside_its_limit(start, at_s):
 
 
 @pytest.mark.parametrize("kind", ["detach", "freeze"])
-@pytest.mark.parametrize("at_s", [150, 650])
+@pytest.mark.parametrize("at_s", [150, 350])
 def test_a_probe_that_fails_in_commissioning_installs_nothing(start, paths, kind, at_s):
     rig = start("hotplate", faults=[{"kind": kind, "at_s": at_s}])
     commission(rig.service)
@@ -261,6 +261,7 @@ def test_a_healthy_room_on_a_relay_is_left_alone_once_warm(start, setpoint_c, re
         sensors=[sensor],
         outputs=[RELAY | {"min_on_s": 300, "min_off_s": 300}],
         programs=[],
+        schedules=[],
         sim={"bundle": None, "parameters": plant},
     )
     moments = list(rig.play(2 * 86_400))
