@@ -87,7 +87,8 @@ class Guards:
         return None if any(stuck.cutting for stuck in self._stuck) else allowed
 
     def warnings(self) -> Iterator[str]:
-        groups = self._dew_points, self._comparisons, self._frozen, self._probe_tests, self._stuck
+        sensors = self._comparisons, self._frozen, self._inner_bounds
+        groups = self._dew_points, *sensors, self._probe_tests, self._stuck
         yield from (guard.warning for group in groups for guard in group if guard.warning)
 
     @property

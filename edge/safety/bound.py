@@ -9,17 +9,12 @@ b and G are upper estimates of the rate and the steady gain. Nothing needs the r
 
 import math
 
+from edge.safety.rates import RESERVE, Rates
 from edge.safety.rise import Rise
 from edge.safety.side import Side
 
-RATE_RESERVE = 2.0
-"""On the fastest rate seen today, which lags and losses make an underestimate."""
-PRIOR_HALVES_AT = 1 / 40
-"""The share of the range that the drive must move the reading by to halve the prior's rate."""
-DEVELOPED_LAGS, PRIOR_CUT = 2.0, 3.0
-"""A rise that takes so long shows the whole rate, and cuts the prior's by a further factor."""
-SLOWEST_SHARE = 1 / 16
-"""Of the fastest rate seen. A change that is slower than this is no answer to the drive."""
+DEVELOPED_LAGS = 2.0
+"""A rise that takes so long shows the whole rate."""
 NEAR_RATE = 10.0
 TELLING_EFFORT = 0.3
 """A rise under less effort may be mostly the sun's, and so says little of the rate."""
@@ -56,9 +51,7 @@ class Bound:
         self.upper_c = self.anchor_c = math.nan
         self.holding = self._vouched_holding = 0.0
         """The second is as an answer or a held setpoint last bore it out."""
-        self.rate = self._prior_rate = side.prior.fastest_rate
-        self.seen_rate = 0.0
-        """Today's rate as measured; zero until the reading has answered the drive."""
+        self.rates = Rates(side)
         self.drop_c = self.drop_s = 0.0
         """How far, and for how long, the reading has fallen faster than a door or load explains."""
         self.certain = False
@@ -66,19 +59,11 @@ class Bound:
         self.in_place = False
         """Whether, had it come loose since, the reading would have shown it."""
         self._rise = Rise(side)
-        self._answered_c = 0.0
-        """The sum of all answers."""
         self._foot_c = math.inf
         """Where the rises began that have followed each other with no rest or dip."""
         self._gain_c = side.prior.gain_c
         self.trusted_s = self._dipped_s = math.inf
         """The time since the probe last answered at all, and since it answered a dip."""
-
-    @property
-    def slowest_rate(self) -> float:
-        """What has been seen overrules the prior, for a load far heavier than it allows."""
-        rate = max(self.side.prior.slowest_rate, SLOWEST_SHARE * self.seen_rate)
-        return min(rate, self.seen_rate / RATE_RESERVE or rate)
 
     @property
     def coast_c(self) -> float:
@@ -92,7 +77,7 @@ class Bound:
         if math.isnan(self.upper_c):
             self.upper_c = self.anchor_c = side.lowest_c
         floor_c = min(self.anchor_c, self.upper_c) if suspected else -math.inf
-        step_c = self.rate * side.elapsed_s
+        step_c = self.rates.upper * side.elapsed_s
         excess = side.effort - self.holding - leaks * self._leak()
         self.upper_c += step_c * excess / (1 + leaks * step_c / self._gain_c)  # backward Euler
         self.upper_c = max(self.upper_c, self.coast_c, floor_c)
@@ -101,7 +86,7 @@ class Bound:
 
     def allowed_effort(self, ceiling_c: float, horizon_s: float, suspected: bool) -> float:
         """The steady effort under which U is at the ceiling after `horizon_s`."""
-        reach_c, leaks = self.rate * horizon_s, self._leaks(suspected)
+        reach_c, leaks = self.rates.upper * horizon_s, self._leaks(suspected)
         if leaks:
             reach_c = -self._gain_c * math.expm1(-reach_c / self._gain_c)
         return self.holding + leaks * self._leak() + (ceiling_c - self.upper_c) / reach_c
@@ -109,10 +94,10 @@ class Bound:
     def sum_drop(self) -> None:
         """A one-sided cumulative sum (Page's test) of the fall that nothing stated explains."""
         side = self.side
-        by_loads = self._likely_rate * (side.open_door * self.holding + side.table.outside_load)
-        by_drive = self.rate * side.eased_effort
+        by_loads = self.rates.likely * (side.open_door * self.holding + side.table.outside_load)
+        by_drive = self.rates.upper * side.eased_effort
         if not side.most_effort:  # an idle zone may lose as much as full drive gives
-            by_drive += RATE_RESERVE * self._likely_rate
+            by_drive += RESERVE * self.rates.likely
         self.drop_c = max(self.drop_c - side.change_c - side.knot_s * (by_loads + by_drive), 0.0)
         self.drop_s = self.drop_s + side.knot_s if self.drop_c else 0.0
 
@@ -120,7 +105,7 @@ class Bound:
         """Trust the probe if its reading has risen under drive as no loose probe's could."""
         side = self.side
         pushed = max(side.most_effort - self.holding, side.most_effort / 2)
-        self._rise.advance(self.slowest_rate * pushed / 2, testing)
+        self._rise.advance(self.rates.slowest * pushed / 2, testing)
         rise_c = self._rise.sum_c
         wander_c = max(WANDER_C, side.gusts_c)
         least_c = max(side.evident_c + wander_c, NOISE_SPAN * side.knot_sigma_c + wander_c / 2)
@@ -131,10 +116,9 @@ class Bound:
         if lost_c > least_c and slope <= ROOM_SWING:  # the morning sun on a probe that fell out
             return False
         if pushed >= TELLING_EFFORT:
-            if slope > ROOM_SWING and self._rise.for_s > DEVELOPED_LAGS * side.lag_s:
-                self._prior_rate /= PRIOR_CUT
-            self._learn(min(side.slope, slope) / pushed, rise_c)
-            self.certain |= slope > ROOM_SWING and self._answered_c > side.range_c / 10
+            whole = slope > ROOM_SWING and self._rise.for_s > DEVELOPED_LAGS * side.lag_s
+            self.rates.learn(min(side.slope, slope) / pushed, rise_c, whole)
+            self.certain |= slope > ROOM_SWING and self.rates.answered_c > side.range_c / 10
         unbroken = self.trusted_s < min(RECENT_LAGS * side.lag_s, self._dipped_s)
         self._foot_c = min(self._foot_c if unbroken else math.inf, side.smooth_c - rise_c)
         self.certain |= side.smooth_c - self._foot_c > ROOM_CLIMB_C
@@ -145,8 +129,8 @@ class Bound:
         self, effort: float, slope: float, fall_c: float, age_s: float, certain: bool
     ) -> None:
         """`effort` gave `slope`, until it was cut. Unless `certain`, u₀ moves only half way."""
-        self._learn(fall_c / age_s / effort, fall_c)
-        holding = min(effort - slope / (self.rate if slope < 0 else self.seen_rate), 1.0)
+        self.rates.learn(fall_c / age_s / effort, fall_c)
+        holding = min(effort - slope / (self.rates.upper if slope < 0 else self.rates.seen), 1.0)
         self.trust(self.holding)
         self.holding += max(holding - self.holding, 0.0) / (1 if certain else 2)
         self.certain, self._dipped_s = certain, 0.0
@@ -199,9 +183,11 @@ class Bound:
         self._review_place(standing=side.smooth_c >= self.anchor_c - side.band_c and not falling)
         holding, shortest_s = self._holding_now(), FOLLOW_LAGS * side.lag_s
         share = side.knot_s / (side.knot_s + max(shortest_s, self._memory_s()))
-        coasting = not (side.most_effort or self.seen_rate)
+        coasting = not (side.most_effort or self.rates.seen)
         if coasting:  # what it loses by itself is what would hold it
-            holding = min(max(side.efforts.mean(shortest_s) - side.slope / self.rate, 0.0), 1.0)
+            holding = min(
+                max(side.efforts.mean(shortest_s) - side.slope / self.rates.upper, 0.0), 1.0
+            )
         if holding < self.holding or coasting:
             self.holding += (holding - self.holding) * side.knot_s / (side.knot_s + shortest_s)
         elif held or self.in_place:
@@ -229,27 +215,15 @@ class Bound:
     def _unmasked(self) -> bool:
         """Whether the rig is so slow that a probe which falls out drops faster than any door."""
         side = self.side
-        masked_c = SLOWEST_PROBE_S * self.seen_rate * (side.open_door + side.table.outside_load)
+        masked_c = SLOWEST_PROBE_S * self.rates.seen * (side.open_door + side.table.outside_load)
         return 0 < masked_c < side.range_c / 5
-
-    @property
-    def _likely_rate(self) -> float:
-        return self.seen_rate or math.sqrt(self.rate * self.side.prior.slowest_rate)
 
     def _leaks(self, suspected: bool) -> bool:
         """Under suspicion G is infinite, once b is near the rate seen: the zone loses only u₀."""
-        return not (suspected and self.rate <= NEAR_RATE * self.seen_rate)
+        return not (suspected and self.rates.upper <= NEAR_RATE * self.rates.seen)
 
     def _leak(self) -> float:
         return (self.upper_c - self.anchor_c) / self._gain_c
-
-    def _learn(self, rate: float, answer_c: float) -> None:
-        """The prior's rate counts for less with each degree by which the reading has answered."""
-        side = self.side
-        self.seen_rate = max(self.seen_rate, rate)
-        self._answered_c += answer_c
-        halvings = self._answered_c / (PRIOR_HALVES_AT * side.range_c)
-        self.rate = max(RATE_RESERVE * self.seen_rate, self._prior_rate / (1 + halvings))
 
     def _memory_s(self) -> float:
         """How slowly u₀ follows a rising effort, which may be a law winding up on a loose probe."""
@@ -264,10 +238,10 @@ class Bound:
         side = self.side
         acting = side.efforts.mean(max(2 * side.lag_s, side.cycle_s), side.lag_s / 2)
         slope = side.readings.slope(2 * max(side.lag_s, side.cycle_s))
-        rising, falling = max(slope, 0.0) / self._likely_rate, max(-slope, 0.0) / self.rate
+        rising, falling = max(slope, 0.0) / self.rates.likely, max(-slope, 0.0) / self.rates.upper
         recovering = self._dipped_s < RECOVERY_LAGS * side.lag_s  # which would understate it
         most = math.inf if recovering else max(acting - rising + falling, 0.0)
-        return min(max(self.holding, acting - RATE_RESERVE * rising), most)
+        return min(max(self.holding, acting - RESERVE * rising), most)
 
     def _review_place(self, standing: bool) -> None:
         """A probe that comes loose far from the room's temperature leaves no reading standing.

@@ -53,7 +53,7 @@ class Dip:
         least_c = max(least_c, SLIGHT * self._expected_c if suspicion.dropped else 0.0)
         after_drop = min(suspicion.drop_rate / STRONGEST_LOAD, ROOM_SWING)
         least_rate = max(
-            self._bound.slowest_rate * self.effort / 2 ** (1 + self._rounds), after_drop
+            self._bound.rates.slowest * self.effort / 2 ** (1 + self._rounds), after_drop
         )
         return age_s > side.knot_s and self.fall_c >= max(least_c, least_rate * age_s)
 
@@ -132,6 +132,6 @@ class Dip:
     def _expected_c(self) -> float:
         """The least fall of a healthy rig by now: at first a ramp, in the end its steady gain."""
         bound, side = self._bound, self._side
-        rate = bound.seen_rate or max(WEAKEST_SHARE * bound.rate, side.prior.slowest_rate)
+        rate = bound.rates.seen or max(WEAKEST_SHARE * bound.rates.upper, side.prior.slowest_rate)
         ramp_c = rate * self.effort * self.bend.age_s
         return min(ramp_c, LEAST_GAIN * side.range_c * self.effort**side.prior.exponent)

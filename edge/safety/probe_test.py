@@ -8,10 +8,11 @@ A round of the test is a steady pulse of drive, and then a dip to none.
 import math
 from collections.abc import Sequence
 
-from edge.safety.bound import HARD_EFFORT, LEAST_GAIN, SLOWEST_SHARE, WANDER_C, Bound
+from edge.safety.bound import HARD_EFFORT, LEAST_GAIN, WANDER_C, Bound
 from edge.safety.dip import Dip
 from edge.safety.prior import LOAD_FACTOR
 from edge.safety.probe_comparison import ProbeComparison
+from edge.safety.rates import SLOWEST_SHARE
 from edge.safety.side import Side
 from edge.safety.still_reading import StillReading
 from edge.safety.suspicion import Suspicion
@@ -59,6 +60,8 @@ class ProbeTest:
         side = self._driven.side
         if self._suspicion.raised and side.most_effort:
             return f"The drive of the zone {side.table.name} is limited until its probe answers."
+        if self._still.unexplained and not side.most_effort:
+            return f"The sensor {self._probe} has not changed since the drive ended. Is it frozen?"
         return None
 
     def check(self, active: bool) -> None:
@@ -102,8 +105,8 @@ class ProbeTest:
     def _least_effort(self, bound: Bound) -> float:
         """A weaker pulse could go unanswered on a healthy rig, for its rate or its steady gain."""
         side, rounds = bound.side, self._unanswered
-        rate = bound.seen_rate * 2 ** (rounds / 2) or bound.rate / LOAD_FACTOR
-        rate = max(rate, SLOWEST_SHARE * bound.rate)
+        rate = bound.rates.seen * 2 ** (rounds / 2) or bound.rates.upper / LOAD_FACTOR
+        rate = max(rate, SLOWEST_SHARE * bound.rates.upper)
         by_rate = PULSE_EVIDENTS * side.evident_c / (rate * PULSE_LAGS * side.lag_s)
         by_gain = self._suspicion.raised * (1 + rounds) * side.evident_c / LEAST_GAIN / side.range_c
         return min(max(by_rate, by_gain ** (1 / side.prior.exponent)), 1.0)

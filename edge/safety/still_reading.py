@@ -13,6 +13,10 @@ class StillReading:
         self._faded = 0.0
         """From 0 to 1, how far through the fade it is."""
         self._effort = 0.0
+        self._was_driven = False
+        """Whether the effort before the reading stood still was such that its loss must show."""
+        self.unexplained = False
+        """Whether it has since stood through a fade's time. With no drive, no fade can test it."""
 
     @property
     def share(self) -> float:
@@ -21,15 +25,21 @@ class StillReading:
 
     def is_frozen(self, bound: Bound, active: bool) -> bool:
         """Call at each knot. True once a fade has ended that the weakest rig would have shown."""
-        side, fade_s = bound.side, FADE_LAGS * bound.side.lag_s
-        still = (
-            side.unchanged_s > PATIENCE_LAGS * side.lag_s and side.noise.repeats >= FEWEST_REPEATS
-        )
+        side = bound.side
+        patience_s, fade_s = PATIENCE_LAGS * side.lag_s, FADE_LAGS * side.lag_s
+        still = side.unchanged_s > patience_s and side.noise.repeats >= FEWEST_REPEATS
         if not self._faded:
-            self._effort = side.efforts.mean(PATIENCE_LAGS * side.lag_s) if still else 0.0
-        reach_c = min(
-            bound.slowest_rate * fade_s / 3, LEAST_GAIN * side.range_c
-        )  # ∫(t/T)² dt = T/3
-        telling = reach_c * max(self._effort, 0.0) ** side.prior.exponent >= 2 * side.scatter_c
-        self._faded = self._faded + side.knot_s / fade_s if active and still and telling else 0.0
+            self._effort = side.efforts.mean(patience_s) if still else 0.0
+        if not still or side.unchanged_s <= patience_s + side.knot_s:
+            self._was_driven = still and _telling(bound, side.efforts.mean(patience_s, patience_s))
+        self.unexplained = self._was_driven and side.unchanged_s > patience_s + fade_s
+        fading = active and still and _telling(bound, self._effort)
+        self._faded = self._faded + side.knot_s / fade_s if fading else 0.0
         return self._faded >= 1
+
+
+def _telling(bound: Bound, effort: float) -> bool:
+    """Whether fading this effort out would move the weakest rig's reading. ∫(t/T)² dt = T/3."""
+    side = bound.side
+    reach_c = min(bound.rates.slowest * FADE_LAGS * side.lag_s / 3, LEAST_GAIN * side.range_c)
+    return reach_c * max(effort, 0.0) ** side.prior.exponent >= 2 * side.scatter_c

@@ -276,3 +276,12 @@ def test_a_noisy_thermocouple_that_is_loose_from_the_start_does_not_pass_for_one
     rig = start("kiln", 400, tick_s=4, sensors=sensors, faults=detach(0), sim={"noise_c": 0.6})
     assert hottest(until_off(rig, 4000)) < 200
     assert fault_of(rig) == "no-heating"
+
+
+@pytest.mark.parametrize("faults", [[], [{"kind": "freeze", "at_s": 425}]], ids=["live", "frozen"])
+def test_a_probe_that_freezes_as_the_drive_ends_gives_a_warning(start, faults):
+    rig = start("heater", 80, faults=faults)
+    list(rig.play(400))
+    rig.command(Command(setpoint_c=10))
+    list(rig.play(700))
+    assert ("frozen" in warnings_of(rig)) == bool(faults)

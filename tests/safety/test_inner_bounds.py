@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.rigs import tables_of
-from tests.safety.support import fault_of
+from tests.safety.support import fault_of, warnings_of
 
 TICK_S = 60
 COLD_CRASH = {"start_c": 10, "ferment_j": 0}
@@ -35,6 +35,17 @@ def test_a_lost_inner_sensor_withholds_the_drive_that_it_bounds(start):
     rig = fermenter(start, 2, {"min_c": -20}, plant=COLD_CRASH, faults=faults)
     drives = {moment.time_s: moment.drive for moment in rig.play(3 * 3600)}
     assert [drives[time_s] for time_s in (5100, 7200, 9000)] == [-1, 0, -1]
+
+
+@pytest.mark.parametrize(("kind", "word"), [("freeze", "frozen"), ("detach", "loose")])
+def test_an_inner_sensor_that_does_not_lead_its_zone_stops_the_drive(start, kind, word):
+    faults = [{"kind": kind, "target": "air", "at_s": 3600}]
+    rig = fermenter(start, 2, {"min_c": 0}, plant=COLD_CRASH | {"start_c": 18}, faults=faults)
+    drives = [moment.drive for moment in rig.play(6 * 3600)]
+    assert rig.world.plant.temperatures_c[0] > 12
+    assert not any(drives[-60:])
+    assert word in warnings_of(rig)
+    assert not fault_of(rig)
 
 
 def test_the_belt_does_not_fight_the_compressor(start):

@@ -83,8 +83,8 @@ def test_a_heat_up_bounds_the_rate_from_above_and_the_holding_effort_from_below(
     feed = Feed()
     feed.run(200, reading, 1.0, lambda: feed.bound.has_risen(testing=False))
     true_holding = (reading(200) - 20) / 100
-    assert feed.bound.seen_rate == pytest.approx(1, rel=0.4)
-    assert 1 < feed.bound.rate < 3
+    assert feed.bound.rates.seen == pytest.approx(1, rel=0.4)
+    assert 1 < feed.bound.rates.upper < 3
     assert 0.6 * true_holding < feed.bound.holding < true_holding
 
 
