@@ -1,6 +1,7 @@
 """Sensor chips at the level of their registers and files, as their datasheets describe them."""
 
 import errno
+import functools
 import math
 import struct
 from abc import ABC, abstractmethod
@@ -26,7 +27,11 @@ BAD_SCRATCHPADS = {
 
 def w1_slave(temperature_c: float) -> str:
     """A DS18B20's file after a good 12-bit conversion."""
-    count = round(16 * min(max(temperature_c, -55), 125))
+    return _w1_text(round(16 * min(max(temperature_c, -55), 125)))
+
+
+@functools.cache
+def _w1_text(count: int) -> str:
     body = struct.pack("<h", count) + bytes([0x4B, 0x46, 0x7F, 0xFF, 0x10 - (count & 0x0F), 0x10])
     text = f"{body.hex(' ')} {maxim_crc(body):02x}"
     return f"{text} : crc={text[-2:]} YES\n{text} t={int(count * 62.5)}\n"

@@ -1,11 +1,11 @@
 """The service's one state machine: every phase, and every way from one to another."""
 
-from enum import Enum, auto
+from enum import StrEnum, auto
 
 from edge.messages import Mode
 
 
-class Phase(Enum):
+class Phase(StrEnum):
     OFF = auto()
     RESUMING = auto()
     """It was on before a restart, and waits for a clock that can time the outage."""
@@ -22,7 +22,7 @@ class Phase(Enum):
     FAULT = auto()
 
 
-class Event(Enum):
+class Event(StrEnum):
     SWITCH_ON = auto()
     SWITCH_OFF = auto()
     """By a command, or because a program, a commissioning or a wait for the clock has ended."""

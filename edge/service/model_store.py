@@ -58,16 +58,8 @@ class ModelStore:
     def adapted(self) -> bool:
         return self.bundle is not self._base
 
-    @property
-    def laws(self) -> tuple[str, ...]:
-        """A law from a file is among them only if the rig file names it."""
-        own = self._rig.control.law
-        return bundles.available_laws(self._rig, self.bundle) + (
-            (own,) if own and ":" in own else ()
-        )
-
     def choose(self, wanted: str | None) -> str | None:
-        return wanted if wanted in self.laws else bundles.default_law(self._rig, self.bundle)
+        return wanted if wanted in self.laws else self._default_law
 
     def build(self, name: str | None) -> Law:
         if name is None:
@@ -141,7 +133,11 @@ class ModelStore:
         return self._adaptive
 
     def _use(self, bundle: Bundle | None) -> None:
-        self.bundle = bundle
+        self.bundle, own = bundle, self._rig.control.law
+        self.laws = bundles.available_laws(self._rig, bundle)
+        """A law from a file is among them only if the rig file names it."""
+        self.laws += (own,) if own and ":" in own else ()
+        self._default_law = bundles.default_law(self._rig, bundle)
         self._adaptation = None
         if bundle and bundle.manifest.model and self._rig.control.adapt:
             self._adaptation = Adaptation(bundle, self._start_adapting)

@@ -4,7 +4,7 @@ import functools
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec import structs
 
@@ -78,8 +78,10 @@ class Recorder:
             if text:
                 self.note(kind, text)
 
-    def note_warnings(self, warnings: Iterable[str]) -> None:
+    def note_warnings(self, warnings: Sequence[str]) -> None:
         """As each comes and goes. New figures, or a new cause after its colon, make no new one."""
+        if not (warnings or self._warnings):
+            return
         standing = {text.partition(":")[0].translate(_NO_FIGURES): text for text in warnings}
         for key, text in (self._warnings | standing).items():
             if (key in standing) != (key in self._warnings):

@@ -7,7 +7,7 @@ import copy
 import logging
 import math
 from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import PurePath
 
 from msgspec import structs
@@ -236,8 +236,8 @@ class Service:
     @property
     def _idle(self) -> list[bool]:
         """For each zone, whether its law has no say: it rests, or is driven by hand."""
-        pairs = zip(self.zones, self.resting, strict=True)
-        return [resting or zone.name in self.manual.patterns for zone, resting in pairs]
+        idle = {*self.zones_off, *self.pauses.zones, *self.manual.patterns}
+        return [zone.name in idle for zone in self.zones]
 
     def _keep_time(self, time_s: float) -> None:
         """Move the calendar on, and end what has had its time, even while a sensor is lost."""
@@ -260,7 +260,7 @@ class Service:
         aims_c = [*map(aim_of, in_force, view.temperatures_c)]
         self.guards.check(view, elapsed_s, self.applied, aims_c, on)
         self.machine.fire(Event.SENSOR_LOST if self.guards.blind else Event.SENSOR_BACK)
-        paused = any(self.resting) if self.commissioning else all(self.resting)
+        paused = (any if self.commissioning else all)(self.resting)
         self.machine.fire(Event.PAUSE if paused else Event.PAUSE_OVER)
 
     def _advance(self, view: View, elapsed_s: float) -> None:
@@ -423,6 +423,7 @@ class Service:
         return SAVE_ACCOUNTS_S if self.accounts.unsaved else math.inf
 
 
+@cache
 def short_name(law: str) -> str:
     """Without the folder of a law's file."""
     return PurePath(law).name
