@@ -9,6 +9,7 @@ import ctypes
 import os
 import sys
 import tempfile
+import uuid
 from pathlib import Path
 
 import acados
@@ -36,7 +37,7 @@ class Acados(Rival):
         posed, system, ocp = self.posed, self.system, AcadosOcp()
         state, effort = ca.SX.sym("x", system.size), ca.SX.sym("v")
         model, cost, limits, options = ocp.model, ocp.cost, ocp.constraints, ocp.solver_options
-        model.name = f"{type(self).__name__.lower()}{posed.steps}"
+        model.name = f"rival{uuid.uuid4().hex}"  # a loaded library's name cannot be used again
         model.x, model.u, model.disc_dyn_expr = state, effort, posed.advance(state, effort)
         error = posed.controlled(state)
         change = posed.move_weight_c * (effort - state[system.past.start])
@@ -54,6 +55,11 @@ class Acados(Rival):
             ocp.code_export_directory = folder
             self._solver = AcadosOcpSolver(ocp, verbose=False)
         self._aim_c = None
+
+    def decide(self, time_s, last, references):
+        efforts = super().decide(time_s, last, references)
+        self.compiled_times_s.append(self._solver.get_stats("time_tot").item())
+        return efforts
 
     def solve(self, state, asked) -> float:
         solver, steps = self._solver, self.posed.steps

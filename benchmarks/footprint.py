@@ -16,18 +16,18 @@ from benchmarks import do_mpc_alone
 from benchmarks.commands import THERMEDGE, measure, memory_mib
 from benchmarks.rigs import tables_of
 from benchmarks.rivals import Ipopt
-from benchmarks.step import LIMITS_C, rival_of, with_horizon
-from edge import load_controller
-from edge.model.bundle import shipped
+from benchmarks.step import controller_of, rival_of, with_horizon
 from firmware_sim.mosquitto import Mosquitto
 
 PIPE = subprocess.PIPE
 
 
 def do_mpc_footprint(folder: Path) -> tuple[float, float]:
-    ours = load_controller(shipped("heater"), **LIMITS_C)
+    bundle = with_horizon("heater", 30)
     posed = folder / "posed"
-    posed.write_bytes(pickle.dumps(tuple(rival_of(Ipopt, ours, with_horizon(30)).posed)))
+    posed.write_bytes(
+        pickle.dumps(tuple(rival_of(Ipopt, controller_of(bundle, "heater"), bundle).posed))
+    )
     began_s = time.perf_counter()
     command = [sys.executable, "-Wignore", "-P", do_mpc_alone.__file__, posed]
     with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True) as rival:

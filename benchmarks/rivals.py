@@ -19,24 +19,33 @@ from edge.learn.network import Network
 warnings.filterwarnings("ignore", category=FutureWarning, module="casadi")
 
 
+def _times(matrix, symbols):
+    """The product, with the matrix's zeros left out of the generated code."""
+    return ca.sparsify(ca.DM(matrix)) @ symbols
+
+
 class Rival(ModelLaw):
     def __init__(self, zones, model, tuning, network: Network) -> None:
         super().__init__(zones, model, tuning)
         self.times_s: list[float] = []
+        self.compiled_times_s: list[float] = []
+        """Less what its Python wrapper adds, if the solver says."""
         self.setpoint_c, zone = 0.0, zones[0]
         system, w = self.system, network.weights
         state, effort = ca.SX.sym("x", system.size), ca.SX.sym("v")
-        inputs = ca.DM(system.to_regressor) @ ca.vertcat(state, effort)
-        x = inputs - network.centre
-        units = ca.tanh(ca.DM(w.hidden @ network.hidden_features) @ x + w.hidden_bias)
-        change = ca.DM(w.linear @ network.linear_features) @ x + w.bias + ca.DM(w.output) @ units
+        inputs = _times(system.to_regressor, ca.vertcat(state, effort))
+        x = ca.vertcat(inputs, *model.dynamics.usual_signals) - network.centre
+        change = ca.DM(w.linear @ network.linear_features) @ x + w.bias
+        if w.hidden.size:
+            units = ca.tanh(ca.DM(w.hidden @ network.hidden_features) @ x + w.hidden_bias)
+            change += ca.DM(w.output) @ units
         residual = network.scale_c * change - ca.DM(system.jacobian) @ inputs
-        following = ca.DM(system.a) @ state + ca.DM(system.b) @ effort + ca.DM(system.e) @ residual
+        following = _times(system.a, state) + _times(system.b, effort) + _times(system.e, residual)
         controlled = ca.Function(
             "steered", [state], [state[0] + tuning.lead * (state[0] - state[1])]
         )
         after = ca.SX.sym("after", system.size)
-        # A heater cannot reach the lower barrier.
+        # No trial comes near the lower barrier.
         breach = (
             controlled(after) - (1 - BARRIER_RATE) * controlled(state) - BARRIER_RATE * zone.max_c
         )

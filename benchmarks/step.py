@@ -1,12 +1,14 @@
-"""`controller.step` as shipped, against acados, do-mpc and IPOPT, on the simulated hotplate.
+"""`controller.step` as shipped, against acados, do-mpc and IPOPT, on the simulated rigs.
 
-benchmarks/acados_rival.py says what acados needs.
+With no HORIZONS, each bundle keeps its own. benchmarks/acados_rival.py says what acados needs.
 """
 
 import pkgutil
 import random
 import tempfile
 import time
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import click
 import numpy as np
@@ -21,10 +23,10 @@ from edge.control.actuator import effort_at
 from edge.learn.fit import NETWORK_FILE
 from edge.learn.network import Network
 from edge.model.bundle import Bundle, load_bundle, shipped
-from firmware_sim.plants import Heater
+from firmware_sim.plants import build_plant
 
-SETPOINTS_C, HOLD = (50, 52, 80, 70, 88), 150
-LIMITS_C = {"min_c": 0, "max_c": 90}
+HOLD, LOAD_FROM = 150, 110
+"""In periods: each setpoint's time, and when within it the load comes."""
 RIVALS = {
     "acados": "benchmarks.acados_rival:Acados",
     "acados-hpipm": "benchmarks.acados_rival:AcadosHpipm",
@@ -33,67 +35,99 @@ RIVALS = {
 }
 
 
-def closed_loop(controller: Controller, bundle: Bundle) -> tuple[Floats, list[float]]:
-    """The MPC's own cost by the probe's true temperature, and each step's time.
-
-    The cost is summed over the run, and over the second half of each hold, where the load steps.
-    """
-    dynamics, plant, noise = bundle.manifest.model, Heater(), random.Random(1)
-    cost, effort, times_s = np.zeros(2), 0.0, []
-    for step, setpoint_c in enumerate(np.repeat(SETPOINTS_C, HOLD).tolist()):
-        plant.load_w = -4 * (step % HOLD > 110)
-        before_c = plant.probes_c[0]
-        reading_c = round(16 * noise.gauss(before_c, 0.01)) / 16
-        began_s = time.perf_counter()
-        drive = controller.step(reading_c, setpoint_c)
-        times_s.append(time.perf_counter() - began_s)
-        plant.advance(controller.period_s, [drive])
-        controlled_c = plant.probes_c[0] + dynamics.tuning.lead * (plant.probes_c[0] - before_c)
-        last, effort = effort, effort_at(dynamics.curves[0], drive)
-        misses_c = controlled_c - setpoint_c, dynamics.tuning.move_weight_c * (effort - last)
-        cost[: 1 + (step % HOLD >= HOLD / 2)] += np.square(misses_c).sum()
-    return cost, times_s
+class Trial(NamedTuple):
+    setpoints_c: tuple[float, ...]
+    max_c: float
+    load_w: float
+    step_c: float
 
 
-def with_horizon(horizon: int) -> Bundle:
-    bundle = load_bundle(shipped("heater"))
+TRIALS = {
+    "heater": Trial((50, 52, 80, 70, 88), max_c=90, load_w=-4, step_c=1 / 16),
+    "tec": Trial((18, 19, 35, 25, 39), max_c=40, load_w=-2, step_c=1 / 128),
+    "room": Trial((19, 19.5, 22, 20, 23.5), max_c=24, load_w=-150, step_c=0.01),
+}
+"""By shipped bundle. Each saturates the drive both ways, and ends near its limit."""
+
+
+def closed_loop(
+    controller: Controller, bundle: Bundle, kind: str, rounds: int
+) -> Iterator[tuple[Floats, Floats]]:
+    """For each hold: the MPC's own cost by the probe's true temperature, and the time, by step."""
+    trial, dynamics = TRIALS[kind], bundle.manifest.model
+    plant, noise, effort = build_plant(kind, {}), random.Random(1), 0.0
+    for setpoint_c in trial.setpoints_c * rounds:
+        costs, times_s = np.zeros((2, HOLD))
+        for step in range(HOLD):
+            plant.load_w = trial.load_w * (step > LOAD_FROM)
+            before_c = plant.probes_c[0]
+            reading_c = round(noise.gauss(before_c, 0.01) / trial.step_c) * trial.step_c
+            began_s = time.perf_counter()
+            drive = controller.step(reading_c, setpoint_c)
+            times_s[step] = time.perf_counter() - began_s
+            plant.advance(controller.period_s, [drive])
+            controlled_c = plant.probes_c[0] + dynamics.tuning.lead * (plant.probes_c[0] - before_c)
+            last, effort = effort, effort_at(dynamics.curves[0], drive)
+            move_c = dynamics.tuning.move_weight_c * (effort - last)
+            costs[step] = (controlled_c - setpoint_c) ** 2 + move_c**2
+        yield costs, times_s
+
+
+def with_horizon(kind: str, horizon: int | None) -> Bundle:
+    bundle = load_bundle(shipped(kind))
     model = bundle.manifest.model
-    assert model.hidden_units, "the network must be active"
-    model = structs.replace(model, tuning=structs.replace(model.tuning, horizon=horizon))
+    tuning = structs.replace(model.tuning, horizon=horizon or model.tuning.horizon)
+    model = structs.replace(model, tuning=tuning)
     return Bundle(structs.replace(bundle.manifest, model=model), bundle.files)
 
 
-def rival_of(kind: type, ours: Controller, bundle: Bundle):
+def controller_of(bundle: Bundle, kind: str) -> Controller:
+    with tempfile.TemporaryDirectory() as folder:
+        bundle.save(folder)
+        return load_controller(folder, min_c=0, max_c=TRIALS[kind].max_c)
+
+
+def rival_of(rival: type, ours: Controller, bundle: Bundle):
     mpc, dynamics = ours.law.primary, bundle.manifest.model
     network = Network.from_bytes(bundle.files[NETWORK_FILE], dynamics)
-    return kind(mpc.zones, mpc.model, dynamics.tuning, network)
+    return rival(mpc.zones, mpc.model, dynamics.tuning, network)
+
+
+def race(name: str, bundle: Bundle, kind: str, rounds: int) -> dict[str, str]:
+    """The two take turns, a hold each, so that a change in the machine's pace meets both."""
+    ours = controller_of(bundle, kind)
+    rival = rival_of(pkgutil.resolve_name(RIVALS[name]), ours, bundle)
+    loops = [closed_loop(c, bundle, kind, rounds) for c in (ours, Controller(rival, rival.zones))]
+    (costs, times_s), (their_costs, _) = np.moveaxis([*zip(*loops, strict=True)], 0, 2)
+    both_us = 1e6 * np.array([times_s.ravel(), rival.times_s])
+    own_us, their_us = np.quantile(both_us, [0.5, 0.99], axis=1).T
+    compiled_us = 1e6 * np.median(rival.compiled_times_s or rival.times_s)
+    settled = np.s_[:, HOLD // 2 :]
+    return {
+        "median, p99 µs": f"{their_us[0]:.0f}, {their_us[1]:.0f}",
+        "ours": f"{own_us[0]:.0f}, {own_us[1]:.0f}",
+        "median ratio": f"{their_us[0] / own_us[0]:.1f}",
+        "less its wrapper": f"{compiled_us / own_us[0]:.1f}" if rival.compiled_times_s else "",
+        "p99 ratio": f"{their_us[1] / own_us[1]:.1f}",
+        "our cost": f"{costs.sum() / their_costs.sum() - 1:+.2%}",
+        "in second halves": f"{costs[settled].sum() / their_costs[settled].sum() - 1:+.2%}",
+    }
 
 
 @click.command(help=__doc__)
 @click.argument("horizons", nargs=-1, type=int)
 @click.option("--rival", "names", multiple=True, type=click.Choice(list(RIVALS)), help="Or all.")
+@click.option("--bundle", "kinds", multiple=True, type=click.Choice(list(TRIALS)), help="Or all.")
+@click.option("--rounds", default=8, help="Of the five setpoints.")
 @threadpool_limits.wrap(limits=1)
-def main(horizons: tuple[int, ...], names: tuple[str, ...]) -> None:
-    for horizon in horizons or (10, 30, 60, 120):
-        with tempfile.TemporaryDirectory() as folder:
-            (bundle := with_horizon(horizon)).save(folder)
-            controllers = [load_controller(folder, **LIMITS_C) for _ in names or RIVALS]
-        rows = {}
-        for name, ours in zip(names or RIVALS, controllers, strict=True):
-            rival = rival_of(pkgutil.resolve_name(RIVALS[name]), ours, bundle)
-            cost, times_s = closed_loop(ours, bundle)  # just before each rival, for a fair ratio
-            their_cost = closed_loop(Controller(rival, ["main"]), bundle)[0]
-            own_us, their_us = 1e6 * np.quantile([times_s, rival.times_s], [0.5, 0.99], axis=1).T
-            rows[name] = {
-                "median, p99 µs": f"{their_us[0]:.0f}, {their_us[1]:.0f}",
-                "ours": f"{own_us[0]:.0f}, {own_us[1]:.0f}",
-                "median ratio": f"{their_us[0] / own_us[0]:.1f}",
-                "p99 ratio": f"{their_us[1] / own_us[1]:.1f}",
-                "our cost": f"{cost[0] / their_cost[0] - 1:+.2%}",
-                "in the holds": f"{cost[1] / their_cost[1] - 1:+.2%}",
-            }
-        print(f"Horizon {horizon}")
-        echo_table(rows)
+def main(horizons: tuple[int, ...], names: tuple[str, ...], kinds: tuple[str, ...], rounds: int):
+    for kind in kinds or TRIALS:
+        for horizon in horizons or (None,):
+            bundle = with_horizon(kind, horizon)
+            rows = {name: race(name, bundle, kind, rounds) for name in names or RIVALS}
+            model = bundle.manifest.model
+            print(f"{kind}: horizon {model.tuning.horizon}, {model.hidden_units} hidden units")
+            echo_table(rows)
 
 
 if __name__ == "__main__":
