@@ -100,6 +100,8 @@ class Zone:
 
     def drive_range(self, drive: float, elapsed_s: float) -> tuple[float, float]:
         """The lowest and highest drive allowed `elapsed_s` after `drive`."""
+        if self.slew_per_s == math.inf:
+            return self.min_drive, self.max_drive
         start = min(max(drive, self.min_drive), self.max_drive)
         move = self.slew_per_s * elapsed_s
         return max(self.min_drive, start - move), min(self.max_drive, start + move)

@@ -39,7 +39,9 @@ class Mpc(ModelLaw):
         ]
         self._slew_limited = math.isfinite(min(slews))
         self.qp = Qp(horizon, self.system, efforts, [(z.min_c, z.max_c) for z in zones], slews)
-        self._shifted_regressors = (horizon.regressors @ horizon.shift).reshape(-1, horizon.size)
+        plan = slice(horizon.parts.moves.stop)  # no regressor depends on the rest of z
+        self._plan = self.parameters.vector[plan]
+        self._shifted_regressors = np.vstack(horizon.regressors @ horizon.shift[:, plan])
         self._ahead_s = self.period_s * (np.arange(len(self._targets_c)) + 1.0)
         self._ahead_s += self.period_s * self.system.layout.delay
         self._cached_references: Sequence[Reference] = ()
@@ -84,7 +86,7 @@ class Mpc(ModelLaw):
                 return efforts
         # If the planner has failed, the setpoint keeps within the bounds.
         self.economic, self.estimator.other_gain = False, None
-        planned = self._shifted_regressors.dot(self.parameters.vector)
+        planned = self._shifted_regressors.dot(self._plan)
         self.follow_plan(planned.reshape(self.horizon.steps, -1))
         if changed:
             self._set_targets(time_s, references)

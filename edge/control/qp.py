@@ -73,7 +73,6 @@ class Solver:
         """ξ, for its linear term, or None if OSQP did not converge."""
         self._osqp.update(q=linear)
         result = self._osqp.solve(raise_error=False)
-        self.info = result.info
         if result.info.status_val in _USABLE:
             return result.x
         self._osqp.warm_start(np.zeros_like(result.x), np.zeros_like(result.y))
