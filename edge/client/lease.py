@@ -28,6 +28,8 @@ class Lease:
         threading.Thread(target=self._renew, daemon=True).start()
 
     def take(self, command: Command) -> None:
+        if self._closed.is_set():
+            raise Unreachable("The connection is closed, so nothing was sent. Connect again.")
         self._asked = True
         order(self._link, structs.replace(command, holder=self.holder, lease_s=self._lease_s))
         self.taken = True
@@ -46,7 +48,10 @@ class Lease:
         return held
 
     def close(self) -> None:
-        self._closed.set()
+        """For good: with no renewals, nothing more may be switched on."""
+        if not self._closed.is_set():
+            self._closed.set()
+            self.release()
 
     def _renew(self) -> None:
         while not self._closed.wait(self._lease_s / RENEWALS):

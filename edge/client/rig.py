@@ -97,6 +97,8 @@ class RunningRig:
 
     def set(self, setpoint_c: float, zone: str | None = None, law: str | None = None) -> None:
         """Switch on, and hold this temperature."""
+        if setpoint_c is None:  # as from a lost sensor; a command would keep the old setpoint
+            raise Refused("None is no setpoint.")
         switch = {"zone_mode" if zone else "mode": "on"}
         self.command(setpoint_c=setpoint_c, zone=zone, law=law, preset="hold", **switch)
 
@@ -149,7 +151,7 @@ class RunningRig:
         first = self.status()
         for snapshot in self._while_on(first):
             watch(snapshot)
-            if snapshot.time_s >= first.time_s + for_s:
+            if not snapshot.time_s < first.time_s + for_s:
                 return
         raise explain_ending(self.status())
 
@@ -204,8 +206,6 @@ class RunningRig:
         with contextlib.closing(self._link), contextlib.suppress(Unreachable):
             if self._lease:
                 self._lease.close()
-                self.release()
-                self._lease = None
 
     def _abandon(self) -> None:
         with contextlib.suppress(Unreachable):

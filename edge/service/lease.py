@@ -30,11 +30,16 @@ class Lease:
         """Whoever else says what the rig should do takes over from the holder."""
         if command.lease_s is not None:
             self.holder, self._ends_s = command.holder, time.monotonic() + command.lease_s
-        elif command.mode or command.program or command.preset or command.setpoint_c is not None:
+        elif _directs(command):
             self.end()
 
     def end(self) -> None:
         self.holder = None
+
+
+def _directs(command: Command) -> bool:
+    aims = command.mode, command.program, command.preset, command.setpoint_c
+    return any(aim is not None for aim in aims) or command.program_action == "end"
 
 
 def changes_of(command: Command) -> Command:

@@ -2,9 +2,10 @@
 
 import pytest
 
-from edge.client.errors import Faulted, Interrupted, Refused
+from edge.client.errors import Faulted, Interrupted, Refused, Unreachable
 from edge.client.rig import RunningRig
 from edge.learn.logs import read_logs
+from edge.messages import Command
 from edge.service.commands import obey
 from edge.service.snapshot import take_snapshot
 from tests.rigs import HEATER_PID
@@ -69,6 +70,27 @@ def test_one_zone_is_driven_while_the_other_holds(connect):
     assert {0.5, 0.25} <= set(recording.columns["drive"])
     assert [zone.switched_off for zone in rig.status().zones] == [False, True]
     assert rig.release() and not any(s.drive for s in list(rig.samples(5, held))[2:])
+
+
+def test_nothing_switches_on_after_the_close_or_with_no_setpoint(connect):
+    with connect("heater") as rig:
+        rig.set(40)
+        rig.off()
+        with pytest.raises(Refused):
+            rig.set(None)
+    with pytest.raises(Unreachable, match="closed"):
+        rig.set(50)
+    assert rig.read().mode == "off"
+
+
+def test_a_program_that_a_person_stops_is_not_done(start, closed_later):
+    link = VirtualLink(start("heater"))
+    rig = closed_later(RunningRig(link, leave_on=False))
+    rig.command(program="bake")
+    rig.wait(5)
+    link.command(Command(program_action="end"))
+    with pytest.raises(Interrupted, match="taken the rig over"):
+        rig.wait_until_done()
 
 
 @pytest.mark.parametrize(
