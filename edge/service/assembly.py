@@ -15,10 +15,15 @@ from edge.hardware.pin_map import lines_of
 from edge.hardware.process_link import ProcessKeeper
 from edge.hardware.sampler import InlineSampler, Sampler, ThreadedSampler
 from edge.service.plugs import PlugMap
+from edge.service.recorder import row_interval_s
 from edge.service.service import Service
 from edge.storage.history import last_unix_s
 from edge.storage.paths import RigPaths
 from edge.storage.state import load_state
+
+ROWS_BETWEEN_RUNS = 10
+"""A simulated plant starts each run afresh, so the history needs a gap there, or a fit would learn
+from the jump. A log is cut where 4.5 rows are missing, and a fast run's rows are twice as long."""
 
 
 class Running(NamedTuple):
@@ -39,7 +44,7 @@ def open_service(
     """However the block ends, the outputs go off.
 
     On a virtual clock, a longer `tick_s` saves time, and no sensor is read more often.
-    Its wall clock starts at `start_unix_s`, or now, or where a faster run left off.
+    Its wall clock starts at `start_unix_s`, or now, or after the end of a faster run.
     """
     usual_tick_s, tick_s = rig.tick_s, tick_s or rig.tick_s
     if tick_s > usual_tick_s:
@@ -55,7 +60,7 @@ def open_service(
             keeper = LocalKeeper(rig.outputs, rig.zone_names, board, paths.folder)
             keeper.expiry_s += tick_s - usual_tick_s
             sampler, pass_time = InlineSampler(rig.sensors, board, rig.windows), keeper.advance
-            began_unix_s = (start_unix_s or _after_the_last_run(paths, tick_s)) - board.now()
+            began_unix_s = (start_unix_s or _after_the_last_run(rig, paths)) - board.now()
             wall = lambda: began_unix_s + board.now()  # noqa: E731
         else:
             plugs, inputs = PlugMap.of(rig), rig.input_pins
@@ -76,6 +81,7 @@ def open_service(
         yield Running(service, sampler, pass_time)
 
 
-def _after_the_last_run(paths: RigPaths, tick_s: float) -> float:
-    ended_unix_s = max(last_unix_s(paths.history) + tick_s, load_state(paths.state, 0).alive_unix_s)
-    return max(time.time(), ended_unix_s)
+def _after_the_last_run(rig: Rig, paths: RigPaths) -> float:
+    gap_s = ROWS_BETWEEN_RUNS * max(row_interval_s(rig), rig.tick_s)
+    saved_unix_s = load_state(paths.state, 0).alive_unix_s
+    return max(time.time(), last_unix_s(paths.history) + gap_s, saved_unix_s)

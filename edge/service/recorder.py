@@ -25,12 +25,16 @@ MAX_EVENT_CHARACTERS = 500
 _NO_FIGURES = str.maketrans("", "", "0123456789+-")
 
 
+def row_interval_s(rig: Rig) -> float:
+    return min(zone.respond_s for zone in rig.zones) / ROWS_IN_A_RESPONSE
+
+
 class Recorder:
     def __init__(self, rig: Rig, history: History, clock: LocalTime, accounts: Accounts) -> None:
         self._history, self._clock, self._accounts = history, clock, accounts
         self._zones = rig.zone_names
         self._inners = {sensor.zone: INNER + sensor.name for sensor in rig.with_role("inner")}
-        self._interval_s = min(zone.respond_s for zone in rig.zones) / ROWS_IN_A_RESPONSE
+        self._interval_s = row_interval_s(rig)
         self._open: list[Row] = []
         self._said: dict[EventKind, str | None] = {}
         self._warnings: dict[str, str] = {}
@@ -69,6 +73,8 @@ class Recorder:
 
     def note(self, kind: EventKind, text: str) -> None:
         self._history.note(Event(self._clock.unix_s, kind, text[:MAX_EVENT_CHARACTERS]))
+        if kind == "fault":  # a warning that has become the fault has not ended
+            self._warnings.pop(_subject_of(text), None)
 
     def note_change(self, kind: EventKind, text: str | None) -> None:
         if text != self._said.get(kind):
@@ -79,10 +85,10 @@ class Recorder:
                 self.note(kind, text)
 
     def note_warnings(self, warnings: Sequence[str]) -> None:
-        """As each comes and goes. New figures, or a new cause after its colon, make no new one."""
+        """As each comes and goes."""
         if not (warnings or self._warnings):
             return
-        standing = {text.partition(":")[0].translate(_NO_FIGURES): text for text in warnings}
+        standing = {_subject_of(text): text for text in warnings}
         for key, text in (self._warnings | standing).items():
             if (key in standing) != (key in self._warnings):
                 self.note("warning", text if key in standing else f"No longer: {text}")
@@ -134,6 +140,11 @@ class Recorder:
             for row, given in zip(self._open, self._given, strict=False)
         ]
         self._history.add(time.monotonic(), rows)
+
+
+def _subject_of(warning: str) -> str:
+    """New figures, or a new cause after its colon, make no new warning."""
+    return warning.partition(":")[0].translate(_NO_FIGURES)
 
 
 @functools.cache

@@ -5,10 +5,12 @@ import time
 import pytest
 
 from edge.errors import InputError
+from edge.learn.logs import read_logs
 from edge.messages import Command
 from edge.service import lease, resumption
 from edge.service.runner import Runner
 from edge.service.snapshot import take_snapshot
+from edge.storage.export import write_csv
 from edge.storage.history import read_events, read_history
 
 RESUMING = {"control": {"resume_within_s": 300}}
@@ -119,6 +121,16 @@ def test_the_history_tells_what_ran_and_a_restarted_run_comes_after_the_last(sta
     assert (said["law"], said["command"]) == ("mpc", '{"setpoint_c":50,"mode":"on"}')
     assert said["model"] == f"model-{rig.service.models.bundle.identity[:8]}"
     assert "is lost" in said["fault"]
+    assert not any("No longer: The sensor" in event.text for event in read_events(paths.history))
+
+
+def test_a_fit_never_sees_the_jump_from_one_simulated_run_to_the_next(start, paths):
+    for _ in range(2):
+        list((rig := start("heater", 60)).play(100))
+    rig.service.history.flush_soon().result()
+    with (log := paths.folder / "log.csv").open("w") as out:
+        write_csv(out, paths.history, None, None)
+    assert len(read_logs([log]).records) == 2
 
 
 def test_the_history_says_when_a_sensor_was_lost_and_when_it_was_back(start, paths):
