@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import pytest
@@ -76,6 +77,25 @@ def start(paths):
 def closed_later():
     with ExitStack() as stack:
         yield lambda thing: stack.enter_context(closing(thing))
+
+
+@pytest.fixture
+def side_by_side(program, tmp_path_factory):
+    """Run trials that mostly wait at the same time, each with a folder, a broker and a listener."""
+
+    def run(trial, folder):
+        with (
+            Mosquitto(folder, program=program("mosquitto")) as broker,
+            closing(Listener(settings_for(broker))) as listener,
+        ):
+            trial(folder, broker, listener.ready())
+
+    def side_by_side(*trials):
+        folders = [tmp_path_factory.mktemp("trial") for _ in trials]
+        with ThreadPoolExecutor(len(trials)) as pool:
+            list(pool.map(run, trials, folders))
+
+    return side_by_side
 
 
 @pytest.fixture

@@ -3,6 +3,8 @@
 import json
 import subprocess
 import time
+from contextlib import closing
+from functools import partial
 
 import psutil
 import pytest
@@ -42,10 +44,8 @@ def heat(bench, listener):
     return service
 
 
-def test_losing_the_broker_or_the_service_ends_with_the_plug_off(
-    tmp_path, spawn, mosquitto, listener, closed_later
-):
-    bench = Bench(write_room(tmp_path, mosquitto), spawn)
+def lose_the_broker_and_then_the_service(spawn, folder, mosquitto, listener):
+    bench = Bench(write_room(folder, mosquitto), spawn)
     service = heat(bench, listener)
     assert bench.seconds_to_off(mosquitto.stop) < EXPIRY_S + 0.5
     assert "heater (plug): silent" in thermedge("status", *bench.flags)
@@ -53,15 +53,13 @@ def test_losing_the_broker_or_the_service_ends_with_the_plug_off(
     until(lambda: bench.truth()[-1][2] == 1)
     assert bench.seconds_to_off(service.kill) < 1.5  # by the keeper, before the timer
     assert not any(message.topic.startswith("cmnd/") for message in listener.heard)
-    late = closed_later(Listener(settings_for(mosquitto)))
-    until(lambda: late.payloads("/availability"))
+    with closing(Listener(settings_for(mosquitto))) as late:
+        until(lambda: late.payloads("/availability"))
     assert not any(message.retained and "/cmnd/" in message.topic for message in late.heard)
 
 
-def test_a_hung_service_or_losing_the_whole_machine_ends_with_the_plug_off(
-    tmp_path, spawn, mosquitto, listener
-):
-    bench = Bench(write_room(tmp_path, mosquitto, format="shelly"), spawn)
+def hang_the_service_and_then_lose_the_machine(spawn, folder, mosquitto, listener):
+    bench = Bench(write_room(folder, mosquitto, format="shelly"), spawn)
     service = psutil.Process(heat(bench, listener).pid)
     assert bench.seconds_to_off(service.suspend) < 3.2
     service.resume()
@@ -99,20 +97,29 @@ class Device:
         return self.plug.on
 
 
-def test_with_no_gpio_it_runs_and_a_lost_link_ends_with_the_plug_off(
-    tmp_path, spawn, mosquitto, listener, closed_later
-):
+def run_with_no_gpio_and_lose_the_link(spawn, folder, mosquitto, listener):
     zigbee = {"format": "zigbee2mqtt", "topic": "zigbee2mqtt/heater"}
-    device = closed_later(Device(mosquitto, **zigbee))
-    spawn(
-        "run", write_room(tmp_path, mosquitto, **zigbee), "--setpoint", 25, stderr=subprocess.PIPE
+    rig = write_room(folder, mosquitto, **zigbee)
+
+    def latest():
+        return listener.decoded("/telemetry")[-1]
+
+    with closing(Device(mosquitto, **zigbee)) as device:
+        spawn("run", rig, "--setpoint", 25, stderr=subprocess.PIPE)
+        until(lambda: listener.payloads("/telemetry"))
+        listener.publish("zigbee2mqtt/desk", b'{"temperature": 12}')
+        until(lambda: device.is_on() and latest()["plugs"][0]["timer_tested"])
+        device.faults.add("link-lost")
+        until(lambda: not device.is_on(), EXPIRY_S + 0.5)
+        until(lambda: "stopped answering" in str(latest()["warnings"]))
+
+
+def test_whatever_is_lost_the_plug_ends_off(spawn, side_by_side):
+    side_by_side(
+        partial(lose_the_broker_and_then_the_service, spawn),
+        partial(hang_the_service_and_then_lose_the_machine, spawn),
+        partial(run_with_no_gpio_and_lose_the_link, spawn),
     )
-    until(lambda: listener.payloads("/telemetry"))
-    listener.publish("zigbee2mqtt/desk", b'{"temperature": 12}')
-    until(lambda: device.is_on() and listener.decoded("/telemetry")[-1]["plugs"][0]["timer_tested"])
-    device.faults.add("link-lost")
-    until(lambda: not device.is_on(), EXPIRY_S + 0.5)
-    until(lambda: "stopped answering" in str(listener.decoded("/telemetry")[-1]["warnings"]))
 
 
 @pytest.mark.parametrize("output", [{}, {"format": "esphome", "topic": "den/switch/heater"}])

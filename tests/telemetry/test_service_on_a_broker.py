@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -20,12 +21,10 @@ def mqtt(broker, **more):
     return {"host": broker.host, "port": broker.port, **more}
 
 
-def test_a_frozen_restarted_or_flooded_broker_changes_no_drive(
-    tmp_path, spawn, mosquitto, listener
-):
+def flood_freeze_and_restart_the_broker(spawn, folder, mosquitto, listener):
     where = "thermedge/v1/rig-sim/command"
     listener.publish(where, b'{"mode": "off"}', retain=True)
-    bench = Bench(write_rig(tmp_path, mqtt=mqtt(mosquitto, commands=True)), spawn)
+    bench = Bench(write_rig(folder, mqtt=mqtt(mosquitto, commands=True)), spawn)
     bench.heat()
     seen = len(bench.truth())
     until(lambda: listener.payloads("telemetry"))
@@ -47,21 +46,28 @@ def test_a_frozen_restarted_or_flooded_broker_changes_no_drive(
     until(lambda: bench.truth()[-1][2] == 0)
 
 
-def test_a_node_on_the_broker_runs_the_rig_and_check_refuses_a_slow_one(tmp_path, spawn, mosquitto):
+def check_a_slow_node_and_lose_a_quick_one(spawn, folder, mosquitto, _):
     changes = {"mqtt": mqtt(mosquitto), "sim": {"radio": {"interval_s": 0.5}}}
-    bench = Bench(write_rig(tmp_path, sensors=[NODE], **changes), spawn)
-    write_rig(tmp_path, sensors=[NODE | {"stale_s": 0.6}], **changes)
+    bench = Bench(write_rig(folder, sensors=[NODE], **changes), spawn)
+    write_rig(folder, sensors=[NODE | {"stale_s": 0.6}], **changes)
     done = subprocess.run(
         [*COMMAND, "check", *map(str, bench.flags)], capture_output=True, text=True
     )
     assert "TelePeriod" in done.stdout
     assert done.returncode == 2
 
-    write_rig(tmp_path, sensors=[NODE], **changes)
+    write_rig(folder, sensors=[NODE], **changes)
     bench.heat()
     until(lambda: (bench.folder / "display.json").exists())
     mosquitto.stop()
     until(lambda: bench.truth()[-1][2] == 0)
+
+
+def test_a_brokers_trouble_changes_the_drive_only_of_a_rig_whose_node_needs_it(spawn, side_by_side):
+    side_by_side(
+        partial(flood_freeze_and_restart_the_broker, spawn),
+        partial(check_a_slow_node_and_lose_a_quick_one, spawn),
+    )
 
 
 def test_the_shipped_configuration_gives_each_role_only_its_topics(tmp_path, program, closed_later):
