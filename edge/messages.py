@@ -152,6 +152,8 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     sensors: tuple[SensorReport, ...]
     plugs: tuple[PlugReport, ...] = ()
     windows: tuple[WindowReport, ...] = ()
+    blind: bool = False
+    """A sensor is lost without which nothing is driven: a zone's last, or one for a limit."""
     fault: FaultReport | None = None
     warnings: tuple[str, ...] = ()
     program: str | None = None

@@ -72,6 +72,7 @@ def take_snapshot(
             WindowReport(name=watch.window.name, zone=watch.window.zone, open=watch.open)
             for watch in service.pauses.windows
         ),
+        blind=service.guards.blind,
         fault=state.fault,
         warnings=(*warnings_of(service), *filter(None, [link_warning])),
         program=run.program.name if run else None,
@@ -128,6 +129,7 @@ def _zones(service: Service) -> Iterator[ZoneReport]:
     for index, (table, zone) in enumerate(zip(service.rig.zones, service.zones, strict=True)):
         value_c = view.temperatures_c[index] if view else math.nan
         pattern = service.manual.patterns.get(zone.name)
+        unseen = service.guards.blind or math.isnan(value_c)
         yield ZoneReport(
             name=zone.name,
             temperature_c=None if math.isnan(value_c) else value_c,
@@ -140,7 +142,7 @@ def _zones(service: Service) -> Iterator[ZoneReport]:
             can_cool=zone.min_drive < 0,
             asked=service.asked[index] if scheduler else 0.0,
             applied=service.applied[index],
-            stable=service.setpoints.stable(index) and not (pattern or math.isnan(value_c)),
+            stable=service.setpoints.stable(index) and not (pattern or unseen),
             switched_off=mode == "on" and zone.name in service.state.zones_off,
             paused=mode != "off" and zone.name in service.pauses.zones,
             forecast_c=forecasts_c[index],

@@ -29,19 +29,23 @@ class CommandQueue:
         self._tick_s = 0.0
         self._timely_from_s = -math.inf
 
-    def serve(self, obey: Callable[[Command], Answer]) -> None:
-        """A command with no expiry of its own is refused if it waited through a stall."""
+    def serve(self, obey: Callable[[Command], Answer]) -> int:
+        """Returns how many were answered.
+
+        A command with no expiry of its own is refused if it waited through a stall.
+        """
         now_s = time.monotonic()
         tick_s = 0.0 if self._served_s is None else now_s - self._served_s
         if tick_s > self._tick_s + STALL_S:
             self._timely_from_s = now_s + DRAIN_S
         self._served_s, self._tick_s = now_s, tick_s
-        for _ in range(len(self._waiting)):
+        for _ in range(count := len(self._waiting)):
             arrived_s, tagged = self._waiting.popleft()
             command = msgspec.convert(tagged, Command, from_attributes=True)
             exempt = command.expires_unix_s or "off" in (command.mode, command.zone_mode)
             timely = exempt or arrived_s >= self._timely_from_s
             self._answer(tagged.id, obey(command) if timely else Answer(False, LATE))
+        return count
 
     def on_message(self, message: Message) -> None:
         if message.retained or not message.payload:  # an old command, or one being cleared

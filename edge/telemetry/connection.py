@@ -25,6 +25,7 @@ LONGEST_RETRY_S = 5
 GOODBYE_S = 1.0
 MAX_MESSAGE_BYTES = 64 * 1024
 MAX_UNSENT = 256
+UNANSWERED = "has not answered yet"
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ class Connection:
         will: Message | None = None,
         on_connect: Callable[[], None] = lambda: None,
     ) -> None:
-        self.problem: str | None = "has not answered yet"
+        self.problem: str | None = UNANSWERED
         """What is wrong, in words that follow "the broker"; None while connected."""
         self._settings = settings
         self._greet = on_connect
@@ -126,7 +127,8 @@ class Connection:
                         log.exception("A message on %r could not be handled.", message.topic)
 
     def _report(self, problem: str | None) -> None:
-        if problem != self.problem:
+        """A broker that answers at the first try is no news."""
+        if problem != self.problem and (problem or self.problem != UNANSWERED):
             level = logging.WARNING if problem else logging.INFO
             log.log(level, "The broker at %s:%d %s.", *self._settings.address, problem or "is up")
         self.problem = problem

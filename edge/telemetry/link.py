@@ -78,7 +78,8 @@ class Link:
         """Hand over the commands and forecasts that wait, on the caller's thread."""
         self._claim.remind()
         if self._claim.rank is Rank.HOLDER:
-            self._commands.serve(obey)
+            if self._commands.serve(obey):
+                self._telemetry_due_s = -math.inf  # whoever asked is waiting to see the result
             self._forecasts.serve(foresee)
 
     def publish(self, snapshot: Snapshot) -> None:
@@ -159,5 +160,5 @@ def _standing(snapshot: Snapshot) -> object:
     zones = [(zone.switched_off, zone.paused, zone.following) for zone in snapshot.zones]
     program = snapshot.program, snapshot.program_paused
     lost = [sensor.stale for sensor in snapshot.sensors]
-    rig = snapshot.mode, snapshot.law, snapshot.fault, snapshot.holder
+    rig = snapshot.mode, snapshot.law, snapshot.blind, snapshot.fault, snapshot.holder
     return rig, program, setpoints, zones, lost

@@ -21,8 +21,8 @@ class PacedRig:
         self.scenario = self._stack.enter_context(open_scenario(rig, paths))
         self.service = self.scenario.service
         archive = {"history": self.service.history.query, "report": paths.report}
-        self._link = Link(settings, rig.name, simulated=True, **archive)
-        self._stack.callback(self._link.close)
+        self.link = Link(settings, rig.name, simulated=True, **archive)
+        self._stack.callback(self.link.close)
         self._thread = threading.Thread(target=self._tick)
         self._thread.start()
 
@@ -37,7 +37,7 @@ class PacedRig:
 
     def snapshot(self):
         with self.held:
-            return take_snapshot(self.service)
+            return take_snapshot(self.service, link_warning=self.link.warning)
 
     def close(self):
         self._ended.set()
@@ -47,6 +47,6 @@ class PacedRig:
     def _tick(self):
         while not self._ended.wait(0.1):
             with self.held:
-                self._link.serve(partial(obey, self.service), partial(foresee, self.service))
+                self.link.serve(partial(obey, self.service), partial(foresee, self.service))
                 self.play(0.01)
-                self._link.publish(self.snapshot())
+                self.link.publish(self.snapshot())

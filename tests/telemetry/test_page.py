@@ -1,5 +1,11 @@
-"""The page in Chromium, at a phone's width, against real services and Mosquitto."""
+"""The page at a phone's width, against real services and Mosquitto.
 
+It runs in Chromium, or with THERMEDGE_BROWSER=firefox-esr in Firefox. That needs a Playwright of
+its own age: 1.62 drives Firefox 153, and 1.66 does not.
+"""
+
+import csv
+import os
 import re
 import subprocess
 import time
@@ -9,6 +15,8 @@ import pytest
 
 from edge.config.simulation import Fault
 from edge.messages import Account, Bounds, FaultReport, LearningReport, Past, SensorReport
+from edge.storage.history import read_history
+from edge.telemetry import remote
 from edge.telemetry.dashboard.server import serve_dashboard
 from tests.rigs import HEATER_PID, make_rig, tables_of
 from tests.telemetry.paced import PacedRig
@@ -24,7 +32,11 @@ WIDTH = 390
 def browser(program):
     playwright.expect.set_options(timeout=30_000)
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program("chromium"))
+        path = program(name := os.environ.get("THERMEDGE_BROWSER", "chromium"))
+        if "firefox" in name:  # this channel drives one that Playwright has not patched
+            yield driver.firefox.launch(channel="moz-firefox", executable_path=path)
+        else:
+            yield driver.chromium.launch(executable_path=path)
 
 
 @pytest.fixture
@@ -33,9 +45,8 @@ def page(browser):
         viewport={"width": WIDTH, "height": 800}, locale="en-GB", timezone_id="UTC"
     )
     page.expect = lambda selector: playwright.expect(page.locator(selector))
-    page.sent, errors = [], []
-    page.on("request", lambda r: "api/command" in r.url and page.sent.append(r.post_data_json))
-    page.on("pageerror", errors.append)
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error))
     yield page
     assert page.evaluate("document.documentElement.scrollWidth") <= WIDTH
     page.close()
@@ -51,9 +62,9 @@ def dashboard(mosquitto):
 
 @pytest.fixture
 def run(mosquitto, tmp_path, closed_later):
-    def run(name="oven", kind="heater", commands=True, **changes):
+    def run(name="oven", kind="heater", commands=True, folder=tmp_path, **changes):
         settings = settings_for(mosquitto, commands=commands, interval_s=0.1)
-        return closed_later(PacedRig(make_rig(kind, name=name, **changes), tmp_path, settings))
+        return closed_later(PacedRig(make_rig(kind, name=name, **changes), folder, settings))
 
     return run
 
@@ -77,7 +88,7 @@ def test_a_visitor_to_the_demo_pulls_the_sensor_and_resets(page, spawn):
     page.expect("#fault").to_contain_text("room is lost")
     page.expect("#temperature").to_have_text("–")
     page.expect("#drive").to_have_text("0 %")
-    page.expect("#events").to_contain_text("room is lost")
+    page.expect("#events").to_contain_text("Fault: The sensor room is lost")
     page.expect("#sensors").not_to_contain_text("lost")
     page.click("#reset")
     page.expect("#mode").to_have_text("off")
@@ -87,7 +98,7 @@ def test_a_visitor_to_the_demo_pulls_the_sensor_and_resets(page, spawn):
     assert min(min(size["width"], size["height"]) for size in sizes) >= 44
 
 
-def test_only_what_was_meant_is_sent_and_only_once(page, dashboard, run):
+def test_only_what_was_meant_is_sent_and_only_once(page, dashboard, run, listener):
     rig = run()
     page.goto(dashboard.url)
     for typed in "6o", "1,050", "1.2.3", "10,5", "":
@@ -95,6 +106,7 @@ def test_only_what_was_meant_is_sent_and_only_once(page, dashboard, run):
         page.press("#setpoint", "Enter")
     page.expect("#aim").to_have_text("10.50 °C")
     page.fill("#setpoint", "700")
+    page.expect("#on").to_have_text("Set and switch on")
     page.click("#on")
     page.expect("#answer").to_contain_text("700 °C is outside")
     page.expect("#mode").to_have_text("off")
@@ -117,7 +129,7 @@ def test_only_what_was_meant_is_sent_and_only_once(page, dashboard, run):
     page.expect("#events").to_contain_text("Command: zone main, setpoint 122.00 °F")
     page.press("#law", "ArrowDown")
     law = page.input_value("#law")
-    assert [command.get("setpoint_c") for command in page.sent] == [10.5, None, 50]
+    assert [sent.get("setpoint_c") for sent in listener.decoded("/command")] == [10.5, None, 50]
     page.click("#use")
     page.expect("#model").to_contain_text(law)
     assert rig.snapshot().law == law != "mpc"
@@ -169,8 +181,25 @@ def test_each_rig_and_zone_keeps_to_itself(page, dashboard, run):
     page.expect("#name").to_have_text("two (simulated)")
 
 
-def test_what_is_not_confirmed_is_not_claimed(page, dashboard, run):
-    rig = run(sensor={"stale_s": 2.5})
+def test_of_two_rigs_with_one_name_only_the_first_obeys(page, dashboard, run, tmp_path):
+    first = run()
+    page.goto(dashboard.url)
+    page.expect("#mode").to_have_text("off")
+    second = run(folder=tmp_path / "second")
+    until(lambda: second.link.warning and "Another rig" in second.link.warning)
+    page.fill("#setpoint", "50")
+    page.click("#on")
+    page.expect("#mode").to_have_text("on")
+    page.expect("#warnings").to_contain_text("A second rig with this name")
+    assert (first.snapshot().mode, second.snapshot().mode) == ("on", "off")
+
+
+def test_what_is_not_confirmed_is_not_claimed(page, dashboard, mosquitto, run, mocker):
+    for limit in "COMMAND_LIFE_S", "ANSWER_S", "LATE_S":
+        mocker.patch.object(remote, limit, getattr(remote, limit) / 2.5)
+    (probe,) = tables_of("heater")["sensors"]
+    limit = probe | {"name": "limit", "role": "limit", "id": "28-000000000002"}
+    rig = run(sensors=[probe, limit])
     rig.command(setpoint_c=40)
     page.goto(dashboard.url)
     page.expect("#mode").to_have_text("off")
@@ -187,8 +216,12 @@ def test_what_is_not_confirmed_is_not_claimed(page, dashboard, run):
     page.expect("#mode").to_have_text("on")
     with rig.held:
         world = rig.scenario.world
-        world.inject(Fault(kind="unplug", at_s=world.time_s))
+        world.inject(Fault(kind="unplug", target="limit", at_s=world.time_s))
+        rig.play(6)
     page.expect("#mode").to_have_text("sensor lost")
+    page.expect("#drive").to_have_text("0 %")
+    mosquitto.stop()
+    page.expect("#mode").to_have_text("silent")
     dashboard.close()
     page.expect("#mode").to_have_text("unknown")
     page.expect("#rig").to_have_class("stale")
@@ -207,17 +240,26 @@ def test_the_past_is_the_rigs_own_with_its_gaps(page, mosquitto, run, mocker):
     with serve_dashboard(settings_for(mosquitto), ("127.0.0.1", 0)) as url:
         page.goto(f"{url}#rig=oven-sim&from={began_unix_s}&to={began_unix_s + 1800}")
         page.expect("#chart-note").to_contain_text("the mean and the extremes of 2 s")
-        assert re.search(r"min 8[67]\.\d\d °Cmean 8[67]\.\d\d °Cmax 8[67]", read_at(page, 0.25))
+        assert re.search(
+            r"min 8[67]\.\d\d °Cmean temperature 8[67]\.\d\d °Cmax 8[67]", read_at(page, 0.25)
+        )
         assert "°C" not in read_at(page, 0.5)
-        assert re.search(r"^\d+ \w+, \d\d:\d\d:\d\d.*mean 2[12]\.", read_at(page, 0.85))
+        assert re.search(r"^\d+ \w+, \d\d:\d\d:\d\d.*mean temperature 2[12]\.", read_at(page, 0.85))
 
         read_at(page, 0.2)
         page.mouse.down()
         read_at(page, 0.3)
         page.mouse.up()
-        page.expect("#readout").to_contain_text("temperature")
+        page.expect("#readout").to_contain_text(re.compile(r"(?<!mean )temperature"))
         assert re.search(r"temperature 8[67]\.\d\d °Csetpoint 87.00", read_at(page, 0.5))
         page.expect("#rms").to_have_text(re.compile(r"^0\.\d\d K"))
+
+        with page.expect_download() as download:
+            page.click("#csv")
+        rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
+    from_s, to_s = map(int, re.search(r"from=(\d+)&to=(\d+)", page.url).groups())
+    measured = [r.temperature_c for r in read_history(rig.paths.history, from_s) if r.unix_s < to_s]
+    assert len(rows) > 150 and [float(row["temperature_c"]) for row in rows] == measured
 
 
 def test_the_new_things_are_shown_and_names_stay_text(

@@ -52,6 +52,7 @@ def _condition(rig: Followed) -> Condition:
         return "offline" if rig.age_s is None else "silent"
     if rig.snapshot.fault:
         return "fault"
-    if any(zone.temperature_c is None for zone in rig.snapshot.zones):
+    in_use = (zone for zone in rig.snapshot.zones if not zone.switched_off)
+    if rig.snapshot.blind or any(zone.temperature_c is None for zone in in_use):
         return "sensor lost"
     return rig.snapshot.mode

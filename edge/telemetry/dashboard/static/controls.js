@@ -4,7 +4,7 @@ import { post } from "./api.js";
 import { $, fill, make, press, write } from "./dom.js";
 import { degrees, digitsOf, duration, percent, range, unit, weekday } from "./format.js";
 import { standingOf } from "./present.js";
-import { view } from "./view.js";
+import { look, view } from "./view.js";
 
 let state, zone, subject, lawChosen = false;
 // How the rig stands, and how it stood at the last refusal, which is shown until that changes.
@@ -23,6 +23,7 @@ export async function send(path, query, body, unconfirmed = "") {
   say("Waiting for the rig…", "hint");
   const { accepted, reason } = await post(path, query, body).catch((error) => ({ reason: `${error.message} ${unconfirmed}` }));
   if (turn === sent) say(reason);
+  look({}); // at once, to see what became of it
   return turn === sent && accepted;
 }
 
@@ -82,7 +83,7 @@ export function showControls(newState, newZone, live) {
   write($("setpoint-name"), `${scheduled ? "Override" : "Setpoint"}, ${unit.name}`);
 
   const several = state.zones.length > 1, isOn = (each) => state.mode !== "off" && !each.switched_off;
-  write($("on"), several ? `Switch on ${zone.name}` : "Switch on");
+  nameSwitchOn();
   write($("zone-off"), `Switch off ${zone.name}`);
   $("on").hidden = isOn(zone);
   $("on").disabled = $("all-on").disabled = Boolean(state.fault);
@@ -99,6 +100,13 @@ export function showControls(newState, newZone, live) {
   fill($("law"), [...new Set([...state.laws, state.law])], (name) => make("option", { value: name }, name));
   if (!lawChosen) $("law").value = state.law;
   $("use").disabled = $("law").value === state.law;
+}
+
+// The button also sends what is typed and not yet set, so it says so.
+function nameSwitchOn() {
+  const verb = $("setpoint").value ? "Set and switch on" : "Switch on";
+  write($("on"), state.zones.length > 1 ? `${verb} ${zone.name}` : verb);
+  write($("all-on"), `${verb} all`);
 }
 
 function onSubmit(id, act) {
@@ -123,7 +131,7 @@ async function switchOnAll() {
 onSubmit("hold", () => $("setpoint").value ? withSetpoint({}) : $("setpoint").focus());
 onSubmit("start", () => command({ program: $("program").value }));
 onSubmit("choose", () => command({ law: $("law").value }).then(() => { lawChosen = false; }));
-$("setpoint").oninput = () => say("");
+$("setpoint").oninput = () => { say(""); nameSwitchOn(); };
 $("setpoint").oninvalid = () => say(`Nothing was sent, as “${$("setpoint").value}” is not a plain number. ${$("setpoint").title}`);
 $("law").onchange = () => { lawChosen = true; $("use").disabled = false; };
 $("on").onclick = () => withSetpoint(state.zones.length > 1 ? { zone: zone.name, zone_mode: "on" } : { mode: "on" });

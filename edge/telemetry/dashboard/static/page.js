@@ -78,7 +78,7 @@ async function refresh() {
   const { rig } = view, at = Date.now();
   try {
     const overview = await get("api/rigs", { rig: rig ?? "" }, AbortSignal.timeout(PATIENCE_MS));
-    if (rig === view.rig) [latest, problem] = [{ overview, rig, at }, null];
+    if (rig === view.rig && at >= latest.at) [latest, problem] = [{ overview, rig, at }, null];
   } catch (error) {
     problem = error.message;
   }

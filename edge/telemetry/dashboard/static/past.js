@@ -11,7 +11,7 @@ import { look, view } from "./view.js";
 const SOONEST_MS = 400, RETRY_MS = 3000, SHORTEST_S = 5;
 // The answer is renewed once the rig's time has moved on by this share of the span.
 const RENEW_SHARE = 1 / 2000;
-const EVENT_LABELS = { command: "Command: ", mode: "Mode: ", law: "Law: ", model: "Model: " };
+const EVENT_LABELS = { fault: "Fault: ", command: "Command: ", mode: "Mode: ", law: "Law: ", model: "Model: " };
 const FIELDS = {
   setpoint_c: (value) => `setpoint ${degrees(value)}`,
   drive: (value) => Array.isArray(value) ? `${value.length} drives in turn` : `drive ${percent(value)}`,

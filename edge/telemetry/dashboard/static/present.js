@@ -56,7 +56,7 @@ export function showPresent(state, zone, live) {
   $("accounts").hidden = state.account.energy_kwh == null && !zone.has_schedule;
   tabulate($("energy"), energyRows(state, zone));
   const { law, adapted, law_status: status } = state;
-  const health = state.mode === "commissioning" ? "idle" : zone.temperature_c == null ? LAW_HEALTH.blind
+  const health = state.mode === "commissioning" ? "idle" : state.blind || zone.temperature_c == null ? LAW_HEALTH.blind
     : zone.following === "manual" ? "driven by hand" : LAW_HEALTH[status] ?? status;
   tabulate($("model"), [
     [law + (adapted ? ", adapted" : ""), health, ["fallback", "solve-failed"].includes(status)],

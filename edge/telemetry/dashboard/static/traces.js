@@ -37,7 +37,7 @@ function panelsOf(past, state, zone, has) {
   });
   const temperatures = [
     { key: "min_c", label: "min", look: "extreme" },
-    { key: "temperature_c", label: merged ? "mean" : "temperature", look: "temperature" },
+    { key: "temperature_c", label: `${mean}temperature`, look: "temperature" },
     { key: "max_c", label: "max", look: "extreme" },
     ...sensors.filter(({ inner }) => inner).map(({ key, label }) => ({ key, label: mean + label, look: "inner" })),
     { key: "low_c", label: "low", look: "bound" },
