@@ -1,4 +1,4 @@
-"""The rig file's tables, and the checks that span them."""
+"""The rig file as a whole, and what follows from its tables together."""
 
 from collections.abc import Sequence
 from typing import Annotated, Literal
@@ -7,10 +7,10 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from msgspec import Meta
 
 from edge.config.program import Program
-from edge.config.schedule import Entry, Schedule, Tariff, check_all_count
+from edge.config.schedule import Entry, Schedule, Tariff
 from edge.config.simulation import Simulation
-from edge.config.wiring import check_wiring
-from edge.control.law import AMBIENT, ReferenceModel, Switch, Zone
+from edge.config.zone import ZoneTable
+from edge.control.law import ReferenceModel, Switch, Zone
 from edge.errors import InputError
 from edge.hardware.outputs import (
     AnyOutput,
@@ -24,10 +24,10 @@ from edge.hardware.outputs import (
     drive_limits,
     stated_power_w,
 )
-from edge.hardware.sensors import AnySensor, Contacts, Node, Role, Sensor, WiredSensor, input_pins
-from edge.hardware.windows import AnyWindow, WiredWindow, WirelessWindow
-from edge.model.manifest import MAX_ZONES, PidGains
-from edge.table import Celsius, Name, Positive, Seconds, Table
+from edge.hardware.sensors import AnySensor, Contacts, Role, Sensor, WiredSensor, input_pins
+from edge.hardware.windows import AnyWindow, WiredWindow
+from edge.model.manifest import MAX_ZONES
+from edge.table import Positive, Seconds, Table
 from edge.telemetry.settings import MqttSettings
 
 SINK_MAX_C = 60.0
@@ -35,49 +35,6 @@ OPEN_DOOR, TEC_OPEN_DOOR = 3.0, 1.5
 """A Peltier block leaks mostly through its module, which no draught changes."""
 LONGEST_TICK_S = 1.0
 SHORTEST_TICK_S = 0.05
-MARGIN_SHARE, LEAST_MARGIN_C = 0.03, 0.5
-
-
-class ZoneTable(Table, frozen=True, kw_only=True):
-    name: Name = "main"
-    min_c: Celsius
-    max_c: Celsius
-    respond_s: Annotated[float, Meta(ge=1, le=86_400)] = 300.0
-    """The longest that full drive can take to move the reading by half a degree."""
-    probe_lag_s: Seconds | None = None
-    """How far the probe trails the zone. None lets commissioning guess."""
-    outside_load: Annotated[float, Meta(ge=0, le=100)] = 0.3
-    """The most heat that comes or goes unbidden, as a share of the weaker output's."""
-    open_door: Annotated[float, Meta(ge=1, le=1000)] | None = None
-    """How many times faster than usual heat may leak. None is `Rig.open_door`'s default."""
-    stable_c: Positive = 0.2
-    comfort_c: Annotated[float, Meta(ge=0, le=100)] = 0.0
-    allow_condensation: bool = False
-    pid: PidGains | None = None
-
-    def __post_init__(self) -> None:
-        if self.range_c <= 4 * LEAST_MARGIN_C:
-            raise InputError(f"max_c must be over {4 * LEAST_MARGIN_C:g} °C above min_c")
-        if self.name == AMBIENT:
-            raise InputError(f"A zone cannot be named {AMBIENT!r}. Choose another name")
-
-    @property
-    def range_c(self) -> float:
-        return self.max_c - self.min_c
-
-    @property
-    def setpoints_c(self) -> tuple[float, float]:
-        """The setpoints allowed, which the MPC also keeps within: a margin inside the trips."""
-        margin_c = max(MARGIN_SHARE * self.range_c, LEAST_MARGIN_C)
-        return round(self.min_c + margin_c, 1), round(self.max_c - margin_c, 1)
-
-    def allows(self, setpoint_c: float) -> bool:
-        low_c, high_c = self.setpoints_c
-        return low_c <= setpoint_c <= high_c
-
-    def nearest_setpoint_c(self, value_c: float) -> float:
-        low_c, high_c = self.setpoints_c
-        return min(max(value_c, low_c), high_c)
 
 
 class Control(Table, frozen=True, kw_only=True):
@@ -118,31 +75,6 @@ class Rig(Table, frozen=True, kw_only=True):
     """Of the schedules and the tariff. None is this machine's."""
     mqtt: MqttSettings | None = None
     sim: Simulation = Simulation()
-
-    def check(self) -> None:
-        for what, names in ("zones", self.zone_names), ("programs", self.program_names):
-            if len(set(names)) < len(names):
-                raise InputError(f"Two {what} have one name. Give each its own.")
-        check_wiring(self.sensors, self.outputs, self.windows, self.zone_names)
-        for sensor in self.sensors:
-            self._check_sensor(sensor)
-        for window in self.windows:
-            zone = self.zone(window.zone)
-            if window.frost_c >= zone.max_c and drive_limits(self.outputs, zone.name).max_drive:
-                raise InputError(
-                    f"The window {window.name} would never pause its zone. "
-                    f"Set frost_c below {zone.max_c:g}, in °C."
-                )
-        for part in (*self.sensors, *self.outputs, *self.windows):
-            if isinstance(part, Node | Plug | WirelessWindow) and self.mqtt is None:
-                raise InputError(f"{part.name} needs a broker. Add an [mqtt] table.")
-        for program in self.programs:
-            for zone in self.zones:
-                for setpoint_c in program.setpoints_c():
-                    if refusal := refuse_setpoint(zone, setpoint_c):
-                        raise InputError(f"In the program {program.name}: {refusal}")
-        self._check_schedules()
-        _ = self.tzinfo
 
     @property
     def tzinfo(self) -> ZoneInfo | None:
@@ -255,39 +187,6 @@ class Rig(Table, frozen=True, kw_only=True):
             for zone in self.zones
         ]
 
-    def _check_schedules(self) -> None:
-        for number, entry in enumerate(self.schedules, 1):
-            if entry.zone not in (None, *self.zone_names):
-                known = ", ".join(self.zone_names)
-                raise InputError(f"In schedules #{number}: set its zone to one of: {known}.")
-            for zone in (zone for zone in self.zones if entry.zone in (None, zone.name)):
-                for bound_c in entry.low_c, entry.high_c:
-                    if bound_c is not None and (refusal := refuse_setpoint(zone, bound_c)):
-                        raise InputError(f"In schedules #{number}: {refusal}")
-        check_all_count(self.schedules, self.zone_names)
-        for name in self.zone_names:
-            limits = drive_limits(self.outputs, name)
-            if schedule := self.schedule(name):
-                schedule.check(name, heats=limits.max_drive > 0, cools=limits.min_drive < 0)
-
-    def _check_sensor(self, sensor: Sensor) -> None:
-        if isinstance(sensor, Contacts):
-            alone = [s for s in self.sensors if s.role == "controlled"] == [sensor]
-            if not (alone and self.symbolic and any(s.role == "limit" for s in self.sensors)):
-                raise InputError(
-                    f"The contacts {sensor.name} must be the rig's only controlled sensor, with an "
-                    'output of kind "stages", and a sensor with role = "limit" to guard it.'
-                )
-        if not sensor.trips:
-            return
-        zone = self.zone(sensor.zone)
-        low_c, high_c = map(sensor.calibrated, sensor.range_c)
-        if self.trip_c(sensor) >= high_c or (sensor.role == "controlled" and zone.min_c <= low_c):
-            raise InputError(
-                f"The sensor {sensor.name} reads only from {low_c:g} to {high_c:g} °C, so it could "
-                "never see its limit passed. Bring min_c and max_c inside that, or fit another."
-            )
-
 
 class CoarseRig(Rig, frozen=True, kw_only=True):
     """A rig on a virtual clock that ticks, and so reads its sensors, less often than in life."""
@@ -305,14 +204,4 @@ def switches_of(outputs: Sequence[Output], zone: str) -> tuple[Switch, ...]:
         Switch(output.sign, output.window_s, output.min_on_s, output.min_off_s)
         for output in actuators_of(outputs, zone)
         if isinstance(output, Switched) and output.max_drive == 1
-    )
-
-
-def refuse_setpoint(zone: ZoneTable, setpoint_c: float) -> str | None:
-    if zone.allows(setpoint_c):
-        return None
-    low_c, high_c = zone.setpoints_c
-    return (
-        f"A setpoint of {setpoint_c:g} °C is outside {low_c:g} to {high_c:g} °C, which the limits "
-        f"of the zone {zone.name} allow. Setpoints are in °C, not °F."
     )

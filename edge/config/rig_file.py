@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 from msgspec import inspect, structs
 
+from edge.config.checks import check_rig
 from edge.config.rig import Rig
 from edge.errors import InputError
 
@@ -55,7 +56,7 @@ def parse_rig(tables: dict[str, Any]) -> Rig:
         rig = msgspec.convert(_any_case("", tables), Rig)
     except (msgspec.ValidationError, RecursionError) as error:
         raise InputError(_explain(str(error))) from None
-    rig.check()
+    check_rig(rig)
     return rig
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from edge.config.rig import ZoneTable
+from edge.config.zone import ZoneTable
 from edge.control.law import Reference, Zone
 
 AIM_ABOVE_C, CUT_ABOVE_C = 2.0, 1.0

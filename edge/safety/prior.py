@@ -6,7 +6,7 @@ Effort is scaled to 1 at full drive. A rate is the slope, in °C/s, that a unit 
 import math
 from typing import NamedTuple
 
-from edge.config.rig import ZoneTable
+from edge.config.zone import ZoneTable
 from edge.control.actuator import effort_at
 from edge.model.manifest import Curve, Response
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from edge.config.rig import ZoneTable
+from edge.config.zone import ZoneTable
 
 TOLERANCE_SHARE, LEAST_TOLERANCE_C = 0.03, 2.0
 """Of the range; and twice the ±1 °C of the poorest probes in use."""

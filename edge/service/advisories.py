@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from edge.config.rig import Rig, ZoneTable
+from edge.config.rig import Rig
+from edge.config.zone import ZoneTable
 from edge.control.actuator import drive_for, effort_at
 from edge.control.law import INPUT, Reference, Zone
 from edge.model.manifest import Curve, Dynamics

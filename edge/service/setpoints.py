@@ -3,8 +3,9 @@
 import math
 from collections.abc import Collection, Sequence
 
-from edge.config.rig import Rig, refuse_setpoint
+from edge.config.rig import Rig
 from edge.config.schedule import Band
+from edge.config.zone import refuse_setpoint
 from edge.control.law import Outlook, Reference
 from edge.durations import in_words
 from edge.errors import InputError
