@@ -6,11 +6,9 @@ Only this class fires the state machine's events. Each transition is one of its 
 import copy
 import logging
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import PurePath
-
-from msgspec import structs
 
 from edge.commission.excitation import Refusal
 from edge.commission.fitter import Fitter
@@ -27,8 +25,8 @@ from edge.safety import Guards, Trip
 from edge.safety.view import View
 from edge.service.accounts import Accounts
 from edge.service.advisories import Advisories
-from edge.service.alerts import warnings_of
 from edge.service.ambient_watch import AmbientWatch
+from edge.service.bookkeeping import record_tick
 from edge.service.forecasts import Forecasts
 from edge.service.law_scheduler import LawScheduler
 from edge.service.lease import Lease
@@ -40,17 +38,13 @@ from edge.service.model_store import ModelStore
 from edge.service.pauses import Pauses
 from edge.service.recorder import Recorder
 from edge.service.resumption import Resumption, StaysOff
+from edge.service.saving import save_interval_s, state_to_save, with_zones_off
 from edge.service.setpoints import Setpoints, aim_of
 from edge.service.supervisor import Supervisor
 from edge.storage.history import History
 from edge.storage.paths import RigPaths
-from edge.storage.state import Attempt, Saver, State, load_state
+from edge.storage.state import Attempt, Saver, load_state
 
-SAVE_EVERY_S = 60.0
-"""While a restart could use what is saved. It bounds the wear on the card."""
-SAVE_ACCOUNTS_S = 900.0
-"""What a power cut can take from the accounts."""
-RETRY_SAVE_S = 5.0
 RESUME_ATTEMPT_S = 7 * 86_400
 """A commissioning that was begun longer ago than this starts afresh."""
 COMMISSIONED = "Commissioning has finished, and its bundle is installed."
@@ -166,8 +160,8 @@ class Service:
             self.state.attempt = None
             self.switch_off(f"Commissioning stopped. {refusal}")
             self.supervisor.stop()
-        self._record(view, elapsed_s, in_force)
-        if time_s - self._saved_s >= self._save_interval_s():
+        record_tick(self, view, elapsed_s, in_force)
+        if time_s - self._saved_s >= save_interval_s(self):
             self.save()
 
     def switch_on(self, law: Law) -> None:
@@ -201,7 +195,7 @@ class Service:
 
     def choose(self, command: Command, zones_off: list[str]) -> None:
         """Take what a command changes besides the phase."""
-        before = copy.deepcopy(self._to_save())
+        before = copy.deepcopy(state_to_save(self))
         self.state.law = command.law or self.state.law
         self.state.zones_off = zones_off
         self.setpoints.obey(command)
@@ -209,7 +203,7 @@ class Service:
         self.lease.obey(command)
         if command.rollback:
             self.models.roll_back()
-        if self._to_save() != before:  # a command sent again and again must not wear the card
+        if state_to_save(self) != before:  # a command sent again and again must not wear the card
             self.save()
 
     def reset(self) -> None:
@@ -223,7 +217,7 @@ class Service:
         if self.machine.phase is not Phase.RESUMING:
             self.state.mode, self.state.alive_unix_s = self.machine.mode, self.wall()
         self.accounts.unsaved = False
-        self.saver.save(self._to_save())
+        self.saver.save(state_to_save(self))
 
     def close(self) -> None:
         """The outputs go off, and the user's mode stays as it is."""
@@ -250,7 +244,7 @@ class Service:
             )
         if expired := self.manual.expired(time_s):
             self.manual.end(expired)
-            self.state.zones_off = self._with_zones_off(expired)
+            self.state.zones_off = with_zones_off(self, expired)
             if self.state.zones_off == self.rig.zone_names:
                 self.switch_off("The manual drive has had its time.", "time")
 
@@ -300,28 +294,6 @@ class Service:
     def _references(self, view: View) -> list[Reference]:
         outlook = self.forecasts.outlook
         return self.guards.keep_dry(self.setpoints.references(view, self._idle, outlook))
-
-    def _record(self, view: View, elapsed_s: float, in_force: InForce) -> None:
-        self.accounts.add(view, elapsed_s, self.applied, in_force, self.forecasts.price)
-        self.ambient_watch.update(view, elapsed_s, self.applied)
-        recorder, mode = self.recorder, self.machine.mode
-        recorder.note_change("mode", mode)
-        recorder.note_change("law", self.law_in_charge if mode == "on" else None)
-        recorder.note_change("note", self.note)
-        recorder.note_warnings(warnings_of(self))
-        recorder.note_model(self.models.bundle, self.models.adapted)
-        recorder.add(view, self.periods_s, self.applied, self._mode_to_record(), in_force)
-
-    def _mode_to_record(self) -> str:
-        if (
-            self.machine.phase is Phase.FAULT
-            or self.guards.blind
-            or not self.supervisor.knows_drive
-        ):
-            return "fault"
-        return (
-            "paused" if self.pauses.any_open and self.machine.mode != "off" else self.machine.mode
-        )
 
     def _recover(self) -> None:
         """Take up where the last run ended. A program keeps its place, unless it was told off."""
@@ -403,24 +375,6 @@ class Service:
         """The state that has just been saved is newer than any mark."""
         if self.paths.off_mark.exists():
             self.saver.then(partial(self.paths.off_mark.unlink, missing_ok=True))
-
-    def _with_zones_off(self, more: Collection[str]) -> list[str]:
-        return [name for name in self.rig.zone_names if name in (*self.state.zones_off, *more)]
-
-    def _to_save(self) -> State:
-        """What a script holds, or a hand drives, is saved as off: a restart must not resume it."""
-        zones_off = self._with_zones_off(self.manual.patterns)
-        off = self.lease.holder is not None or zones_off == self.rig.zone_names
-        mode = "off" if off and self.state.mode == "on" else self.state.mode
-        return structs.replace(self.state, mode=mode, zones_off=zones_off)
-
-    def _save_interval_s(self) -> float:
-        if self.saver.problem:
-            return RETRY_SAVE_S
-        resumable = self.rig.control.resume_within_s or self.setpoints.run or self.commissioning
-        if resumable and self.machine.mode != "off":
-            return SAVE_EVERY_S
-        return SAVE_ACCOUNTS_S if self.accounts.unsaved else math.inf
 
 
 @cache
