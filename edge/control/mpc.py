@@ -41,7 +41,7 @@ class Mpc(ModelLaw):
         self.qp = Qp(horizon, self.system, efforts, [(z.min_c, z.max_c) for z in zones], slews)
         plan = slice(horizon.parts.moves.stop)  # no regressor depends on the rest of z
         self._plan = self.parameters.vector[plan]
-        self._shifted_regressors = np.vstack(horizon.regressors @ horizon.shift[:, plan])
+        self._shifted_regressors = np.concatenate(horizon.regressors @ horizon.shift[:, plan])
         self._ahead_s = self.period_s * (np.arange(len(self._targets_c)) + 1.0)
         self._ahead_s += self.period_s * self.system.layout.delay
         self._cached_references: Sequence[Reference] = ()

@@ -23,12 +23,6 @@ class Rollout(NamedTuple):
     innovations_c: Floats
 
 
-def lagged_signals(layout: Layout, signals: Floats) -> Floats:
-    """For each sample, the regressor's signals. They start `signal_lags` - 1 samples early."""
-    count = len(signals) - layout.signal_lags + 1
-    return np.hstack(newest_first(signals, layout.signal_lags, count))
-
-
 def newest_first(samples: Floats, lags: int, count: int) -> list[Floats]:
     """For each lag, `count` successive samples. The oldest lag starts at the first."""
     return [samples[start : start + count] for start in reversed(range(lags))]
