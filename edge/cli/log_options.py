@@ -63,7 +63,7 @@ _OPTIONS = [
         "--drive-range",
         type=(float, float),
         metavar="LOW HIGH",
-        help="What the actuator can do, in the log's units.",
+        help="What the actuator can do, in the log's units. 1 0 is on when low.",
     ),
     click.option("--hold-drive", is_flag=True, help="A blank drive means no change."),
     click.option("--cooling", is_flag=True, help="Positive drive in the log cools."),

@@ -93,13 +93,23 @@ PLAIN = {
     "a Campbell logger": (
         60,
         table(
-            "TOA5,CR1000\nTIMESTAMP,RECORD,Air,Heater\nTS,RN,Deg C,%\n,,Avg,Smp",
+            "TOA5,CR1000\nTIMESTAMP,RECORD,Batt,Air,Heater\nTS,RN,Volts,Deg C,%\n,,Min,Avg,Smp",
             stamps("%Y-%m-%d %H:%M:%S", 60),
             ROWS,
+            12.6,
             HEATED_C,
             PERCENTS,
         ),
     ),
+    "numbered rows and an empty last column": (
+        2,
+        table("#,time_s,Temp C,Heater %,Stopped", ROWS + 1, 2 * ROWS, HEATED_C, PERCENTS, ""),
+    ),
+    "a JSON array with exponents": (
+        2,
+        "[" + ",".join(f'{{"time":"{t}","temp":{c:.2E},"duty":{p}}}' for t, c, p in LINES) + "]",
+    ),
+    "names with exponents": (2, "\n".join(f"{t} temp={c:.2E} duty={p}" for t, c, p in LINES)),
     "settings above the header": (2, "Samples,1,1\nDelta_X,2.0,2.0\n" + heated("Temp C", HEATED_C)),
     "the date command": (60, timed("Time", stamps("%a %b %d %H:%M:%S UTC %Y", 60, EVENING))),
     "the time before the date": (900, timed("Time", stamps("%H:%M %d.%m.%Y", 900, EVENING))),
@@ -310,6 +320,34 @@ def test_two_sources_in_one_table_are_not_merged(read, header, ours, other):
 def test_a_register_that_wraps_below_zero(read):
     logs = read(heated("Temp C", (TENTHS - 300) % 65_536 / 10))
     assert_is_the_run(logs, 2, HEATED_C - 30)
+
+
+def test_a_relay_that_is_on_when_low(read):
+    text = table("time_s,Temp C,Relay", 2 * ROWS, HEATED_C, 1 - DRIVES)
+    assert_is_the_run(logs := read(text, "--drive-range 1 0"), 2)
+    assert logs.drive_ranges == [(0, 1)]
+
+
+def test_a_frozen_reading_is_left_out(read):
+    logs = read(heated("Temp C", np.where((ROWS > 60) & (ROWS < 84), HEATED_C[60], HEATED_C)))
+    assert [len(record) for record in logs.records] == [61, 66]
+    assert "23 with a frozen reading in column 3 ('Temp C') (62 to 84)" in logs.notes[-1]
+
+
+def test_other_talk_in_a_serial_log_is_counted(read):
+    lines = [f"{t} -> Temp: {c} C, Duty: {p}%" for t, c, p in LINES]
+    logs = read("\n".join(["booting", *lines[:70], "WiFi lost", "", *lines[70:]]))
+    assert_is_the_run(logs, 2)
+    assert logs.notes[-1] == "Data rows not used in full: 2 with no named value."
+
+
+def test_one_thermostat_s_history_holds_between_changes(read):
+    actions = np.where(DRIVES > 0, "heating", "idle")
+    header = "entity_id,state,last_changed,current_temperature,hvac_action,temperature"
+    times = stamps("%Y-%m-%dT%H:%M:%SZ", 60)
+    lines = table(header, "climate.den", "heat", times, HEATED_C, actions, 21 + SIGNS).splitlines()
+    (record,) = read("\n".join(lines[:15] + lines[23:])).records
+    assert record.drives[:, 0].tolist() == (DRIVES > 0).tolist()
 
 
 def test_a_column_of_phases_is_no_direction(read):

@@ -43,8 +43,8 @@ def drive_range(columns: Sequence[Column], given: Range | None) -> Range:
     highest = max(column.numbers.max() for column in columns)
     found = f"The drive in {columns[0]} goes from {lowest:g} to {highest:g}"
     if given:
-        slack = 0.02 * (given[1] - given[0])
-        if lowest < min(given[0], 0) - slack or highest > max(given[1], 0) + slack:
+        slack = 0.02 * abs(given[1] - given[0])
+        if lowest < min(*given, 0) - slack or highest > max(*given, 0) + slack:
             raise InputError(f"{found}, outside --drive-range {given[0]:g} {given[1]:g}. Widen it.")
         return given
     full = _full_scale(columns[0], max(highest, -lowest))
@@ -82,6 +82,11 @@ def _full_scale(column: Column, peak: float) -> float | None:
 
 
 def to_fraction(numbers: pd.Series, low: float, high: float) -> pd.Series:
-    """Zero is off. A range without zero, such as 4 to 20 mA, is off at its nearer end."""
+    """Zero is off. A range without zero, such as 4 to 20 mA, is off at its nearer end.
+
+    One that runs down, as 1 to 0 does for an active-low relay, is off at its first.
+    """
+    if low > high:
+        return (low - numbers.clip(high, low)) / (low - high)
     off = min(max(low, 0.0), high)
     return (numbers.clip(low, high) - off) / max(high - off, off - low)

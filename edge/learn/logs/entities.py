@@ -23,7 +23,9 @@ def split_entities(columns: list[Column]) -> list[Column] | None:
         next((fields.pop(name) for name in usual if name in fields), None) for usual in _FIELDS
     ]
     entity, state, changed = found
-    if entity is None or state is None or changed is None or entity.cells.nunique() < 2:
+    if entity is None or state is None or changed is None:
+        return None
+    if entity.cells.nunique() < 2 and not entity.sample[0].startswith("climate."):
         return None
     if entity.name.lower().replace(" ", "_") != "entity_id":
         fields = {}  # only Home Assistant has attributes; others have a quality or a unit

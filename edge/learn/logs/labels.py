@@ -30,7 +30,10 @@ def read_labels(path: Path, drive: str | None, temperature: str | None) -> list[
             pairs = ([row.get(place, "").casefold() for place in places] for row in cells)
             runs = (run for whole, run in itertools.groupby(pairs, all) if whole)
             return [Labels(*zip(*run, strict=True)) for run in runs]
-    raise InputError(f"{path}: Its columns are not plain. Give --drive COL and --temperature COL.")
+    raise InputError(
+        f"{path}: Its headers do not say which column is which. Give --drive COL and "
+        "--temperature COL."
+    )
 
 
 def _place(header: list[str], given: str | None, usual: tuple[str, ...]) -> int | None:

@@ -43,7 +43,7 @@ class Log:
         if options.where:
             table = replace(table, columns=sources.select_rows(table.columns, options.where))
         entities = split_entities(table.columns)
-        self._changes_only, self._overlong = entities is not None, table.overlong
+        self._changes_only, self._skipped = entities is not None, table.skipped
         if entities and (options.direction or options.enable):
             raise InputError("Its rows are changes. Leave out --direction and --enable.")
         columns = without(entities or table.columns, options.ignore)
@@ -96,7 +96,7 @@ class Log:
         self.notes += [
             f"{sum(map(len, records)):,} samples, {period_s:g} s apart{cuts}.",
             *unused.describe_columns(self._unused),
-            *unused.describe_rows(self._missed, self._overlong),
+            *unused.describe_rows(self._missed, self._skipped),
         ]
         return records
 
@@ -178,7 +178,9 @@ class Log:
         readings_c = scale.celsius(column)
         glitches = temperatures.find_glitches(column, readings_c)
         self._missed.append((f"with a glitch in {column}", glitches.index[glitches]))
-        readings_c = readings_c.mask(glitches)
+        frozen = temperatures.find_frozen(readings_c.mask(glitches))
+        self._missed.append((f"with a frozen reading in {column}", frozen.index[frozen]))
+        readings_c = readings_c.mask(glitches | frozen)
         found = f"{readings_c.min():.1f} to {readings_c.max():.1f} °C"
         self.notes.append(f"{role} is {column}, {scale}: {found}.")
         return readings_c
@@ -200,7 +202,7 @@ class Log:
         return self._times_s.index[np.searchsorted(edges_s, self._times_s) % 2 == 0]
 
     def _explain_emptiness(self, period_s: float) -> str:
-        lacking = " ".join(unused.describe_rows(self._missed, self._overlong))
+        lacking = " ".join(unused.describe_rows(self._missed, self._skipped))
         return (
             f"It has no {MIN_SAMPLES} samples in a row, {period_s:g} s apart, in which every "
             f"column in use has a value. {lacking} If the drive is logged only when it changes, "

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from collections import Counter
 
@@ -10,7 +11,7 @@ _NAMED_SHARE = 0.25
 """A serial log has other talk between its samples."""
 _STAMP = r"\d[-\d/.]*[T ]?\d?\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[-+]\d\d:?\d\d)?"
 _LEADING = re.compile(rf"^[\s\[]*(?:Stats )?({_STAMP}|\d:\d\d:\d\d|\d[\d.]*)(?=[\]\s,;]|: )")
-_BARE = r"[-+]?\w+(?:[.,]\d+)?(?:e[-+]\d+)?(?: ?(?:%|°?[CF]\b(?![:=])))?"
+_BARE = r"[-+]?\w+(?:[.,]\d+)?(?:[eE][-+]\d+)?(?: ?(?:%|°?[CF]\b(?![:=])))?"
 _NAME = r"(?:@|[^\W\d])[\w@./%°()\[\]]{0,40}(?: [^\W\d][\w%°]{0,20}| \(.{1,4}\)| \d(?=: |=)){0,2}"
 _PAIR = re.compile(
     rf'(?<![\w"@])"?({_NAME})"? ?[:=] ?(?:"([^"]{{0,60}})"|(?>({_STAMP}|{_BARE}))(?![=@]))'
@@ -27,12 +28,24 @@ def names_in(text: str) -> list[str]:
     return [name for name, count in counts.items() if count > 1]
 
 
-def as_csv(text: str, names: list[str]) -> str:
-    table = io.StringIO()
+def as_csv(text: str, names: list[str]) -> tuple[str, int]:
+    """The table, and how many lines had none of the names."""
+    table, others = io.StringIO(), 0
     writer = csv.DictWriter(table, names, extrasaction="ignore", delimiter="\t")
     writer.writeheader()
-    writer.writerows(map(_values, text.splitlines()))
-    return table.getvalue().replace("\r", "")
+    for values in map(_values, filter(str.strip, text.splitlines())):
+        others += values.keys().isdisjoint(names)
+        writer.writerow(values)
+    return table.getvalue().replace("\r", ""), others
+
+
+def one_object_a_line(text: str) -> str:
+    """A JSON array of objects as lines of JSON. Any other text stays as it is."""
+    try:
+        objects = json.loads(text) if re.match(r"\s*\[\s*\{", text) else None
+    except (ValueError, RecursionError):
+        return text
+    return "".join(f"{json.dumps(o, ensure_ascii=False)}\n" for o in objects) if objects else text
 
 
 def _is_named(line: str) -> bool:

@@ -45,8 +45,8 @@ class LogOptions:
         if self.log_period_s is not None and not SHORTEST_PERIOD_S <= self.log_period_s <= 1e6:
             raise InputError(f"--log-period must be from 1e-6 to 1e6 s, not {self.log_period_s}.")
         low, high = self.drive_range or (0, 1)
-        if not -math.inf < low < high < math.inf:
-            raise InputError(f"--drive-range needs LOW below HIGH, not {low:g} and {high:g}.")
+        if not 0 < abs(high - low) < math.inf:
+            raise InputError(f"--drive-range needs two different ends, not {low:g} and {high:g}.")
         if 0 in (self.scale, self.ambient_scale):
             raise InputError("A scale of 0 leaves nothing. For thousandths, give 0.001.")
         if sum(map(bool, (self.cooling, self.cool_drive, self.direction))) > 1:

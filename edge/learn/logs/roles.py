@@ -105,7 +105,9 @@ def assign_roles(columns: list[Column], options: LogOptions) -> Roles:
     }
     if temperature is None or not all(needs.values()):
         missing = " and ".join(option for option, found in needs.items() if not found)
-        raise InputError(f"Its columns are not plain. Give {missing}.{_listing(columns)}")
+        raise InputError(
+            f"Its headers do not say which column is which. Give {missing}.{_listing(columns)}"
+        )
     heater, cooler = (None, drive) if cooling and not direction else (drive, cooler)
     return Roles(
         temperature, heater, cooler, direction, enable, ambient, inner, inputs, power, clocks

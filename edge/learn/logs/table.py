@@ -37,15 +37,15 @@ class Table:
     columns: list[Column]
     title: str
     """The lines above the header."""
-    overlong: int
-    """How many lines were left out for having too many cells, as when two run together."""
+    skipped: dict[str, int]
+    """How many lines were left out of the table, for each reason."""
 
 
 def read_table(path: Path) -> Table:
-    text = read_text(path)
+    text, unnamed = named_values.one_object_a_line(read_text(path)), 0
     if names := named_values.names_in(text):
         _check_size(text.count("\n"), len(names))
-        text = named_values.as_csv(text, names)
+        text, unnamed = named_values.as_csv(text, names)
     *head, rest = text.split("\n", HEAD_LINES)
     separator = max(_SEPARATORS, key=lambda candidate: _plausibility(head, candidate))
     rows = [_split(line, separator) for line in head]
@@ -62,6 +62,9 @@ def read_table(path: Path) -> Table:
     whole = (row for row in data if len(row) >= width or _count(row) == len(row))
     start = rows.index(next(whole, data[0]))
     names = _header(rows[:start], median(map(_filled, data)))
+    if names[:1] == ["#"] and len(names) > width:  # a comment's mark, not the rows' numbers
+        del names[0]
+    names = [name.lstrip("# ") for name in names]
     if separator == "," and names and len(names) + 1 < median(map(_filled, data)):
         raise InputError(
             "Its rows have more cells than its header. If commas are both the separator and the "
@@ -76,7 +79,8 @@ def read_table(path: Path) -> Table:
     names += [""] * width
     columns = [Column(names[i], i + 1, frame[i], decimal) for i in frame]
     title = "\n".join(head[: max(start - bool(names[0] or names[1]), 0)])
-    return Table([column for column in columns if column.sample], title, overlong)
+    skipped = {"with too many cells": overlong, "with no named value": unnamed}
+    return Table([column for column in columns if column.sample], title, skipped)
 
 
 def read_text(path: Path) -> str:
@@ -134,12 +138,16 @@ def _header(above: list[Row], width: float) -> Row:
     if not rows:
         return []
     names = rows[-1]
-    while len(rows) > 1 and all(_UNIT.fullmatch(c) or c in _NO_UNIT for c in rows[-1][1:]):
+    while len(rows) > 1 and _holds_units(rows[-1]):
         units = ["" if cell in _NO_UNIT else cell for cell in rows.pop()] + [""] * len(rows[-1])
         names = [f"{n} ({u})" if u else n for n, u in zip(rows[-1], units, strict=False)]
-    if names[0] == "#" and len(names) > width:
-        names = names[1:]
-    return [name.lstrip("# ") for name in names]
+    return names
+
+
+def _holds_units(row: Row) -> bool:
+    """By two thirds of its cells after the time's, since no list has every unit."""
+    known = sum(bool(_UNIT.fullmatch(cell)) or cell in _NO_UNIT for cell in row[1:])
+    return 3 * known > 2 * len(row[1:])
 
 
 def _decimal_mark(rows: list[Row]) -> str:

@@ -33,6 +33,9 @@ _COLDER_C = 3.0
 _ERROR_CODES = (85.0, 0.0, -0.0625, 127.9375, -109.9375, -127.0, -1.0, -99.0, 999.0, 9999.0)
 """What a DS18B20 gives at power-on, shorted, open or through Arduino's library; then stand-ins."""
 _SMALLEST_GLITCH_C = 2.0
+_FROZEN_ROWS, _FROZEN_JUMP = 10, 3
+"""A frozen reading lasts longer than this, and ends in a step this many times the next and the
+median one."""
 _SCALE_ADVICE = "0.1 for tenths of a degree, 0.001 for thousandths, or 1"
 
 
@@ -191,6 +194,17 @@ def find_glitches(column: Column, readings_c: pd.Series) -> pd.Series:
     rest = good[~codes]
     spikes = (rest - rest.rolling(7, center=True, min_periods=1).median()).abs() > jump_c
     return impossible | readings_c.index.isin(codes.index[codes].union(spikes.index[spikes]))
+
+
+def find_frozen(readings_c: pd.Series) -> pd.Series:
+    """Readings that repeat, and then catch up in one jump: a logger kept a lost probe's last."""
+    known_c = readings_c.dropna()
+    steps_c = known_c.diff().abs()
+    runs = (steps_c != 0).cumsum()
+    usual_c = np.maximum(steps_c[steps_c > 0].median(), steps_c.shift(-2))
+    jumps = steps_c.shift(-1) > _FROZEN_JUMP * usual_c
+    frozen = jumps.groupby(runs).transform("last") & (runs.map(runs.value_counts()) > _FROZEN_ROWS)
+    return (frozen & (steps_c == 0)).reindex(readings_c.index, fill_value=False)
 
 
 def _signed(numbers: pd.Series) -> pd.Series:

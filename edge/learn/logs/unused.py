@@ -20,9 +20,10 @@ def describe_columns(unused: Sequence[Column]) -> list[str]:
     return [f"Not used: {', '.join(map(str, unused[:MAX_NAMED]))}{more}.{hint}"]
 
 
-def describe_rows(reasons: Iterable[tuple[str, pd.Index]], overlong: int) -> list[str]:
+def describe_rows(reasons: Iterable[tuple[str, pd.Index]], skipped: dict[str, int]) -> list[str]:
     """Each row is listed under the first reason that has it."""
-    parts, told = [f"{overlong:,} with too many cells"] * bool(overlong), pd.Index([])
+    parts = [f"{count:,} {reason}" for reason, count in skipped.items() if count]
+    told = pd.Index([])
     for reason, rows in reasons:
         if len(rows := rows.difference(told)):
             parts.append(f"{len(rows):,} {reason} ({_ranges(rows)})")
