@@ -16,6 +16,7 @@ from edge.learn.feedback import SHORT_HORIZON, SHORT_WINDOWS
 from edge.learn.flaws import Unfit
 from edge.learn.inner import fit_inners
 from edge.learn.network import Network
+from edge.learn.observer import with_robust_observer
 from edge.learn.period import choose_horizon, choose_period_s, on_a_divisor_of
 from edge.learn.power import fit_power
 from edge.learn.record import Record
@@ -144,6 +145,9 @@ class _Finisher:
         )
         dynamics = self._with_inners(designer.tuned_dynamics(final))
         is_linear = not (final.weights.hidden.size or final.weights.log_slopes.any())
+        if not disturbed:  # after tuning, which goes by the errors that the log did show
+            final = with_robust_observer(final, self._whole)
+            dynamics = structs.replace(dynamics, observer=final.weights.observer.tolist())
         manifest = Manifest(
             format=FORMAT,
             origin=origin,

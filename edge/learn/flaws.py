@@ -27,9 +27,14 @@ BIASED = (
     "larger changes of setpoint or drive."
 )
 WRONG_SIGN = (
-    "More drive makes it colder in this data. If the actuator cools, give --cooling; otherwise "
-    "check the columns and the wiring. A log taken under feedback needs setpoint changes, and "
-    "what disturbs it, such as the sun, as --input."
+    "More drive makes it colder in this data. Give --cooling if, and only if, the actuator cools, "
+    "or --drive-range 1 0 if it is on when low; otherwise check the columns and the wiring. A log "
+    "taken under feedback needs setpoint changes, and what disturbs it, such as the sun, as "
+    "--input."
+)
+NO_EFFECT = (
+    "The drive explains almost none of the temperature's changes. Check the columns and the "
+    "wiring, or log larger and longer changes of drive."
 )
 UNSTABLE = (
     "The model that fits this data is unstable: its temperature runs away under a steady drive. "
@@ -37,7 +42,7 @@ UNSTABLE = (
 )
 WRONG_AMBIENT = (
     "The ambient has no physical effect in this data: a warmer one should warm the zone, by about "
-    "as much or less. Check its column, or leave it out."
+    "as much or less. Check its column, or leave it out with --ignore COL."
 )
 
 
@@ -52,6 +57,8 @@ class Inspector:
     windows: Windows
     anchor: Floats | None = None
     """A step response that a model's must agree with."""
+    negative_gain: str = NO_EFFECT
+    """What to say of one. Chance gives one half of the time, so `WRONG_SIGN` needs evidence."""
 
     def anchored_to(self, network: Network) -> Self:
         return replace(self, anchor=self._response(network))
@@ -68,11 +75,11 @@ class Inspector:
         steps = system.step_response(network.layout.delay + len(self.windows.targets_c))
         own = steps.diagonal(axis1=1, axis2=2)
         if (own[-1] <= 0).any() or (own.min(axis=0) < -MAX_UNDERSHOOT * own.max(axis=0)).any():
-            return WRONG_SIGN
+            return self.negative_gain
         if slowest >= 1:
             return UNSTABLE
         if (np.linalg.solve(system.loss, system.input_gain).diagonal() <= 0).any():
-            return WRONG_SIGN
+            return self.negative_gain
         gains = np.linalg.solve(system.loss, system.signal_gain[:, : network.layout.ambient])
         if ((gains < 0) | (gains > MAX_AMBIENT_GAIN)).any():
             return WRONG_AMBIENT

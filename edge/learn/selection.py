@@ -19,7 +19,7 @@ from edge.learn.candidates import (
     acceptable,
     promoted,
 )
-from edge.learn.flaws import BIASED, Inspector
+from edge.learn.flaws import BIASED, NO_EFFECT, WRONG_SIGN, Inspector
 from edge.learn.network import Network
 from edge.learn.second_order import SecondOrder
 from edge.learn.skill import check_known, response_error
@@ -41,7 +41,7 @@ SCREENING_WINDOWS = 150
 """Candidates are compared on this many windows. Only the winner is trained on them all."""
 HIDDEN_UNITS = 6
 """For each zone, up to two. Half as many are tried too."""
-SHORT_DATA_GAIN = 3
+SHORT_DATA_GAIN = 1.25
 """The factor by which an extrapolated curve must cut the error on short data."""
 DISTURBED_ERROR = 0.1
 """Data counts as disturbed if the low-order models' error is over this share of persistence's."""
@@ -72,7 +72,9 @@ def select_model(
     """`short` gives windows of short forecasts, which only disturbed data needs."""
     count = SCREENING_WINDOWS if windows.zones <= MAX_DENSE_ZONES else SCREENING_WINDOWS // 2
     few = windows.training().sparse(count)
-    trainer = Trainer(few, second_orders, Inspector(few))
+    reversed_ = any(second_order.gain_c < 0 for second_order in second_orders)
+    inspector = Inspector(few, negative_gain=WRONG_SIGN if reversed_ else NO_EFFECT)
+    trainer = Trainer(few, second_orders, inspector)
     pilots = [_best_delay(trainer, lags) for lags in (2, 3, 4)]
     advance()
     error_c = min(pilot.error_c(few) for pilot in pilots)

@@ -9,6 +9,7 @@ import numpy as np
 
 from edge.arrays import Floats
 from edge.errors import InputError
+from edge.learn.flaws import NO_EFFECT
 from edge.learn.network import Network
 from edge.learn.train import covariance
 from edge.learn.windows import Windows
@@ -41,10 +42,7 @@ def check_explained(network: Network, windows: Windows) -> None:
     without_drive_c = network.error_c(replace(windows, segment_drives=segment_drives))
     baseline_c = min(without_drive_c, windows.error_c(windows.readings_c[-1]))
     if network.error_c(windows) > (1 - MIN_EXPLAINED) * baseline_c:
-        raise InputError(
-            "The drive explains almost none of the temperature's changes. Check the columns and "
-            "the wiring, or log larger and longer changes of drive."
-        )
+        raise InputError(NO_EFFECT)
 
 
 def response_error(linear: Network, windows: Windows, horizon: int) -> float:

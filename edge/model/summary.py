@@ -35,8 +35,8 @@ def summarise(manifest: Manifest) -> Iterator[str]:
         if zone.response and zone.trained_c:
             yield (
                 f"Zone {zone.name}: trained on {zone.trained_c[0]:.1f} to {zone.trained_c[1]:.1f} "
-                f"°C; lag {zone.response.lag_s:.3g} s, time constant "
-                f"{zone.response.time_constant_s:.4g} s, noise {zone.response.noise_c:.2g} °C."
+                f"°C; lag {_seconds(zone.response.lag_s)}, time constant "
+                f"{_seconds(zone.response.time_constant_s)}, noise {zone.response.noise_c:.2g} °C."
             )
     if figures := manifest.validation:
         yield (
@@ -52,7 +52,11 @@ def summarise(manifest: Manifest) -> Iterator[str]:
         yield (
             f"Stability: slowest pole {max(abs(complex(*p.poles[0])) for p in points):.4f}, gain "
             f"margin {min(p.gain_margin for p in points):.1f}{falling}, delay margin "
-            f"{min(p.delay_margin_s for p in points):.3g} s; one Lyapunov function holds at "
+            f"{_seconds(min(p.delay_margin_s for p in points))}; one Lyapunov function holds at "
             f"{sum(p.lyapunov for p in points)} of {len(points)} temperatures."
         )
         yield STABILITY_CAVEAT
+
+
+def _seconds(duration_s: float) -> str:
+    return f"{duration_s:.3g} s" if duration_s < 100 else f"{duration_s:,.0f} s"

@@ -77,7 +77,10 @@ def runaway():
         (logged(600, gain=-20), "colder"),
         (logged(50), "too short"),
         (runaway(), "unstable"),
-        (replace(logged(600), drives=logged(600, seed=5).drives), "explains almost none|colder"),
+        (
+            replace(logged(600), drives=logged(600, seed=5).drives),
+            "explains almost none|cannot be told",
+        ),
     ],
     ids=["constant", "sign", "short", "unstable", "unrelated"],
 )
@@ -145,6 +148,16 @@ def test_resampling_keeps_each_means_integral():
 
 def test_a_short_log_gets_no_network():
     assert not fitted(logged(250, power=2), period_s=1).manifest.model.hidden_units
+
+
+def test_a_short_calm_log_still_forecasts_in_a_warmer_room():
+    record = logged(250)
+    coarse = replace(record, temperatures_c=np.round(3 * record.temperatures_c) / 3)
+    model, fresh = Model.from_bundle(fitted(coarse, period_s=1)), logged(seed=1)
+    warmer_c = fresh.temperatures_c[:, 0] + 3
+    forecast_c = model.forecast(warmer_c[:500], fresh.drives[:529, 0])
+    uncorrected_c = 3 * (1 - np.exp(-30 / 60))
+    assert forecast_c == pytest.approx(warmer_c[500:530], abs=uncorrected_c / 2)
 
 
 def test_an_ambient_that_only_seems_to_cool_is_given_a_physical_sign():
