@@ -39,7 +39,7 @@ _PATH = click.Path(path_type=Path)
     "--jobs",
     type=click.IntRange(1, 256),
     default=1,
-    help="Processes to search in, of about 130 MiB each.",
+    help="Processes to search in, of about 100 MiB each.",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @json_option

@@ -15,35 +15,41 @@ from edge.files import write_atomically
 from edge.learn.adapt import adapt
 from edge.learn.fit import fit
 from edge.learn.record import Record
-from edge.learn.report import write_report, write_symbolic_report
-from edge.learn.symbolic import Labels, fit_symbolic
 from edge.model.bundle import load_bundle
 from edge.storage.history import read_history
 
 
 def work(job: Job) -> None:
+    """scikit-learn and Matplotlib take 70 and 30 MiB, so each is loaded only when it is needed."""
     records = history_records(job)
     if job.kind == "adapt":
         adapt(load_bundle(job.out), records).save(job.out)
     elif job.stages:
-        runs = [_labelled(record, *job.stages) for record in records]
+        from edge.learn.report import write_symbolic_report
+        from edge.learn.symbolic import Labels, fit_symbolic
+
+        runs = [Labels(*_labelled(record, *job.stages)) for record in records]
         bundle = fit_symbolic(runs, job.stages[0], job.origin)
         write_atomically(Path(job.report), write_symbolic_report(job.rig, bundle.manifest).encode())
         bundle.save(job.out)
     else:
         fitted = (challenge if job.kind == "challenge" else fit)(records, job.zones, job.origin)
+        from edge.learn.report import write_report
+
         write_atomically(Path(job.report), write_report(job.rig, fitted, records).encode())
         fitted.bundle.save(job.out)
 
 
-def _labelled(record: Record, period_s: float, drives: list[float], bands_c: list[float]) -> Labels:
+def _labelled(
+    record: Record, period_s: float, drives: list[float], bands_c: list[float]
+) -> list[list[str]]:
     """A row for each period, in the phase at which the stages change."""
     factor = round(period_s / record.period_s)
     changes = np.flatnonzero(np.diff(record.drives[:, 0])) + 1
     periods = record[np.bincount(changes % factor, minlength=1).argmax() :].thinned(factor)
     pairs = (periods.drives, drives), (periods.temperatures_c, bands_c)
     nearest = [np.take(known, np.abs(seen - known).argmin(axis=1)) for seen, known in pairs]
-    return Labels(*([f"{value:g}" for value in column] for column in nearest))
+    return [[f"{value:g}" for value in column] for column in nearest]
 
 
 def history_records(job: Job) -> list[Record]:

@@ -94,11 +94,8 @@ def simulate(
     drives = drives / strength
     control, probes_c = controller(block_c, drives), block_c
     delay_line = deque([drives] * round(physics.delay_s / period_s))
-    errors_c, (overshoots_c, travel) = (
-        np.zeros((2, len(rows)), np.float32),
-        np.zeros((2, len(rows)), np.float32),
-    )
-    ends_c = deque([block_c], maxlen=steps // 10)
+    errors_c = np.zeros((2, len(rows)), np.float32)
+    overshoots_c, travel, variation_c, net_change_c = np.zeros((4, len(rows)), np.float32)
 
     for step, noise_c in enumerate(noises_c):
         loads = loads + load_step if step == load_at else loads
@@ -110,11 +107,14 @@ def simulate(
         risen_c = warming * (heat + loads)
         probes_c = probes_c + probe_gain * (block_c + risen_c / 2 - probes_c)
         block_c, sink_c = block_c + risen_c, sink_c + period_s * sink_c_per_s
-        ends_c.append(error_c := block_c - setpoints_c)
+        error_c = block_c - setpoints_c
         errors_c[int(step >= load_at)] += np.abs(error_c)
         travel += np.abs(drives - last)
         if step < load_at:
             np.maximum(overshoots_c, directions * error_c, out=overshoots_c)
+        elif step > steps - steps // 10:
+            variation_c += np.abs(risen_c)
+            net_change_c += risen_c
 
     load_error_c = load_step * problem.lag_s / physics.capacity
     costs = (
@@ -123,7 +123,7 @@ def simulate(
         + OVERSHOOT_WEIGHT * overshoots_c / sizes_c
         + TRAVEL_WEIGHT * travel / (steps * (problem.max_drive - problem.min_drive))
     )
-    oscillation_c = np.abs(np.diff(ends_c, axis=0)).sum(axis=0) - np.abs(ends_c[-1] - ends_c[0])
+    oscillation_c = variation_c - np.abs(net_change_c)
     return np.nan_to_num(costs, nan=1e6).astype(float), oscillation_c / load_error_c
 
 

@@ -1,16 +1,37 @@
 """Random Forest, Extra Trees and Gradient Boosting, blended, and flattened for the device."""
 
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from scipy import optimize
-from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingRegressor, RandomForestRegressor
 
 from edge.arrays import Floats
 from edge.model.ensemble import MAX_DEPTH, Trees
 
 FOREST = {"n_estimators": 40, "max_depth": MAX_DEPTH, "min_samples_leaf": 3}
+
+
+@contextmanager
+def _without(module: str) -> Iterator[None]:
+    """Importing it fails meanwhile, unless it is loaded already."""
+    sys.modules.setdefault(module, None)  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if sys.modules[module] is None:
+            del sys.modules[module]
+
+
+# scikit-learn loads these if it can, at over 30 MiB that a Pi Zero cannot spare.
+with _without("pandas"), _without("rich"):
+    from sklearn.ensemble import (
+        ExtraTreesRegressor,
+        GradientBoostingRegressor,
+        RandomForestRegressor,
+    )
 
 
 class Stack:

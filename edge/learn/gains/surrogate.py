@@ -3,8 +3,6 @@
 import warnings
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPRegressor
 
 from edge.arrays import Floats
 
@@ -16,6 +14,8 @@ class OnlineRegressor:
     """Inputs and outputs should be of about unit size. The last axis holds the features."""
 
     def __init__(self, random: np.random.Generator, units: tuple[int, ...] = (32, 32)) -> None:
+        from sklearn.neural_network import MLPRegressor  # the default search does without it
+
         self.trained = False
         self._random = random
         self._batches: list[tuple[Floats, Floats]] = []
@@ -35,7 +35,7 @@ class OnlineRegressor:
             inputs, outputs = map(np.concatenate, zip(*self._batches, strict=True))
             chosen = self._random.permutation(len(inputs))[:MAX_SAMPLES]
             self._network.set_params(batch_size=min(128, len(chosen)))
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # "not converged"
                 self._network.fit(
                     inputs[chosen], outputs[chosen, 0] if outputs.shape[1] == 1 else outputs[chosen]
                 )
