@@ -6,6 +6,7 @@ See "Model error" in docs/buildings.md.
 import numpy as np
 
 from edge.arrays import Floats
+from edge.control.economic.day import PARTS
 from edge.control.economic.signal import HOUR_S, Signal
 from edge.control.estimator import Estimator
 from edge.model.manifest import Tuning
@@ -19,12 +20,15 @@ LOAD_MEMORY_S = 2 * HOUR_S
 """A load that differs from the usual one for its time of day is expected to fade this fast."""
 MARGIN_SIGMAS = 0.7
 """The margin in standard deviations of the open-loop error, most of which feedback removes."""
-LEAST_MARGIN_C = 0.08
+LEAST_MARGIN_C = 0.05
 """About a room sensor's step, and what the soft bounds give way by."""
-LEARNED_SHARE, LEARNED_HORIZONS = 0.5, 3
-"""This share of each excursion's depth is added to the margin, and fades over so many horizons."""
-DEEPEST_C, MOST_LEARNED_C = 0.2, 0.4
-"""A deeper excursion is an open window or a cold start, which no margin would have prevented."""
+LEARNED_HORIZONS = 3
+"""An excursion's area, spread over a part of the horizon, joins the margin and fades this slowly.
+
+So a dip of minutes does not raise the temperature for days.
+"""
+MOST_AT_ONCE_C, MOST_LEARNED_C = 0.1, 0.4
+"""A larger excursion is an open window or a cold start, which no margin would have prevented."""
 FIRST_ERROR_C = 0.1
 """The forecast error that is assumed until some have been measured."""
 
@@ -70,8 +74,9 @@ class Margins:
         self._variances = np.full((2, system.layout.zones), FIRST_ERROR_C**2)
         self._state: Floats | None = None
         self._left = 0
-        self._learned_c, self._depths_c = np.zeros((2, *self._variances.shape))
+        self._learned_c, self._areas_c = np.zeros((2, *self._variances.shape))
         self._kept = 1 - 1 / (LEARNED_HORIZONS * horizon)
+        self._parts_per_period = PARTS / horizon
 
     @property
     def inside_c(self) -> Floats:
@@ -79,11 +84,12 @@ class Margins:
         return (MARGIN_SIGMAS * np.sqrt(self._variances)).clip(LEAST_MARGIN_C) + self._learned_c
 
     def learn(self, outside_c: Floats) -> None:
-        """Widen a margin by a share of each excursion's depth. `outside_c` is as `inside_c`."""
-        depths_c = np.maximum(self._depths_c, outside_c.clip(0, DEEPEST_C))
-        self._learned_c = self._kept * self._learned_c + LEARNED_SHARE * (depths_c - self._depths_c)
-        self._learned_c = self._learned_c.clip(0, MOST_LEARNED_C)
-        self._depths_c = depths_c * (outside_c > 0)
+        """Widen a margin by each excursion's area. `outside_c` is as `inside_c`."""
+        added_c = self._parts_per_period * outside_c.clip(0)
+        areas_c = np.minimum(self._areas_c + added_c, MOST_AT_ONCE_C)
+        learned_c = self._kept * self._learned_c + areas_c - self._areas_c
+        self._learned_c = learned_c.clip(0, MOST_LEARNED_C)
+        self._areas_c = areas_c * (outside_c > 0)
 
     def restart(self) -> None:
         self._state = None

@@ -16,6 +16,8 @@ AMBIENT_DEPARTURE_C = 15.0
 """A forecast is believed to this far from the recent days, which a cold front seldom exceeds."""
 INPUT_DEPARTURE, INPUT_RANGE = 2.0, 5.0
 """The same for an input, and the limit of its readings, by their effect in spans of the drive."""
+EFFECT_PERIODS = 144
+"""Effects are compared over this long: half a day in a building. It matters little."""
 
 
 class Input(Signal):
@@ -54,11 +56,8 @@ class Measured:
         self.ambient = Signal(dynamics.ambient_c, AMBIENT_MEMORY_S, AMBIENT_DEPARTURE_C)
         """It is kept even if the model has no use for it, since the power may depend on it."""
         first = int(layout.ambient)
-        drive_rises_c = np.abs(system.input_gain @ spans)[:, None]
-        effects = np.abs(system.signal_jacobian).reshape(layout.zones, layout.signal_lags, -1)
-        effects = np.maximum(np.abs(system.signal_gain), effects[:, 0] / layout.signal_lags)
-        shares = (effects / drive_rises_c.clip(1e-12))[:, first:].max(axis=0).clip(1e-9)
-        self._inputs = list(map(Input, dynamics.input_means, (1 / shares).tolist()))
+        input_spans = _input_spans(system, spans) if layout.inputs else []
+        self._inputs = list(map(Input, dynamics.input_means, input_spans))
         channels = [INPUT + name for name in layout.inputs]
         self.by_channel: dict[str, Signal] = dict(zip(channels, self._inputs, strict=True))
         self.by_channel[AMBIENT] = self.ambient
@@ -115,3 +114,21 @@ class Measured:
                 expected = signal.expected(self._time_s, middles_s, given)
                 row[:] = expected.clip(np.nanmin(seen), np.nanmax(seen))  # no sun below zero
         return table.T
+
+
+def _input_spans(system: StateSpace, effort_spans: Floats) -> list[float]:
+    """The step in each input whose response peaks as high as that to the whole range of the drive.
+
+    The coefficients of successive lags nearly cancel, so only the responses can be compared.
+    """
+    layout = system.layout
+    by_lag = system.signal_jacobian.reshape(layout.zones, layout.signal_lags, layout.signals)
+    residuals = by_lag.cumsum(axis=1)[..., int(layout.ambient) :]
+    states = [np.zeros((system.size, len(layout.inputs)))]
+    for step in range(EFFECT_PERIODS):
+        residual = residuals[:, min(step, layout.signal_lags - 1)]
+        states.append(system.a @ states[-1] + system.e @ residual)
+    input_peaks_c = np.abs(system.c @ np.array(states)).max(axis=0)
+    drive_peaks_c = np.abs(system.step_response(EFFECT_PERIODS) @ effort_spans).max(axis=0)
+    shares = input_peaks_c / drive_peaks_c[:, None].clip(1e-12)
+    return (1 / shares.max(axis=0).clip(1e-9)).tolist()

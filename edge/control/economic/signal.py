@@ -21,40 +21,47 @@ TRIAL_LEADS_S = np.array([1.0, 3.0, 6.0]) * HOUR_S
 PRIOR_DEPARTURE = 0.1
 """A given forecast starts as if it had been right once, about this share of `max_departure`."""
 
+_SLOTS = round(DAYS * DAY_S / SLOT_S) + 1
+_AGES_S = np.arange(0, DAY_S + 1, SLOT_S)
+
 
 class RecentDays:
     """A signal's daily profile. It repeats its last days for as long as there are no newer."""
 
     def __init__(self) -> None:
-        self._slots: deque[tuple[float, float]] = deque(maxlen=round(DAYS * DAY_S / SLOT_S) + 1)
-        self._table = np.empty((2, 0))
+        self._times_s: Floats = np.empty(0)
+        self.values: Floats = np.empty(0)
+        """Each slot's mean."""
+        self._profile: Floats = np.empty(0)
+        """At each of `_AGES_S` before the latest slot."""
         self._opened_s, self._sum, self._count = -math.inf, 0.0, 0
-
-    @property
-    def values(self) -> Floats:
-        return self._table[1]
 
     @property
     def complete(self) -> bool:
         """Whether a whole day has been seen."""
-        return bool(self._slots) and self._slots[-1][0] - self._slots[0][0] >= DAY_S
+        return len(self._profile) > 0
 
     def add(self, time_s: float, value: float) -> None:
         if time_s >= self._opened_s + SLOT_S:
             if self._count:
-                self._slots.append((self._opened_s + SLOT_S / 2, self._sum / self._count))
-                self._table = np.transpose(self._slots)
+                self._close_slot()
             self._opened_s, self._sum, self._count = time_s, 0.0, 0
         self._sum += value
         self._count += 1
 
     def at(self, times_s: Floats) -> Floats:
         """The weighted mean at the same time of day. It needs a `complete` day."""
-        seen_s, values = self._table
-        days = np.arange(DAYS)[:, None]
-        same_time_s = seen_s[-1] - (seen_s[-1] - times_s) % DAY_S - DAY_S * days
-        weights = DAY_WEIGHT**days * (same_time_s >= seen_s[0])
-        return np.average(np.interp(same_time_s, seen_s, values), axis=0, weights=weights)
+        return np.interp((self._times_s[-1] - times_s) % DAY_S, _AGES_S, self._profile)
+
+    def _close_slot(self) -> None:
+        self._times_s = seen_s = np.append(self._times_s, self._opened_s + SLOT_S / 2)[-_SLOTS:]
+        self.values = np.append(self.values, self._sum / self._count)[-_SLOTS:]
+        if seen_s[-1] - seen_s[0] >= DAY_S:
+            days = np.arange(DAYS)[:, None]
+            same_time_s = seen_s[-1] - _AGES_S - DAY_S * days
+            weights = DAY_WEIGHT**days * (same_time_s >= seen_s[0])
+            past = np.interp(same_time_s, seen_s, self.values)
+            self._profile = np.average(past, axis=0, weights=weights)
 
 
 class Signal:
