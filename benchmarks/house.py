@@ -2,7 +2,7 @@
 
 Its models are fitted to 16 days of other weather, under ordinary PI control or random levels.
 The two tuned thermostats are the cheapest of their kind, in hindsight, that are no colder than the
-first MPC and start no more often.
+first MPC, however often they start.
 """
 
 import itertools
@@ -15,6 +15,7 @@ import numpy as np
 from scipy import signal
 from threadpoolctl import threadpool_limits
 
+from benchmarks.house_optimum import Optimum
 from benchmarks.house_trial import (
     HIGHS_C,
     LOWS_C,
@@ -84,13 +85,13 @@ def train(policy: Policy, seed: int, folder: str) -> str:
 def tuned_thermostat(trial: Trial, ours: Account, rates: tuple[float | None, ...]) -> Account:
     """For each hysteresis and recovery rate, the lowest setpoint that is warm enough."""
     found = []
-    for hysteresis_c, rate in itertools.product((0.05, 0.1, 0.2, 0.35), rates):
+    for hysteresis_c, rate in itertools.product((0.05, 0.1, 0.2), rates):
         for above_c in np.arange(hysteresis_c + 0.05, 1, 0.05):
             account = trial.run(thermostat(above_c, hysteresis_c, rate))
             if account.cold_kh <= ours.cold_kh + AS_COLD_KH:
                 found.append(account)
                 break
-    return min(found, key=lambda account: (max(account.starts, ours.starts), account.cost))
+    return min(found, key=lambda account: account.cost)
 
 
 @click.command(help=__doc__)
@@ -111,13 +112,16 @@ def main(season: str, seed: int) -> None:
     accounts = {name: each.run(mpc) for name, (each, mpc) in mpcs.items()}
     ours = next(iter(accounts.values()))
     tuned = partial(tuned_thermostat, trial, ours)
+    optimum = Optimum(trial)
     accounts |= {
         "PI, as installed": trial.run(ordinary_operation()),
         "on/off at 21.5 ± 0.25 °C": trial.run(thermostat(0.5, 0.25, None)),
+        "the same, optimal start": trial.run(thermostat(0.5, 0.25, 0.3)),
         "on/off, tuned": tuned((None,)),
         "optimal start, tuned": tuned((0.2, 0.3, 0.45)),
+        "optimum, as many starts": optimum.with_starts(ours.starts),
     }
-    least = trial.optimum(ours)
+    least = accounts["optimum, as many starts"].cost
     echo_table(
         {
             name: {
@@ -131,7 +135,7 @@ def main(season: str, seed: int) -> None:
             for name, account in accounts.items()
         }
     )
-    print(f"The optimum, with any number of starts, costs {least:.2f}.")
+    print(f"With no limit on starts, the optimum costs {optimum.bound:.2f}.")
     print(f"Failed solves: {sum(mpc.failures for _, mpc in mpcs.values())}.", end=" ")
     print(
         f"The slowest step took {max(mpc.slowest for _, mpc in mpcs.values()):.5f} of its period."

@@ -1,16 +1,12 @@
-"""A fortnight in the simulated heat-pump house: its tariff, its rivals and the true optimum."""
+"""A fortnight in the simulated heat-pump house: its tariff and its rivals."""
 
-import math
 import random
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse
 
-from edge.arrays import Floats
 from edge.learn.record import Record
 from firmware_sim.plants.house import DAY_S, HOUR_S, House, occupied
 
@@ -35,10 +31,6 @@ class Account(NamedTuple):
     cold_kh: float
     warm_kh: float
     starts: int
-
-    @property
-    def discomfort_kh(self) -> float:
-        return self.cold_kh + self.warm_kh
 
 
 class Trial:
@@ -81,64 +73,6 @@ class Trial:
             {"sun_w_m2": self.suns_w_m2[:LAST]},
             self.powers_w,
         )
-
-    def optimum(self, account: Account) -> float:
-        """The least cost with the true plant, the whole future known and any number of starts.
-
-        It may be as cold and as warm as `account` was, and it begins as the lead-in leaves a house
-        at the lower bound. At full speed or off the house is linear, so this is a linear program.
-        """
-        every = MINIMUM_S // STEP_S
-        steps, house = np.arange(0, LAST, every), deepcopy(self.house)
-        forcing, outputs_w, powers_w = [], [], []
-        for _ in steps:
-            forcing.append(_state_after(house, np.zeros(4), 0.0))
-            outputs_w.append(house.output_w(1.0))
-            powers_w.append(house.fixed_w + house.compressor_w)
-            powers_w[-1] += house.compressor_w_per_c * house.ambient_c
-        quiet = replace(self.house, output_per_c=0.0)
-        base = _state_after(deepcopy(quiet), np.zeros(4), 0.0)
-        a = np.transpose([_state_after(deepcopy(quiet), unit, 0.0) - base for unit in np.eye(4)])
-        b = (_state_after(deepcopy(quiet), np.zeros(4), 1.0) - base) / quiet.heating_w
-        count, start = len(steps), self.house
-        forcing[0] += a @ [start.temperatures_c[0], start.floor_c, start.wall_c, 0.0]
-        one, none = sparse.eye(count), sparse.csr_matrix((count, count))
-        dynamics = sparse.eye(4 * count) - sparse.kron(sparse.eye(count, k=-1), a)
-        air = sparse.kron(one, [[1, 0, 0, 0]])
-        hours = (steps >= FIRST) * MINIMUM_S / HOUR_S
-        kwh = np.array(powers_w) / 1000 * MINIMUM_S / HOUR_S
-        lows_c, highs_c = LOWS_C[steps + every], np.where(hours, HIGHS_C[steps + every], 99)
-        # The variables are the states, the duties, and the degrees too cold and too warm.
-        result = optimize.linprog(
-            np.r_[np.zeros(4 * count), kwh * self.prices[steps], 1e3 * (hours == 0), 0 * hours],
-            sparse.bmat(
-                [
-                    [-air, none, -one, None],
-                    [air, None, None, -one],
-                    [None, None, hours[None], None],
-                    [None, None, None, hours[None]],
-                ]
-            ),
-            np.r_[-lows_c, highs_c, account.cold_kh, account.warm_kh],
-            sparse.hstack(
-                [
-                    dynamics,
-                    -sparse.kron(sparse.diags(outputs_w), b[:, None]),
-                    sparse.csr_matrix((4 * count, 2 * count)),
-                ]
-            ),
-            np.ravel(forcing),
-            [(None, None)] * 4 * count + [(0, 1)] * count + [(0, None)] * 2 * count,
-        )
-        if not result.success:
-            return math.nan
-        return float((result.x[4 * count : 5 * count] * kwh * self.prices[steps])[hours > 0].sum())
-
-
-def _state_after(house: House, state: Floats, drive: float) -> Floats:
-    house.temperatures_c[0], house.floor_c, house.wall_c, house.delivered_w = state * [1, 1, 1, 1e3]
-    house.advance(MINIMUM_S, [drive])
-    return np.array([*house.temperatures_c, house.floor_c, house.wall_c, house.delivered_w / 1e3])
 
 
 def thermostat(above_c: float, hysteresis_c: float, recovery_c_per_h: float | None) -> Policy:

@@ -64,6 +64,10 @@ class WithFallback(Law):
         self._checked_at_s = -math.inf
         self._active.take_over(time_s, zones)
 
+    def inherit(self, predecessor: Law) -> None:
+        if isinstance(predecessor, WithFallback):
+            self.primary.inherit(predecessor.primary)
+
     def forecast(self) -> Sequence[Sequence[float]]:
         return self._active.forecast()
 

@@ -214,6 +214,9 @@ class Law(ABC):
     def take_over(self, time_s: float, zones: Sequence[Handover]) -> None:  # noqa: B027
         """Carry on from another law, so that the next `update` makes no bump."""
 
+    def inherit(self, predecessor: "Law") -> None:  # noqa: B027
+        """After `take_over`, keep whatever that law has learned that holds for this one too."""
+
     def check_setpoint(self, setpoint_c: float) -> None:  # noqa: B027
         """Raise InputError for a setpoint that this law could not hold."""
 

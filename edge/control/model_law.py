@@ -174,6 +174,12 @@ class ModelLaw(Law):
         self._latest_c, self._read_at_s = list(temperatures_c), [time_s] * len(zones)
         self._called_at_s = time_s
 
+    def resume(self, state: Floats) -> None:
+        """After `take_over`, go on from this estimate as if there had been no restart."""
+        self.estimator.overwrite(slice(None), state)
+        self._residuals[:] = self.residuals_now(self._applied.tolist())
+        self.restarted = False
+
     def _restart(self, temperatures_c: Sequence[float], efforts: Sequence[float]) -> None:
         self.restarted = True
         self.estimator.restart(temperatures_c, efforts)
@@ -191,7 +197,9 @@ class ModelLaw(Law):
             else:
                 others.append(reading)
         if measured.dynamic:
-            self._residuals[0] += measured.end_period(time_s)
+            misses_c = measured.end_period(time_s)
+            if not self.restarted:  # or the inputs were assumed before any had been read
+                self._residuals[0] += misses_c
         return others
 
     def _take_readings(

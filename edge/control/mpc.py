@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from edge.control.economic.planner import Planner
-from edge.control.law import Reference, Zone
+from edge.control.law import Law, Reference, Zone
 from edge.control.model_law import ModelLaw
 from edge.control.qp import Qp
 from edge.control.switching import CycleTimer, PulseCompensator, ZonePlan
@@ -67,6 +67,17 @@ class Mpc(ModelLaw):
     def planner(self) -> Planner:
         """The economic MPC, which is built when there are first comfort bounds."""
         return Planner(self, self._power)
+
+    def inherit(self, predecessor: Law) -> None:
+        if isinstance(predecessor, Mpc) and predecessor.economic:
+            self.measured.inherit(predecessor.measured)
+            if self._structure == predecessor._structure:
+                self.planner.inherit(predecessor.planner)
+
+    @property
+    def _structure(self) -> tuple[object, ...]:
+        """What gives the state its meaning."""
+        return self.period_s, self.system.layout, self.system.size
 
     def reset_plan(self, efforts: Sequence[float]) -> None:
         self._moves[:] = np.tile(efforts, len(self.horizon.starts))

@@ -29,6 +29,7 @@ class LawScheduler:
         self._decision = Decision((0.0,) * len(zones), Status.OK)
         self._zones = zones
         self._inherited = predecessor.drives if predecessor and predecessor.driving else None
+        self._predecessor = predecessor and predecessor.law
         self.rest()
 
     @property
@@ -109,12 +110,14 @@ class LawScheduler:
         """A slow node's last report still counts, so the law does not wait for the next."""
         zones = list(zip(self._zones, view.temperatures_c, view.fresh, strict=True))
         self._readings += [Reading(name, view.time_s, c) for name, c, fresh in zones if not fresh]
-        if self._inherited:
+        if self._inherited and self._predecessor:
             standing = zip(view.temperatures_c, self._inherited, references, strict=True)
             handovers = [Handover(c, drive, aim.setpoint_c) for c, drive, aim in standing]
             with _a_law_may_fail():
                 self.law.take_over(view.time_s - self.period_s, handovers)
+                self.law.inherit(self._predecessor)
             self._given_s, self._span_s, self._inherited = list(self._inherited), 1.0, None
+        self._predecessor = None
 
     def _decide(
         self,

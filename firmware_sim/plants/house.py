@@ -142,9 +142,12 @@ class House(Plant):
             return share * self.heating_w * (1 + self.output_per_c * self.ambient_c)
         return -share * self.cooling_w * (1 + self.output_per_c * (30 - self.ambient_c))
 
-    def metered_w(self, zone: int) -> float:
+    def power_w(self, drive: float) -> float:
         compressor_w = self.compressor_w + self.compressor_w_per_c * self.ambient_c
-        return self.fixed_w + abs(self._drive) * compressor_w if self._drive else 0.0
+        return self.fixed_w + abs(drive) * compressor_w if drive else 0.0
+
+    def metered_w(self, zone: int) -> float:
+        return self.power_w(self._drive)
 
     def sensor_c(self, name: str) -> float | None:
         time_s = self.start_of_week_s + self._clock_s

@@ -1,5 +1,6 @@
 import math
-from itertools import groupby
+from functools import cache
+from itertools import count, groupby
 
 import numpy as np
 import pytest
@@ -8,8 +9,10 @@ from hypothesis import strategies as st
 from scipy import optimize
 
 from edge import load_controller
+from edge.control.economic.errors import Margins
 from edge.control.economic.signal import Signal
-from edge.control.law import Series, Status, Switch, Zone
+from edge.control.law import INPUT, Handover, Series, Status, Switch, Zone
+from edge.control.mpc import Mpc
 from edge.errors import InputError
 from edge.model.bundle import shipped
 from edge.model.power import Draw, Power
@@ -60,13 +63,13 @@ def least_cost(steps):
             ]
         )
 
-    count = steps + DAY
-    free_c = path_c(np.zeros(count))
-    pulse_c = path_c(np.eye(count)[0]) - free_c
-    rises_c = np.transpose([np.append(np.zeros(k), pulse_c[: count - k]) for k in range(count)])
-    lows_c = np.maximum(LOWS_C[:count], LOWS_C[1 : count + 1])
+    total = steps + DAY
+    free_c = path_c(np.zeros(total))
+    pulse_c = path_c(np.eye(total)[0]) - free_c
+    rises_c = np.transpose([np.append(np.zeros(k), pulse_c[: total - k]) for k in range(total)])
+    lows_c = np.maximum(LOWS_C[:total], LOWS_C[1 : total + 1])
     rows, limits = np.vstack([-rises_c, rises_c]), np.append(free_c - lows_c, 24 - free_c)
-    return optimize.linprog(PRICES[:count], rows, limits, bounds=(0, 1)).x[:steps] @ PRICES[:steps]
+    return optimize.linprog(PRICES[:total], rows, limits, bounds=(0, 1)).x[:steps] @ PRICES[:steps]
 
 
 def test_bounds_are_met_from_start_to_end_at_nearly_the_least_cost():
@@ -162,6 +165,52 @@ def test_a_setpoint_is_held_through_a_measured_input():
         return max(errors_c[DAY:])
 
     assert error_c(True) < 0.2 * error_c(False)
+
+
+def test_an_input_is_believed_up_to_five_times_what_the_whole_drive_does():
+    control = controller()
+    control.step(21, 21, 0, {"sun": 1e9})
+    assert control.law.measured.by_channel[INPUT + "sun"].latest == pytest.approx(50 + 5 * 4000 / 4)
+
+
+@cache
+def drives_without_forecasts(handover=None, watts=4000.0):
+    """At the step `handover`, a law with a model of so many `watts` takes over."""
+    control, rooms = controller(), Rooms()
+
+    def only_bounds(ahead):
+        if next(steps) == handover:
+            old, control.law = control.law, Mpc([Zone()], Rooms(watts=watts).model())
+            control.law.take_over(control._time_s, [Handover(rooms.air_c, *control._drives, 21)])
+            control.law.inherit(old)
+        return {key: ahead[key] for key in ("time_s", "low_c")}
+
+    steps = count()
+    return live(control, rooms, DAY + 20 * HOUR, only_bounds)[1]
+
+
+@pytest.mark.parametrize(("watts", "tolerance"), [(4000.0, 0.01), (4400.0, 0.1)])
+def test_a_new_model_goes_on_from_a_preheat_with_the_recent_days(watts, tolerance):
+    drives = drives_without_forecasts(DAY + 6 * HOUR, watts)
+    assert drives == pytest.approx(drives_without_forecasts(), abs=tolerance)
+
+
+def test_a_law_that_takes_over_in_a_rest_does_not_take_no_drive_to_be_enough():
+    control = controller()
+    control.law.take_over(0, [Handover(21.0, 0.0, 21.3)])
+    drive, afresh = (each.step(21, (21, 24), 0, {"sun": 0}) for each in (control, controller()))
+    assert drive == pytest.approx(afresh, abs=0.01) and drive > 0.03
+
+
+def test_a_margin_grows_by_an_excursions_area_up_to_a_tenth_of_a_degree():
+    def growth_c(periods):
+        margins = Margins(controller().law.system, 1, horizon=288)  # 12 periods to an hour
+        before_c = margins.inside_c[0, 0]
+        for _ in range(periods):
+            margins.learn(np.array([[0.24], [-3.0]]))
+        return margins.inside_c[0, 0] - before_c
+
+    assert [growth_c(1), growth_c(3), growth_c(12)] == pytest.approx([0.02, 0.06, 0.1], rel=0.02)
 
 
 def test_a_setpoint_ahead_is_preheated_for():

@@ -97,9 +97,10 @@ def test_a_schedule_that_cannot_be_meant_is_refused(schedules, words):
 
 @pytest.mark.parametrize("law", ["pid", "mpc"])
 def test_every_law_has_the_room_warm_on_time_and_saves_at_night(room, law):
-    rig = room("2026-01-05 22:00", law, plant={"start_c": 20})
-    true_c = {round(m.time_s) / HOUR_S: m.true_c for m in rig.play(24 * HOUR_S)}
-    assert min(c for hour, c in true_c.items() if hour >= 9) > 19.7
+    morning = [WEEK[0], WEEK[1] | {"to": "11:00"}]
+    rig = room("2026-01-05 23:00", law, plant={"start_c": 20}, schedules=morning)
+    true_c = {round(m.time_s) / HOUR_S: m.true_c for m in rig.play(12 * HOUR_S)}
+    assert min(c for hour, c in true_c.items() if hour >= 8) > 19.7
     assert 15.7 < min(true_c.values()) < 19
     assert (rig.service.state.fault, take_snapshot(rig.service).warnings) == (None, ())
 

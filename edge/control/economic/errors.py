@@ -50,11 +50,21 @@ class Loads:
 
     def __init__(self, zones: int) -> None:
         self._signals = [Signal(0.0, LOAD_MEMORY_S) for _ in range(zones)]
+        self.offsets_c: Floats = np.zeros(zones)
+        """The present model's disturbance less that of the model which the days were seen with."""
+
+    @property
+    def means_c(self) -> Floats:
+        """Over the recent days. With none it is zero, as the model was fitted."""
+        seen = [signal.days.values for signal in self._signals]
+        return self.offsets_c + np.array([values.mean() if len(values) else 0.0 for values in seen])
 
     def changes_c(self, time_s: float, disturbances_c: Floats, times_s: Floats) -> Floats:
         """How far each zone's disturbance will be from its present value, at each time."""
         columns = []
-        for signal, now_c in zip(self._signals, disturbances_c.tolist(), strict=True):
+        for signal, now_c in zip(
+            self._signals, (disturbances_c - self.offsets_c).tolist(), strict=True
+        ):
             signal.observe(time_s, now_c)
             if signal.days.complete:
                 columns.append(signal.expected(time_s, times_s) - now_c)
@@ -90,6 +100,9 @@ class Margins:
         learned_c = self._kept * self._learned_c + areas_c - self._areas_c
         self._learned_c = learned_c.clip(0, MOST_LEARNED_C)
         self._areas_c = areas_c * (outside_c > 0)
+
+    def inherit(self, predecessor: "Margins") -> None:
+        self._variances, self._learned_c = predecessor._variances, predecessor._learned_c
 
     def restart(self) -> None:
         self._state = None

@@ -68,7 +68,13 @@ class Measured:
         self.dynamic = bool(layout.inputs) or layout.signal_lags > 1
         """Whether `end_period` must be called."""
         self.outlook: Outlook = NO_OUTLOOK
-        self._time_s, self._restarted = 0.0, True
+        self._time_s = 0.0
+
+    def inherit(self, predecessor: "Measured") -> None:
+        for channel in self.by_channel.keys() & predecessor.by_channel:
+            self.by_channel[channel].inherit(predecessor.by_channel[channel])
+        if (self._modelled, self._rows.shape) == (predecessor._modelled, predecessor._rows.shape):
+            self._rows = predecessor._rows
 
     def end_period(self, time_s: float) -> Floats:
         """What the inputs added to each zone's change of temperature, beyond what was expected."""

@@ -47,6 +47,7 @@ class Planner:
         self._efforts: Floats = np.zeros((len(day.starts), len(law.zones)))
         self._residuals: Floats = np.zeros_like(self._efforts)
         self._temperatures_c: Floats = np.zeros_like(self._efforts)
+        self._regressors: Floats = np.zeros((len(day.starts), system.layout.width))
 
     def decide(
         self, time_s: float, references: Sequence[Reference], restarted: bool
@@ -79,8 +80,27 @@ class Planner:
         paths_c = np.vstack([now_c, self._temperatures_c]).T
         return [np.interp(steps, [0, *checks], path_c).tolist() for path_c in paths_c]
 
+    def inherit(self, predecessor: "Planner") -> None:
+        """Go on from a planner whose model has the same layout, as an adapted one has.
+
+        The disturbance is shifted so that both models expect the same along the last plan.
+        """
+        law, old, rows = self._law, predecessor._law, predecessor._regressors
+        differences_c = old.model.predict(rows) - law.model.predict(rows)
+        shifts_c = np.average(differences_c, axis=0, weights=self.day.lengths)
+        state = old.estimator.state.copy()
+        state[law.system.disturbance] += shifts_c
+        law.resume(state)
+        self.margins.inherit(predecessor.margins)
+        self._loads = predecessor._loads
+        self._loads.offsets_c += shifts_c
+
     def _restart(self) -> None:
+        """A bumpless transfer takes the present drive for the steady one, which in a preheat or
+        a rest it is not. So the disturbance starts at its usual value."""
         law = self._law
+        if law.restarted:
+            law.estimator.overwrite(law.system.disturbance, self._loads.means_c)
         self.margins.restart()
         self._efforts[:] = law.requested
         self._residuals[:] = law.residuals_now(law.requested.tolist())
@@ -100,7 +120,8 @@ class Planner:
         """The forecast with no effort. The network is evaluated along the last plan."""
         law, day = self._law, self.day
         along_plan = day.regressors @ self._parameters(self._efforts)
-        self._residuals = law.residuals(np.hstack([along_plan, law.measured.ahead(day.middles)]))
+        self._regressors = np.hstack([along_plan, law.measured.ahead(day.middles)])
+        self._residuals = law.residuals(self._regressors)
         disturbances_c = law.estimator.state[law.system.disturbance]
         times_s = time_s + law.period_s * day.middles
         self._residuals += self._loads.changes_c(time_s, disturbances_c, times_s)

@@ -11,6 +11,9 @@ CHEAPEST, DEAREST = 0.05, 5.0
 SAMPLES = 4
 """In each block."""
 
+_WITHIN_BLOCK = (np.arange(SAMPLES) + 0.5) / SAMPLES
+_EVENLY = np.linspace(0, 1, 49)
+
 
 class Prices:
     def __init__(self) -> None:
@@ -18,8 +21,7 @@ class Prices:
 
     def relative(self, time_s: float, edges_s: Floats, given: Series | None) -> Floats:
         """The mean between each two edges. The recent days' prices stand in for those not given."""
-        shares = (np.arange(SAMPLES) + 0.5) / SAMPLES
-        times_s = (edges_s[:-1, None] + np.diff(edges_s)[:, None] * shares).ravel()
+        times_s = (edges_s[:-1, None] + np.diff(edges_s)[:, None] * _WITHIN_BLOCK).ravel()
         prices = self._days.at(times_s) if self._days.complete else None
         if known := given and finite_part(given):
             held = np.searchsorted(known.times_s, [time_s, *times_s], side="right") - 1
@@ -31,7 +33,7 @@ class Prices:
         if prices is None or not prices.any():
             return np.ones(len(edges_s) - 1)
         prices = prices.reshape(-1, SAMPLES).mean(axis=1)
-        sizes = np.abs(np.interp(np.linspace(edges_s[0], edges_s[-1]), edges_s[:-1], prices))
-        return (prices / max(np.median(sizes), sizes.mean() / DEAREST, 1e-12)).clip(
-            CHEAPEST, DEAREST
-        )
+        evenly_s = edges_s[0] + (edges_s[-1] - edges_s[0]) * _EVENLY
+        sizes = np.sort(np.abs(np.interp(evenly_s, edges_s[:-1], prices)))
+        usual = max(sizes[len(sizes) // 2], sizes.mean() / DEAREST, 1e-12)
+        return (prices / usual).clip(CHEAPEST, DEAREST)

@@ -85,6 +85,12 @@ class Signal:
         prior = (PRIOR_DEPARTURE * self._max_departure) ** 2
         return min(max((self._covariance + prior) / (self._variance + prior), 0.0), 1.0)
 
+    def inherit(self, predecessor: "Signal") -> None:
+        self.latest, self.read_at_s = predecessor.latest, predecessor.read_at_s
+        self.days, self._trials = predecessor.days, predecessor._trials
+        self._covariance, self._variance = predecessor._covariance, predecessor._variance
+        self._tried_at_s = predecessor._tried_at_s
+
     def observe(self, time_s: float, value: float) -> None:
         self.latest, self.read_at_s = value, time_s
         self.days.add(time_s, value)
