@@ -15,6 +15,8 @@ from edge.safety.side import Side
 
 DEVELOPED_LAGS = 2.0
 """A rise that takes so long shows the whole rate."""
+SURE_RESERVE = 1.25
+"""On the effort that a slope takes, once no weather can have swollen the rate seen."""
 NEAR_RATE = 10.0
 TELLING_EFFORT = 0.3
 """A rise under less effort may be mostly the sun's, and so says little of the rate."""
@@ -241,7 +243,9 @@ class Bound:
         rising, falling = max(slope, 0.0) / self.rates.likely, max(-slope, 0.0) / self.rates.upper
         recovering = self._dipped_s < RECOVERY_LAGS * side.lag_s  # which would understate it
         most = math.inf if recovering else max(acting - rising + falling, 0.0)
-        return min(max(self.holding, acting - RESERVE * rising), most)
+        steepest = max(rising, side.slope / self.rates.likely)  # a rise may still be gathering pace
+        taken = steepest * (SURE_RESERVE if self.certain else RESERVE)
+        return min(max(self.holding, acting - taken), most)
 
     def _review_place(self, standing: bool) -> None:
         """A probe that comes loose far from the room's temperature leaves no reading standing.

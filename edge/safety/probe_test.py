@@ -9,6 +9,7 @@ import math
 from collections.abc import Sequence
 
 from edge.safety.bound import HARD_EFFORT, LEAST_GAIN, WANDER_C, Bound
+from edge.safety.bursts import Bursts
 from edge.safety.dip import Dip
 from edge.safety.prior import LOAD_FACTOR
 from edge.safety.probe_comparison import ProbeComparison
@@ -75,7 +76,7 @@ class ProbeTest:
             self._begin_round()
         if side.knot_s:
             self._watch()
-            if self._still.is_frozen(self._driven, active and not self.testing):
+            if self._still.is_frozen(self._driven, active, self.testing):
                 raise frozen(self._probe, side.sign * side.lowest_c)
             if self._dip:
                 self._judge(self._dip)
@@ -92,6 +93,8 @@ class ProbeTest:
         effort = bound.allowed_effort(ceiling_c, horizon_s, self._suspicion.raised)
         most = abs(side.drive_for(min(max(effort, self._least_effort(bound)), 1.0)))
         self._limiting |= effort < 1 and (abs(drive) > most or bound.upper_c >= ceiling_c)
+        if suspicion.raised and side.prior.exponent > 1:
+            most = self._bursts.limit(bound, abs(drive), most)
         return math.copysign(min(abs(drive), most) * self._still.share, drive)
 
     @property
@@ -114,7 +117,7 @@ class ProbeTest:
     def _begin_round(self) -> None:
         self._dip: Dip | None = None
         self._pulse_s = self._pushed_s = self._limited_s = self._since_dip_s = 0.0
-        self._limiting = False
+        self._limiting, self._bursts = False, Bursts()
 
     def _clear(self) -> None:
         self._suspicion.lift()
@@ -168,7 +171,8 @@ class ProbeTest:
         unconfirmed = bound.upper_c - side.highest_c > UNCONFIRMED_SHARE * side.range_c
         stalled = min(self._pushed_s, bound.trusted_s) >= STALL_ROUNDS * round_s * 2**self._stalls
         rounds = UNCONFIRMED_ROUNDS if unconfirmed else MEMORY_ROUNDS
-        will_confirm = rounds * round_s * side.slope > side.evident_c + WANDER_C
+        slope = max(side.slope, side.readings.slope(round_s))  # one lag may span no digit
+        will_confirm = rounds * round_s * slope > side.evident_c + WANDER_C
         return self._suspicion.raised or limited or ((unconfirmed or stalled) and not will_confirm)
 
     def _judge(self, dip: Dip) -> None:

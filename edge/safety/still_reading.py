@@ -23,8 +23,11 @@ class StillReading:
         """Of the law's drive that may be applied."""
         return 1 - self._faded**2
 
-    def is_frozen(self, bound: Bound, active: bool) -> bool:
-        """Call at each knot. True once a fade has ended that the weakest rig would have shown."""
+    def is_frozen(self, bound: Bound, active: bool, testing: bool) -> bool:
+        """Call at each knot. True once a fade has ended that the weakest rig would have shown.
+
+        A reading whose noise has stopped for as long needs no fade, and so no drive.
+        """
         side = bound.side
         patience_s, fade_s = PATIENCE_LAGS * side.lag_s, FADE_LAGS * side.lag_s
         still = side.unchanged_s > patience_s and side.noise.repeats >= FEWEST_REPEATS
@@ -32,10 +35,11 @@ class StillReading:
             self._effort = side.efforts.mean(patience_s) if still else 0.0
         if not still or side.unchanged_s <= patience_s + side.knot_s:
             self._was_driven = still and _telling(bound, side.efforts.mean(patience_s, patience_s))
-        self.unexplained = self._was_driven and side.unchanged_s > patience_s + fade_s
-        fading = active and still and _telling(bound, self._effort)
+        outlasted = side.unchanged_s > patience_s + fade_s
+        self.unexplained = self._was_driven and outlasted
+        fading = active and not testing and still and _telling(bound, self._effort)
         self._faded = self._faded + side.knot_s / fade_s if fading else 0.0
-        return self._faded >= 1
+        return self._faded >= 1 or (active and outlasted and side.noise.stopped)
 
 
 def _telling(bound: Bound, effort: float) -> bool:

@@ -5,12 +5,15 @@ import pytest
 from edge.config.simulation import Fault
 from edge.messages import Command
 from edge.service.commands import commission
+from firmware_sim.compare.varied import varied_rig
+from firmware_sim.scenario import open_scenario
 from tests.rigs import ROOM_PID, tables_of
 from tests.safety.support import EITHER, UNCOMMISSIONED, fault_of, hottest, until_off, warnings_of
 
 HOTPLATE_PID = {"pid": {"kp": 0.05, "ki": 0.003, "kd": 0.2, "filter_s": 1}}
 POT = {"power_w": 2000, "element_j_per_k": 500, "coupling_w_per_k": 40, "block_j_per_k": 30_000}
 SECOND = {"name": "second", "kind": "ds18b20", "id": "28-000000000002"}
+FREEZE = {"kind": "freeze", "at_s": 425}
 TWO_PROBES = [*tables_of("heater")["sensors"], SECOND]
 
 
@@ -278,10 +281,23 @@ def test_a_noisy_thermocouple_that_is_loose_from_the_start_does_not_pass_for_one
     assert fault_of(rig) == "no-heating"
 
 
-@pytest.mark.parametrize("faults", [[], [{"kind": "freeze", "at_s": 425}]], ids=["live", "frozen"])
-def test_a_probe_that_freezes_as_the_drive_ends_gives_a_warning(start, faults):
-    rig = start("heater", 80, faults=faults)
+@pytest.mark.parametrize(
+    ("faults", "noise_c", "warned", "code"),
+    [([], 0, False, None), ([FREEZE], 0, True, None), ([FREEZE], 0.2, False, "sensor-frozen")],
+    ids=["live", "quiet", "noisy"],
+)
+def test_a_probe_that_freezes_with_no_drive_is_noticed(start, faults, noise_c, warned, code):
+    rig = start("heater", 80, faults=faults, sim={"noise_c": noise_c})
     list(rig.play(400))
     rig.command(Command(setpoint_c=10))
     list(rig.play(700))
-    assert ("frozen" in warnings_of(rig)) == bool(faults)
+    assert ("frozen" in warnings_of(rig), fault_of(rig)) == (warned, code)
+
+
+@pytest.mark.parametrize("seed", [9, 219, 261], ids=["weak", "slow", "long dead time"])
+def test_a_first_heat_up_behind_a_valve_arrives_and_stays(paths, seed):
+    _, rig, case = varied_rig(seed)
+    with open_scenario(rig, paths, case.sample_s) as scenario:
+        scenario.command(Command(mode="on", setpoint_c=case.setpoints_c[0]))
+        true_c = [moment.true_c for moment in scenario.play(0.7 * case.hold_s)]
+    assert true_c[-1] == pytest.approx(case.setpoints_c[0], abs=0.03 * (true_c[-1] - true_c[0]))
