@@ -5,16 +5,17 @@ import subprocess
 import tempfile
 import time
 import urllib.request
-from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from itertools import pairwise
 from pathlib import Path
 
 import click
 import msgspec
+import numpy as np
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
+import edge
 from benchmarks.commands import THERMEDGE
 from benchmarks.rigs import tables_of
 from edge.messages import Snapshot
@@ -40,10 +41,8 @@ def main(rigs: int, days: int, seconds: int) -> None:
         rig = folder / "oven.toml"
         rig.write_bytes(msgspec.toml.encode(tables_of("heater") | {"name": "oven", "mqtt": mqtt}))
         _fill(RigPaths(rig, simulated=True), days)
-        ticks_unix_s: list[float] = []
 
         def multiply(_: str, snapshot: Snapshot) -> None:
-            ticks_unix_s.append(snapshot.host_unix_s)
             for number in range(1, rigs):
                 copy = msgspec.json.encode(msgspec.structs.replace(snapshot, rig=f"rig{number}"))
                 remote.connection.publish(f"thermedge/v1/rig{number}/telemetry", copy)
@@ -56,12 +55,6 @@ def main(rigs: int, days: int, seconds: int) -> None:
             stack.enter_context(process)
             stack.callback(process.terminate)
             return process
-
-        def jitter_ms(meanwhile: Callable[[], object]) -> float:
-            ticks_unix_s.clear()
-            meanwhile()
-            intervals_s = [later - earlier for earlier, later in pairwise(ticks_unix_s)]
-            return 1000 * (max(intervals_s) - min(intervals_s))
 
         remote = stack.enter_context(closing(Remote(MqttSettings(**mqtt), KEY, multiply)))
         start("run", rig, "--sim", "--setpoint", 60)
@@ -79,9 +72,24 @@ def main(rigs: int, days: int, seconds: int) -> None:
         tab.wait_for_selector("#readout >> text=max")
         print(f"{days} days are drawn in {time.perf_counter() - began_s:.2f} s.")
         tab.close()
-        idle_ms = jitter_ms(lambda: time.sleep(seconds))
-        busy_ms = jitter_ms(lambda: _download(f"{url}api/history.csv?rig={KEY}&zone=main", seconds))
-        print(f"Ticks jitter by {idle_ms:.1f} ms, and by {busy_ms:.1f} ms during that download.")
+        print(f"Left alone, {_lateness(rig, seconds)}")
+        with ThreadPoolExecutor(1) as pool:
+            rows = pool.submit(_download, f"{url}api/history.csv?rig={KEY}&zone=main", seconds)
+            print(f"During a download, {_lateness(rig, seconds)}")
+        print(f"CSV comes at {rows.result() / seconds:.0f} rows a second.")
+
+
+def _lateness(path: Path, seconds: int) -> str:
+    """How much later each tick ends than the promptest, against the rig's own even clock."""
+    lags_s: list[float] = []
+    with edge.connect(path, sim=True) as rig:
+        rig.wait(seconds, lambda tick: lags_s.append(tick.host_unix_s - tick.time_s))
+    late_ms = 1000 * (np.array(lags_s[1:]) - min(lags_s[1:]))  # the first is between two ticks
+    usual, rare, worst = np.percentile(late_ms, [50, 95, 100])
+    return (
+        f"{len(late_ms)} ticks are late by {usual:.1f} ms in the median, "
+        f"{rare:.1f} at the 95th percentile, and {worst:.1f} at worst."
+    )
 
 
 def _fill(paths: RigPaths, days: int) -> None:
@@ -100,12 +108,12 @@ def _fill(paths: RigPaths, days: int) -> None:
             history.flush_soon().result()
 
 
-def _download(url: str, seconds: int) -> None:
+def _download(url: str, seconds: int) -> int:
     rows, end_s = 0, time.monotonic() + seconds
     with urllib.request.urlopen(url) as response:
         while time.monotonic() < end_s and response.readline():
             rows += 1
-    print(f"CSV comes at {rows / seconds:.0f} rows a second.")
+    return rows
 
 
 if __name__ == "__main__":

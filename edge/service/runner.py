@@ -1,9 +1,11 @@
 """Tick in real time, and serve the command line, MQTT and systemd between ticks."""
 
 import contextlib
+import gc
 import math
 import queue
 import signal
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -28,6 +30,8 @@ from edge.telemetry.nodes import node_handlers
 ENDING_SIGNALS = "SIGINT", "SIGTERM", "SIGHUP"
 SHOW_EVERY_S = 0.02
 """On a fast virtual clock, most ticks need not be described."""
+SWITCH_INTERVAL_S = 0.0005
+"""The longest that a tick waits for Python's lock, each time, while a thread reads the history."""
 
 
 class Runner:
@@ -67,6 +71,7 @@ class Runner:
                 )
                 stack.enter_context(closing(self._link))
             stack.callback(self._service.supervisor.stop)
+            _favour_the_tick(stack)
             notifier.send("READY=1")
             self._loop(notifier, watch, self._service.board.now() + duration_s)
             notifier.send("STOPPING=1")
@@ -140,3 +145,11 @@ class Runner:
             "commission": partial(commission, service),
         }
         return self.soon(jobs[request])
+
+
+def _favour_the_tick(stack: ExitStack) -> None:
+    """A collection holds up every thread, so it is spared what was loaded at the start."""
+    stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
+    stack.callback(gc.unfreeze)
+    gc.freeze()
