@@ -60,7 +60,7 @@ def connect(
 
 
 class RunningRig:
-    """Durations are in the rig's own time, so a script runs alike at any `--speed`.
+    """Durations are in the rig's own time, so a local script runs alike at any `--speed`.
 
     `zone` may be left out where there is one. For a command or a wait, it then means every zone.
     """

@@ -52,7 +52,7 @@ export class Chart {
     const axis = { font: FONT, stroke: this.#colour("faint"), grid: rule, ticks: { show: false } };
     const plot = new uPlot({
       width, height: (first ? Math.min(Math.max(0.42 * width, 210), 330) : SMALL_PANEL_PX) + (last ? TIMES_PX : 0),
-      padding: [first ? 10 : 18, 14, last ? 0 : 8, 0],
+      padding: [first ? 10 : 18, 20, last ? 0 : 8, 0],
       legend: { show: false },
       cursor: { y: false, points: { show: false }, sync: { key: "time" }, drag: { setScale: false, dist: 8 } },
       scales: {
