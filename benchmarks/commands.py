@@ -22,11 +22,11 @@ import psutil
 
 import edge
 from benchmarks.rigs import tables_of
+from edge.durations import DAY_S
 from edge.errors import InputError
 
 THERMEDGE = [sys.executable, "-m", "edge"]
 POLL_S = 0.01
-DAY_S = 86_400
 SPEED = 100
 """Of the service that the client talks to."""
 

@@ -9,9 +9,9 @@ import random
 from typing import NamedTuple
 
 from edge.config.rig import Rig
+from edge.durations import DAY_S
 from firmware_sim.plants import Plant, build_plant
 
-DAY_S = 86_400
 SLOW_S = 1000
 """A rig with a longer `respond_s` runs for days."""
 PROBE_FAULTS = "detach", "detach", "detach", "freeze", "unplug"

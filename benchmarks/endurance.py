@@ -14,11 +14,11 @@ import psutil
 
 from benchmarks.rigs import scenario_of, tables_of
 from edge.config.rig_file import parse_rig
+from edge.durations import DAY_S
 from edge.messages import Command
 from edge.storage.history import FLUSH_S, History, Row, read_history
 from edge.storage.state import Saver, State, load_state
 
-DAY_S = 86_400
 main = click.Group(help=__doc__)
 
 

@@ -18,8 +18,9 @@ from playwright.sync_api import expect, sync_playwright
 import edge
 from benchmarks.commands import THERMEDGE
 from benchmarks.rigs import tables_of
+from edge.durations import DAY_S
 from edge.messages import Snapshot
-from edge.storage.history import DAY_S, History, Row
+from edge.storage.history import History, Row
 from edge.storage.paths import RigPaths
 from edge.telemetry.remote import Remote
 from edge.telemetry.settings import MqttSettings

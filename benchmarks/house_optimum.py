@@ -11,7 +11,8 @@ from scipy import optimize, sparse
 
 from benchmarks.house_trial import FIRST, HIGHS_C, LAST, LOWS_C, MINIMUM_S, STEP_S, Account, Trial
 from edge.arrays import Floats
-from firmware_sim.plants.house import HOUR_S, House
+from edge.durations import HOUR_S
+from firmware_sim.plants.house import House
 
 HOURS = STEP_S / HOUR_S
 DISCOMFORT_PRICE = 10.0

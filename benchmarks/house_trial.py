@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edge.durations import DAY_S, HOUR_S
 from edge.learn.record import Record
-from firmware_sim.plants.house import DAY_S, HOUR_S, House, occupied
+from firmware_sim.plants.house import House, occupied
 
 SEASONS = {
     "winter": {"mean_c": 2.0, "noon_sun_w_m2": 330.0, "daylight_h": 9.0},

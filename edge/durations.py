@@ -1,4 +1,8 @@
-"""A length of time as people say it."""
+"""Lengths of time: in seconds, and as people say them."""
+
+HOUR_S = 3600
+DAY_S = 24 * HOUR_S
+WEEK_S = 7 * DAY_S
 
 
 def in_words(duration_s: float) -> str:

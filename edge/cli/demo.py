@@ -17,6 +17,7 @@ from edge.cli.numbers import SPEED
 from edge.cli.report import echo_json, json_option
 from edge.config.rig_file import parse_rig
 from edge.config.simulation import Fault
+from edge.durations import DAY_S
 from edge.hardware.network import Message
 from edge.messages import Command
 from edge.service.runner import Runner
@@ -29,7 +30,6 @@ from firmware_sim.broker import embedded_broker
 from firmware_sim.outcome import describe, judge
 from firmware_sim.scenario import Moment, Scenario, coarse_tick_s, open_scenario
 
-DAY_S = 86_400.0
 HEADLESS_WALL_S = 3.0
 
 

@@ -11,13 +11,13 @@ from edge.cli.report import echo_json, json_option
 from edge.cli.sandbox import sandbox
 from edge.cli.status import echo_fault
 from edge.config.rig import Rig
+from edge.durations import DAY_S
 from edge.errors import InputError
 from edge.messages import Command
 from firmware_sim.outcome import Outcome, describe, judge, plot_moments
 from firmware_sim.scenario import Moment, Scenario, coarse_tick_s
 
 USUAL_RESPONDS = 10
-DAY_S = 86_400
 FEWEST_TICKS, MAX_TICKS = 4000, 5_000_000
 """A run's tick is lengthened only while it keeps the first, which take about a second."""
 _FILE = click.Path(dir_okay=False, path_type=Path)

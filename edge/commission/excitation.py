@@ -68,18 +68,16 @@ class Refusal(Exception):
 class Excitation(Law):
     """`update` raises `Refusal` for a rig that answers the wrong way, or not at all."""
 
-    def __init__(
-        self, zone: Zone, period_s: float, respond_s: float, step_c: float, seed: int = 0
-    ) -> None:
+    def __init__(self, zone: Zone, period_s: float, seed: int = 0) -> None:
         self.period_s = period_s
         self.rounds = 0.0
         """Progress, in passes through `TARGETS`. It repeats them until it is stopped."""
         self.rest_c: float | None = None
         """Where the rig stood at the start. Set this and `rounds` to carry on an earlier run."""
-        self.lag_s = respond_s / 8
-        self.resolution_c = step_c
+        self.lag_s = zone.respond_s / 8
+        self.resolution_c = zone.step_c
         """The least error that the sensor could show: its step, or twice its noise."""
-        self._zone, self._respond_s, self._step_c = zone, respond_s, step_c
+        self._zone = zone
         self._random = random.Random(seed)
         self._time_s = self._reading_c = self._filtered_c = self._twice_filtered_c = math.nan
         self._recent_drive = 0.0
@@ -119,13 +117,13 @@ class Excitation(Law):
     def _run(self) -> Script:
         zone = self._zone
         noise_c, drift_c_per_s = yield from self._measure_baseline()
-        self.resolution_c = max(self._step_c, 2 * noise_c)
+        self.resolution_c = max(self._zone.step_c, 2 * noise_c)
         start_c = self.rest_c = self._filtered_c if self.rest_c is None else self.rest_c
         top_c = start_c + RANGE_USED * max(zone.max_c - start_c, 0) * (zone.max_drive > 0)
         bottom_c = start_c - RANGE_USED * max(start_c - zone.min_c, 0) * (zone.min_drive < 0)
         detectable_c = max(
             DETECTION_SIGMAS * noise_c,
-            DETECTION_STEPS * self._step_c,
+            DETECTION_STEPS * self._zone.step_c,
             MIN_DETECTABLE * (top_c - bottom_c),
         )
         if top_c - bottom_c < 6 * detectable_c:
@@ -148,13 +146,13 @@ class Excitation(Law):
         for _ in range(MAX_BASELINES):
             samples_c = []
             for _ in range(
-                max(round(self._respond_s / BASELINE_PARTS / self.period_s), MIN_BASELINE)
+                max(round(self._zone.respond_s / BASELINE_PARTS / self.period_s), MIN_BASELINE)
             ):
                 samples_c.append(self._reading_c)
                 yield 0.0
             slope, level = statistics.linear_regression(range(len(samples_c)), samples_c)
             noise_c = statistics.pstdev([c - level - slope * k for k, c in enumerate(samples_c)])
-            drifted_c = abs(slope) * len(samples_c) - 3 * noise_c - self._step_c
+            drifted_c = abs(slope) * len(samples_c) - 3 * noise_c - self._zone.step_c
             if drifted_c < max_drift_c:
                 break
         return noise_c, (drifted_c > 0) * slope / self.period_s
@@ -174,7 +172,7 @@ class Excitation(Law):
 
         for level in PULSE_LEVELS:
             began_s, start_c, start_s = self._time_s, self._filtered_c, self._time_s
-            while self._time_s - began_s < self._respond_s and rise_c() < detectable_c + max(
+            while self._time_s - began_s < self._zone.respond_s and rise_c() < detectable_c + max(
                 drifted_c(), 0
             ):
                 if rise_c() < min(drifted_c(), 0) - 3 * detectable_c:
@@ -188,7 +186,7 @@ class Excitation(Law):
                 break
         else:
             raise Refusal(
-                f"Full drive did not move the temperature in {self._respond_s:g} s. Check the "
+                f"Full drive did not move the temperature in {self._zone.respond_s:g} s. Check the "
                 "supply, the wiring and the probe's contact, or raise respond_s for a slow rig."
             )
         detected_s, detected_c = self._time_s, rise_c()

@@ -1,6 +1,5 @@
 """Excite the rig, fit, and go round again until the model is good or the time is up."""
 
-import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 
@@ -9,6 +8,7 @@ from edge.commission.random_stages import RandomStages
 from edge.commission.stopping import GOALS, good_enough
 from edge.config.rig import Rig
 from edge.control.zoned import Independent
+from edge.durations import in_words
 from edge.errors import InputError
 from edge.model.bundle import Bundle
 from edge.storage.state import Attempt
@@ -52,8 +52,7 @@ class Commissioning:
         left_s = min(
             round_s * (self._goals[0] - attempt.rounds), self._deadline_s - attempt.spent_s
         )
-        left = f"{left_s / 3600:.1f} h" if left_s > 5400 else f"{math.ceil(left_s / 60)} min"
-        return f"Exciting the rig: {self.share:.0%} done, about {left} left"
+        return f"Exciting the rig: {self.share:.0%} done, about {in_words(max(left_s, 0))} left"
 
     def advance(self, elapsed_s: float, in_doubt: bool) -> Bundle | None:
         """The bundle, once there is one to install. Raises `Refusal`.
@@ -90,7 +89,4 @@ def _exciting_laws(rig: Rig, tick_s: float) -> Sequence[Excitation | RandomStage
     if rig.symbolic:
         contacts, stages = rig.symbolic
         return [RandomStages(stages.drives, [*contacts.bands.values()], rig.zones[0].respond_s)]
-    return [
-        Excitation(zone, tick_s, table.respond_s, rig.step_c(zone.name), seed)
-        for seed, (zone, table) in enumerate(zip(rig.law_zones(), rig.zones, strict=True))
-    ]
+    return [Excitation(zone, tick_s, seed) for seed, zone in enumerate(rig.law_zones())]

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 from edge.control.actuator import effort_at
-from edge.control.economic.signal import DAY_S
 from edge.control.law import Decision, Handover, Law, Reading, Reference, Status, latest_values
 from edge.control.model_law import ModelLaw
+from edge.durations import DAY_S
 from edge.model.manifest import ZoneEntry
 
 CHECK_PERIODS = 4

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 from edge.config.rig import Rig
 from edge.control.law import POWER, Reference
+from edge.durations import HOUR_S
 from edge.hardware.outputs import actuators_of, stated_power_w
 from edge.safety.view import View
 from edge.service.setpoints import band_of
 from edge.storage.state import State, Totals
-
-HOUR_S = 3600
 
 
 class Accounts:

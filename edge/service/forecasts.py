@@ -11,12 +11,12 @@ from typing import Literal, NamedTuple
 from edge.config.rig import Rig
 from edge.config.schedule import MAX_PRICE
 from edge.control.law import AMBIENT, INPUT, PRICE, Outlook, Series
+from edge.durations import DAY_S
 from edge.errors import InputError
 from edge.hardware.sensors.node import LARGEST_INPUT, excerpt
 from edge.messages import Forecast
 from edge.service.local_time import AHEAD_S, LocalTime
 
-DAY_S = 86_400
 STALE_S = DAY_S
 """A forecast of the weather that came longer ago than this is dropped."""
 LONGEST_PRICE_S, LONE_PRICE_S = DAY_S, 3600

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from edge.config.rig import Rig
 from edge.control.law import Decision, Law, Reading, Reference, Status
+from edge.durations import WEEK_S
 from edge.errors import InputError
 from edge.messages import Command
 from edge.safety.view import View
 
 MANUAL = "manual"
-LONGEST_S = 7 * 86_400
+LONGEST_S = WEEK_S
 EARLY_S = 1e-6
 """Rounding must not put off by a tick a change that is due on this one."""
 

@@ -6,10 +6,9 @@ from edge.config.rig import Rig
 from edge.config.schedule import Band
 from edge.control.economic.comfort import reference_within
 from edge.control.law import Comfort, Reference
+from edge.durations import WEEK_S
 from edge.service.local_time import AHEAD_S, LocalTime
 from edge.storage.state import Override, State
-
-WEEK_S = 7 * 86_400
 
 
 class Schedules:

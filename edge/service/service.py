@@ -15,6 +15,7 @@ from edge.commission.fitter import Fitter
 from edge.commission.sequence import Commissioning
 from edge.config.rig import Rig
 from edge.control.law import Law, Reference
+from edge.durations import WEEK_S
 from edge.errors import InputError
 from edge.hardware.board import Board, VirtualBoard
 from edge.hardware.link import KeeperLink
@@ -45,7 +46,7 @@ from edge.storage.history import History
 from edge.storage.paths import RigPaths
 from edge.storage.state import Attempt, Saver, load_state
 
-RESUME_ATTEMPT_S = 7 * 86_400
+RESUME_ATTEMPT_S = WEEK_S
 """A commissioning that was begun longer ago than this starts afresh."""
 COMMISSIONED = "Commissioning has finished, and its bundle is installed."
 

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 import msgspec
 
+from edge.durations import DAY_S
 from edge.errors import InputError
 from edge.messages import Event, HistoryQuery, Past
 from edge.storage.history_format import (
@@ -33,7 +34,6 @@ FLUSH_ROWS = 5000
 MAX_ROWS = 3_000_000
 MAX_EVENTS = 100_000
 MAX_WAITING = 100_000
-DAY_S = 86_400
 
 _LASTING = (
     sqlite3.SQLITE_CORRUPT,

@@ -42,10 +42,7 @@ def commission(case: Case, seed: int = 0) -> tuple[Bundle, Excited]:
 
 def _excited(case: Case, seed: int, goals: Sequence[float]) -> Iterator[Excited]:
     bench, zones, traces = Bench(case, seed), case.zones(), []
-    laws = [
-        Excitation(zone, case.sample_s, case.respond_s, case.step_c, seed + index)
-        for index, zone in enumerate(zones)
-    ]
+    laws = [Excitation(zone, case.sample_s, seed + index) for index, zone in enumerate(zones)]
     for goal in goals:
         while min(law.rounds for law in laws) < goal:
             traces.append(bench.run(Independent(laws), [0.0] * len(zones), 5 * case.sample_s))

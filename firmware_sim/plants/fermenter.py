@@ -4,9 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from edge.durations import DAY_S
 from firmware_sim.plants.plant import Plant
-
-DAY_S = 86_400
 
 
 @dataclass(kw_only=True)

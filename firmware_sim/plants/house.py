@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from edge.durations import DAY_S, HOUR_S
 from firmware_sim.plants.plant import Plant
 
-HOUR_S, DAY_S = 3600, 86400
 SPELLS = (2.7, 1.3), (5.3, 2.2), (12.9, 2.8)
 """The periods in days, and the amplitudes in °C, of passing weather systems."""
 

@@ -4,11 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from edge.durations import DAY_S
 from edge.units import KELVIN
 from firmware_sim.plants.heater import STEFAN_BOLTZMANN
 from firmware_sim.plants.plant import Plant
-
-DAY_S = 86_400.0
 
 
 @dataclass(kw_only=True)

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from edge.arrays import Floats
-from edge.control.economic.signal import DAY_S
 from edge.control.inner import WithInners
+from edge.durations import DAY_S
 
 MIN_PERIODS, MAX_PERIODS = 24, 4000
 """The horizon is a day, within these. So a rig with a period of 1 s plans for about an hour."""

@@ -7,8 +7,9 @@ import numpy as np
 
 from edge.arrays import Floats
 from edge.control.economic.day import PARTS
-from edge.control.economic.signal import HOUR_S, Signal
+from edge.control.economic.signal import Signal
 from edge.control.estimator import Estimator
+from edge.durations import HOUR_S
 from edge.model.manifest import Tuning
 from edge.model.state_space import StateSpace
 

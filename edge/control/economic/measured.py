@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from edge.arrays import Floats
-from edge.control.economic.signal import HOUR_S, Signal
+from edge.control.economic.signal import Signal
 from edge.control.law import AMBIENT, INPUT, NO_OUTLOOK, Outlook
+from edge.durations import HOUR_S
 from edge.model.manifest import Dynamics
 from edge.model.state_space import StateSpace
 

@@ -2,8 +2,9 @@
 
 from collections import deque
 
-from edge.control.economic.signal import DAY_S, DAYS
+from edge.control.economic.signal import DAYS
 from edge.control.law import Comfort
+from edge.durations import DAY_S
 
 LEAST_CHANGE_C = 0.25
 """A bound that creeps by less at a time needs no preheating."""

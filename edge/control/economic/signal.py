@@ -10,8 +10,8 @@ import numpy as np
 
 from edge.arrays import Floats
 from edge.control.law import Series
+from edge.durations import DAY_S, HOUR_S
 
-HOUR_S, DAY_S = 3600.0, 86400.0
 SLOT_S = 900.0
 """The past is kept as means over at least this long."""
 DAYS, DAY_WEIGHT = 7, 0.7

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from edge.arrays import Floats
+from edge.durations import HOUR_S
 from edge.errors import InputError
 from edge.learn.logs import cross_checks, direction, sources, temperatures, unused
 from edge.learn.logs.column import Column
@@ -17,7 +18,6 @@ from edge.learn.logs.entities import split_entities
 from edge.learn.logs.options import SHORTEST_PERIOD_S, LogOptions
 from edge.learn.logs.resample import MIN_SAMPLES, Signal, Signals
 from edge.learn.logs.roles import assign_roles, without
-from edge.learn.logs.stamps import HOUR_S
 from edge.learn.logs.table import read_table
 from edge.learn.logs.temperatures import Scale
 from edge.learn.logs.timeline import GAP_PERIODS, straighten, usual_period_s

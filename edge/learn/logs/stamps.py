@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-HOUR_S = 3600.0
-DAY_S = 24 * HOUR_S
+from edge.durations import DAY_S, HOUR_S
 
 _CLOCK = (
     r"(?P<first>\d{1,6}):(?P<second>\d\d)(?::(?P<third>\d\d))?(?:[.,:](?P<fraction>\d+))?"
@@ -41,7 +40,7 @@ def read_clock(text: pd.Series, last_field_s: float) -> pd.Series:
     parts = text.str.upper().str.extract(f"^{_CLOCK}$")
     seconds = _since_midnight_s(parts, last_field_s).dropna()
     in_minutes = last_field_s == 1 and parts[["third", "half"]].isna().all(axis=None)
-    turn_s = HOUR_S if in_minutes else DAY_S
+    turn_s: float = HOUR_S if in_minutes else DAY_S
     if parts["half"].isna().all() and not in_minutes and seconds.between(HOUR_S, 13 * HOUR_S).all():
         turn_s = DAY_S / 2  # 1:00 follows 12:59 on a twelve-hour clock
     return unwrap(seconds, turn_s)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from edge.durations import DAY_S, HOUR_S
 from edge.errors import InputError
 from edge.learn.logs import stamps
 from edge.learn.logs.column import Column, split_words
-from edge.learn.logs.stamps import DAY_S, HOUR_S
 
 SECONDS_IN = {
     **dict.fromkeys(["ns", "nanos", "nanoseconds"], 1e-9),
