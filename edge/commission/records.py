@@ -6,7 +6,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from edge.arrays import Floats
+from edge.arrays import Floats, bridged
 from edge.control.law import INNER, INPUT
 from edge.learn.record import Record
 from edge.storage.history_format import Row, sensor_name
@@ -35,16 +35,16 @@ def records_of(rows: Iterable[Row], zones: Sequence[str]) -> list[Record]:
     parts = [part for part in parts if np.isfinite(temperatures_c[part]).any(0).all()]
     ambients_c = column("ambient_c")[:, 0]
     with_ambient = all(np.isfinite(ambients_c[part]).any() for part in parts)
-    meters_w = [_filled(meter_w) for meter_w in column("power_w").T if _heard(meter_w)]
+    meters_w = [bridged(meter_w) for meter_w in column("power_w").T if _heard(meter_w)]
     powers_w = np.sum(meters_w, axis=0) if len(meters_w) == len(zones) else None
     inputs = _sensors(table, 0, INPUT)
     inners_c = {n: c for n in range(len(zones)) for c in _sensors(table, n, INNER).values()}
     return [
         Record(
             period_s,
-            np.apply_along_axis(_filled, 0, temperatures_c[part]),
+            np.apply_along_axis(bridged, 0, temperatures_c[part]),
             drives[part],
-            _filled(ambients_c[part]) if with_ambient else None,
+            bridged(ambients_c[part]) if with_ambient else None,
             {name: values[part] for name, values in inputs.items()},
             None if powers_w is None else powers_w[part],
             {zone: values_c[part] for zone, values_c in inners_c.items()},
@@ -58,14 +58,8 @@ def _sensors(table: list[list[Row]], zone: int, role: str) -> dict[str, Floats]:
     columns = {
         key: np.array([m[zone].sensors.get(key) for m in table], float) for key in sorted(keys)
     }
-    return {sensor_name(key): _filled(values) for key, values in columns.items() if _heard(values)}
+    return {sensor_name(key): bridged(values) for key, values in columns.items() if _heard(values)}
 
 
 def _heard(values: Floats) -> bool:
     return bool(np.isfinite(values).mean() >= LEAST_HEARD)
-
-
-def _filled(values: Floats) -> Floats:
-    """Between two reports of a sensor, its value runs straight."""
-    rows, known = np.arange(len(values)), ~np.isnan(values)
-    return np.interp(rows, rows[known], values[known])

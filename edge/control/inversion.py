@@ -14,7 +14,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from edge.arrays import Floats
-from edge.control.actuator import effort_at
 from edge.control.law import Reference, ReferenceModel, Zone
 from edge.control.model_law import ModelLaw
 from edge.errors import InputError
@@ -57,12 +56,7 @@ class Inversion(ModelLaw):
         target_c = self._target(
             states[0, system.layout.temperatures].reshape(-1, zones), references
         )
-        ranges = [
-            zone.drive_range(drive, self.period_s)
-            for zone, drive in zip(self.zones, last_drives, strict=True)
-        ]
-        pairs = zip(self.curves, ranges, strict=True)
-        low, high = np.transpose([[effort_at(curve, end) for end in ends] for curve, ends in pairs])
+        low, high = np.transpose(self.efforts_after(last_drives))
         return self._newton(effort.clip(low, high), target_c, low, high).tolist()
 
     def residuals_now(self, efforts: Sequence[float]) -> Floats:

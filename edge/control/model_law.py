@@ -93,6 +93,11 @@ class ModelLaw(Law):
         pairs = zip(self.curves, drives, strict=True)
         return [(effort_at(curve, low), effort_at(curve, high)) for curve, (low, high) in pairs]
 
+    def efforts_after(self, drives: Sequence[float]) -> Bounds:
+        """Each zone's range of effort a period after these drives, within its slew limit."""
+        pairs = zip(self.zones, drives, strict=True)
+        return self.efforts([zone.drive_range(drive, self.period_s) for zone, drive in pairs])
+
     def reset_plan(self, efforts: Sequence[float]) -> None:
         """Called at a restart, for a law that plans ahead."""
 

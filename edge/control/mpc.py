@@ -102,9 +102,7 @@ class Mpc(ModelLaw):
         if changed:
             self._set_targets(time_s, references)
         if self._slew_limited:
-            pairs = zip(self.zones, last_drives, strict=True)
-            ranges = [zone.drive_range(drive, self.period_s) for zone, drive in pairs]
-            self.qp.bound_first_move(self.efforts(ranges))
+            self.qp.bound_first_move(self.efforts_after(last_drives))
         parameters = self.parameters.vector
         for compensator in self._compensators:
             parameters = compensator.compensate(parameters)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edge.arrays import Floats
+from edge.arrays import Floats, bridged
 from edge.errors import InputError
 from edge.model.bundle import Bundle
 from edge.model.manifest import AMBIENT, Dynamics
@@ -106,9 +106,6 @@ def _table(name: str, values: ArrayLike, columns: int) -> Floats:
 
 
 def _interpolate_gaps(name: str, table: Floats) -> Floats:
-    for column in table.T:
-        known = np.isfinite(column)
-        if not known.any():
-            raise InputError(f"A forecast needs at least one {name} that is a number.")
-        column[~known] = np.interp(np.flatnonzero(~known), np.flatnonzero(known), column[known])
-    return table
+    if not np.isfinite(table).any(axis=0).all():
+        raise InputError(f"A forecast needs at least one {name} that is a number.")
+    return np.column_stack([bridged(column) for column in table.T])

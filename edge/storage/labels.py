@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 from edge.messages import Event
+from edge.spreadsheets import as_text
 from edge.storage.history_format import Row
 
 LABELS = "law", "model", "events"
@@ -38,10 +39,5 @@ def with_events(
             latest[event.kind] = event.text
             if event.kind not in ("law", "model", "mode") and event.unix_s >= since_unix_s:
                 happened.append(f"{event.kind}: {event.text}")
-        law = _as_text(latest.get("law")) if row.mode == "on" else None
-        yield row, (law, _as_text(latest.get("model")), " | ".join(happened))
-
-
-def _as_text(name: str | None) -> str | None:
-    """A spreadsheet would run a law's file name as a formula, if it began like one."""
-    return name and "'" * (name[0] in "=+-@") + name
+        law, model = (as_text(latest.get(kind)) or None for kind in ("law", "model"))
+        yield row, (law if row.mode == "on" else None, model, " | ".join(happened))

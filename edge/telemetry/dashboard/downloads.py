@@ -14,6 +14,7 @@ from datetime import datetime, tzinfo
 from msgspec import structs
 
 from edge.messages import HistoryQuery, Past
+from edge.spreadsheets import as_text
 from edge.telemetry.dashboard.minutes import Minute
 
 TIMES = "time", "time_iso"
@@ -36,7 +37,7 @@ def samples_csv(
     def rows(past: Past) -> Iterator[Sequence[object]]:
         while True:
             columns = [past.columns.get(name, [None] * len(past.unix_s)) for name in names]
-            texts = [map(_as_text, past.modes), *(map(_as_text, c) for c in past.labels.values())]
+            texts = [map(as_text, past.modes), *(map(as_text, c) for c in past.labels.values())]
             for unix_s, *values in zip(past.unix_s, *columns, *texts, strict=True):
                 yield *_local(unix_s, zone, fine), *values, round(unix_s, 3)
             if past.next_unix_s is None or not past.unix_s:
@@ -44,12 +45,12 @@ def samples_csv(
             past = ask(structs.replace(query, from_unix_s=past.next_unix_s))
 
     header = [*TIMES, *names, "mode", *first.labels, "unix_s"]
-    return _pieces([*map(_as_text, header)], rows(first))
+    return _pieces([*map(as_text, header)], rows(first))
 
 
 def minutes_csv(minutes: Iterable[Minute], zone: tzinfo) -> Iterator[str]:
     rows = (
-        (*_local(m.unix_s, zone), *m._replace(rig=_as_text(m.rig), zone=_as_text(m.zone)))
+        (*_local(m.unix_s, zone), *m._replace(rig=as_text(m.rig), zone=as_text(m.zone)))
         for m in minutes
     )
     return _pieces([*TIMES, *Minute._fields], rows)
@@ -67,8 +68,3 @@ def _local(unix_s: float, zone: tzinfo, fine: bool = False) -> list[str]:
     """Excel hides the date and hour of a time with a fraction, so only fast rows get one."""
     moment = datetime.fromtimestamp(unix_s, zone).replace(tzinfo=None)
     return [moment.isoformat(between, "milliseconds" if fine else "seconds") for between in " T"]
-
-
-def _as_text(cell: str | None) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell and not cell[0].isalnum() else cell or ""
