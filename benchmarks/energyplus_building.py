@@ -68,11 +68,11 @@ class Building:
     def __init__(
         self, name: str, weather: str, month: int, days: int, zones: Sequence[str]
     ) -> None:
-        """The `zones` take orders. The others keep their own thermostats, with ample power."""
+        """The `zones` take orders, or all if none is named. The others keep their thermostats."""
         text = re.sub("!.*", "", Path(ref_models[name]).read_text())
         objects = [[field.strip() for field in each.split(",")] for each in text.split(";")]
         self._setpoints = {o[2]: o[5] for o in objects if o[0] == "ZoneControl:Thermostat"}
-        self.zones = list(zones)
+        self.zones = list(zones or self._setpoints)
         self._weather = weather_files[weather]
         self._text = "".join(",".join(o) + ";\n" for o in objects if KEPT.fullmatch(o[0]))
         self._text += f"Timestep, {3600 // STEP_S};\nSimulationControl, No, No, No, No, Yes;\n"

@@ -30,9 +30,9 @@ from benchmarks.house_trial import (
     random_levels,
     thermostat,
 )
+from benchmarks.solves import Solves
 from edge import load_controller
 from edge.cli.report import echo_table
-from edge.control.law import Status
 from edge.learn.fit import fit
 from edge.model.manifest import Origin, ZoneEntry
 
@@ -45,12 +45,19 @@ AS_COLD_KH = 0.1
 class Mpc:
     """With `errors`, each hour's forecast is off by 2 °C and 40 % of the sun, for hours on end."""
 
-    def __init__(self, trial: Trial, bundle: str, forecasts: bool, errors: bool = False) -> None:
+    def __init__(
+        self,
+        trial: Trial,
+        bundle: str,
+        solves: Solves,
+        forecasts: bool = True,
+        errors: bool = False,
+    ) -> None:
+        self._solves = solves
         self._controller = load_controller(bundle, min_on_s=MINIMUM_S, min_off_s=MINIMUM_S)
         self._trial, self._forecasts, self._drive = trial, forecasts, 0.0
         self._every = round(self._controller.period_s / STEP_S)
         self._random, self._size = np.random.default_rng(trial.seed), float(errors)
-        self.slowest, self.failures = 0.0, 0
 
     def __call__(self, step: int, reading_c: float) -> float:
         if step % (3600 // STEP_S) == 0:
@@ -70,8 +77,7 @@ class Mpc:
         bounds_c, inputs = (LOWS_C[step], HIGHS_C[step]), {"sun_w_m2": trial.suns_w_m2[step]}
         began_s = time.process_time()
         self._drive = controller.step(reading_c, bounds_c, trial.ambients_c[step], inputs, ahead)
-        self.slowest = max(self.slowest, (time.process_time() - began_s) / controller.period_s)
-        self.failures += controller.status is not Status.OK or not controller.law.primary.economic
+        self._solves.note(controller, began_s)
         return self._drive
 
 
@@ -100,14 +106,15 @@ def tuned_thermostat(trial: Trial, ours: Account, rates: tuple[float | None, ...
 @threadpool_limits.wrap(limits=1)
 def main(season: str, seed: int) -> None:
     trial, poor = Trial(season, seed, NOISE_C), Trial(season, seed, POOR_NOISE_C)
+    solves = Solves()
     with tempfile.TemporaryDirectory() as folder:
         ordinary = train(ordinary_operation(), seed + 100, f"{folder}/ordinary")
         excited = train(random_levels(seed), seed + 100, f"{folder}/excited")
         mpcs = {
-            "MPC, from ordinary operation": (trial, Mpc(trial, ordinary, True)),
-            "  noisy forecasts and sensor": (poor, Mpc(poor, ordinary, True, errors=True)),
-            "  no forecasts or prices": (trial, Mpc(trial, ordinary, False)),
-            "MPC, from random levels": (trial, Mpc(trial, excited, True)),
+            "MPC, from ordinary operation": (trial, Mpc(trial, ordinary, solves)),
+            "  noisy forecasts and sensor": (poor, Mpc(poor, ordinary, solves, errors=True)),
+            "  no forecasts or prices": (trial, Mpc(trial, ordinary, solves, forecasts=False)),
+            "MPC, from random levels": (trial, Mpc(trial, excited, solves)),
         }
     accounts = {name: each.run(mpc) for name, (each, mpc) in mpcs.items()}
     ours = next(iter(accounts.values()))
@@ -136,10 +143,7 @@ def main(season: str, seed: int) -> None:
         }
     )
     print(f"With no limit on starts, the optimum costs {optimum.bound:.2f}.")
-    print(f"Failed solves: {sum(mpc.failures for _, mpc in mpcs.values())}.", end=" ")
-    print(
-        f"The slowest step took {max(mpc.slowest for _, mpc in mpcs.values()):.5f} of its period."
-    )
+    print(solves)
 
 
 if __name__ == "__main__":

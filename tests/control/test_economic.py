@@ -147,6 +147,13 @@ def test_zones_heat_and_cool_each_to_its_own_bounds():
     assert drives[0] > 0 > drives[2]
 
 
+def test_a_zone_is_not_heated_for_its_neighbour_however_cheap_it_is_to_run():
+    control, rooms = controller(Zone("a", heating_w=400), Zone("b", heating_w=4000)), Rooms(2)
+    for _ in range(DAY):
+        rooms.advance(control.step(rooms.air_c, [(21, 26)] * 2, 0, {"sun": 0}), 0)
+    assert rooms.air_c == pytest.approx([21.25, 21.25], abs=0.25)
+
+
 def test_it_rests_between_bounds_and_precools_for_a_dear_afternoon():
     def drive(**ahead):
         return controller(Zone(min_drive=-1)).step(23.5, (20, 24), 30, {"sun": 0}, ahead)

@@ -58,12 +58,16 @@ class Day:
         """By check and zone."""
         self.bounded: Floats = np.concatenate([checked, inners], axis=1)
         """The same, with the inner sensors after the zones."""
-        by_effort = self.temperatures[..., self.efforts].reshape(len(checked), zones, -1, zones)
-        self._own_c = by_effort.diagonal(axis1=1, axis2=3)
+        by_effort = self.bounded[..., self.efforts]
+        owners = [*range(zones), *(inner.zone for inner in system.inners)]
+        self.by_own_effort: Floats = by_effort * np.tile(np.eye(zones)[owners], len(self.starts))
+        self.by_neighbours: Floats = by_effort - self.by_own_effort
+        """These two split the columns of `bounded` for the efforts."""
+        self._zones = zones
 
     def response_c(self, zone: int, periods: float = math.inf) -> Floats:
         """At each check, to a unit of the zone's own effort for the first so many periods."""
-        return self._own_c[..., zone] @ self.share_within(periods)
+        return self.by_own_effort[:, zone, zone :: self._zones] @ self.share_within(periods)
 
     def share_within(self, periods: float) -> Floats:
         """The share of each block that lies in the first so many periods."""

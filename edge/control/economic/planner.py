@@ -45,6 +45,10 @@ class Planner:
         self.gain = forecasting_gain(system, reaction)
         self._loads, self._prices = Loads(len(law.zones)), Prices()
         self._efforts: Floats = np.zeros((len(day.starts), len(law.zones)))
+        self._expected_efforts: Floats = np.zeros_like(self._efforts)
+        """What each zone's neighbours take it to plan: a moving average of its last plans."""
+        self._relaxation = 2 / (len(law.zones) + 1)
+        """That average's gain. Jacobi's iteration then converges, however close the coupling."""
         self._residuals: Floats = np.zeros_like(self._efforts)
         self._temperatures_c: Floats = np.zeros_like(self._efforts)
         self._regressors: Floats = np.zeros((len(day.starts), system.layout.width))
@@ -71,6 +75,7 @@ class Planner:
         except NoSolution:
             return None
         self._efforts = plan.shares @ self.program.to_efforts
+        self._expected_efforts += self._relaxation * (self._efforts - self._expected_efforts)
         self._temperatures_c = self.day.temperatures @ self._parameters(self._efforts)
         return self._efforts[0].tolist()
 
@@ -102,7 +107,7 @@ class Planner:
         if law.restarted:
             law.estimator.overwrite(law.system.disturbance, self._loads.means_c)
         self.margins.restart()
-        self._efforts[:] = law.requested
+        self._efforts[:] = self._expected_efforts[:] = law.requested
         self._residuals[:] = law.residuals_now(law.requested.tolist())
         self._blocks.restart(law.requested)
 
@@ -117,7 +122,7 @@ class Planner:
         return np.concatenate([self._law.estimator.state, efforts.ravel(), self._residuals.ravel()])
 
     def _free_response(self, time_s: float) -> Floats:
-        """The forecast with no effort. The network is evaluated along the last plan."""
+        """Each zone's forecast with no effort of its own. The network follows the last plan."""
         law, day = self._law, self.day
         along_plan = day.regressors @ self._parameters(self._efforts)
         self._regressors = np.hstack([along_plan, law.measured.ahead(day.middles)])
@@ -125,7 +130,8 @@ class Planner:
         disturbances_c = law.estimator.state[law.system.disturbance]
         times_s = time_s + law.period_s * day.middles
         self._residuals += self._loads.changes_c(time_s, disturbances_c, times_s)
-        return day.bounded @ self._parameters(np.zeros_like(self._efforts))
+        undriven_c = day.bounded @ self._parameters(np.zeros_like(self._efforts))
+        return undriven_c + day.by_neighbours @ self._expected_efforts.ravel()
 
     def _costs(self, time_s: float) -> Floats:
         """Of each supply at full effort in each block, where the dearest one's mean rate is 1."""

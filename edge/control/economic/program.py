@@ -2,6 +2,9 @@
 
 Its variables are each supply's share of full effort in each block, and a slack at each check. The
 forecast plus the slack keeps within the bounds, and the slack's square is penalised.
+
+A zone's forecast depends only on its own variables. Otherwise the plan would overheat one room to
+warm the next, wherever the model overrates the heat that passes between them.
 """
 
 from collections.abc import Sequence
@@ -51,7 +54,7 @@ class Program:
         self.to_efforts = np.zeros((len(supplies), zones))
         for row, supply in zip(self.to_efforts, supplies, strict=True):
             row[supply.zone] = supply.full_effort
-        by_effort = day.bounded[..., day.efforts].reshape(blocks * outputs, -1)
+        by_effort = day.by_own_effort.reshape(blocks * outputs, -1)
         self._responses_c = by_effort @ np.kron(np.eye(blocks), self.to_efforts.T)
         rises_c = [
             min((s.rise_c for s in supplies if s.zone == zone), default=1)
