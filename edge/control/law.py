@@ -155,6 +155,8 @@ class Reference(NamedTuple):
 
     def setpoints_at(self, time_s: float, ahead_s: Floats) -> Floats:
         """The setpoint so long after `time_s`, which is now."""
+        if not self.ahead:
+            return np.full(ahead_s.shape, float(self.setpoint_c))
         corners = np.transpose([(time_s, self.setpoint_c), *self.ahead])
         return np.interp(time_s + ahead_s, corners[0], corners[1])
 

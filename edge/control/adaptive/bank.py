@@ -35,6 +35,7 @@ TAIL_DEGREES = 8.0
 """The likelihood is Student's t, so that one surprise does not decide the ranking."""
 SAMPLES = 8
 """The models that control looks at, so that one with a chance of an eighth is among them."""
+QUANTILES = (np.arange(SAMPLES) + 0.5) / SAMPLES
 MOST_LOSS = 1.5
 """The bound on a·τ₁. Beyond 1 the two lags only change places, as in another model."""
 CAUTION = 1.0
@@ -206,9 +207,8 @@ class ModelBank:
 
     def plausible_models(self) -> Models:
         """Models at even quantiles of the posterior, each conditioned on a high b."""
-        quantiles = (np.arange(SAMPLES) + 0.5) / SAMPLES
-        chosen = self._posterior.cumsum().searchsorted(quantiles).clip(max=len(self._total_s) - 1)
-        state, covariance = self._state[:, chosen], self._covariance[:, :, chosen]
+        chosen = self._posterior[:-1].cumsum().searchsorted(QUANTILES)
+        state, covariance = self._state.take(chosen, -1), self._covariance.take(chosen, -1)
         stds = np.sqrt(covariance.diagonal().T[self._rates].clip(TINY))
         surest_rates = (state[self._rates] - 2 * stds).clip(0)
         for row, std in enumerate(stds, self._rates.start):
@@ -220,9 +220,9 @@ class ModelBank:
             state[Y],
             state[LOAD] - state[LOSS] * (state[Y] - self._origin_c),
             loss,
-            np.vstack([rates, rates * state[self._curves].clip(*CURVE_RANGE)]),
+            np.concatenate([rates, rates * state[self._curves].clip(*CURVE_RANGE)]),
             surest_rates,
-            self._lag_states[:, :, chosen],
+            self._lag_states.take(chosen, -1),
         )
 
     def _allow_for_jump(self, jump_c: float) -> None:

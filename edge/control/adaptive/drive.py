@@ -23,14 +23,15 @@ class Modulation:
         weighted_s = forecast.tracked * forecast.step_s
         errors_c = forecast.free_c.clip(forecast.low_c, forecast.high_c) - forecast.free_c
         best = (weighted_s * errors_c).sum(axis=0) / (weighted_s * forecast.step_s).sum(axis=0)
-        sign = 1 if best.mean() > 0 else -1
+        sign = 1 if best.sum() > 0 else -1
         bound = self._bound(sign, models, forecast)
         curves = (self._inputs @ models.weights).T
-        pairs = zip(np.transpose([best, bound]), curves, strict=True)
+        pairs = zip(np.array([best, bound]).T, curves, strict=True)
         drives = sign * np.array([np.interp(pair, curve, self._drives) for pair, curve in pairs])
+        mean_best, mean_bound = drives.mean(axis=0).tolist()
         # One model's bound may stop the drive, but it takes their mean to reverse it.
-        most = max(drives[:, 1].min(), min(drives[:, 1].mean(), 0))
-        return float(sign * min(drives[:, 0].mean(), most)) + 0.0
+        most = max(drives[:, 1].min(), min(mean_bound, 0))
+        return float(sign * min(mean_best, most)) + 0.0
 
     def _bound(self, sign: int, models: Models, forecast: Forecast) -> Floats:
         """The strongest pulse, in °C/s, after which full braking still stops at the target."""

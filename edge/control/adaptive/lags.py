@@ -67,4 +67,4 @@ def run_lag(start: Floats, mean_inputs: Floats, ratio: Floats) -> tuple[Floats, 
     ratio = np.minimum(ratio, FULLY_DECAYED)
     decays = np.exp(-ratio * np.arange(1, len(mean_inputs) + 1)[:, None, None])
     ends = decays * (start - np.expm1(-ratio) * (mean_inputs / decays).cumsum(axis=0))
-    return ends, mean_inputs - (ends - mean_inputs) * -np.expm1(ratio) / ratio
+    return ends, mean_inputs + (ends - mean_inputs) * (np.expm1(ratio) / ratio)
