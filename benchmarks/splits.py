@@ -60,16 +60,30 @@ LOGS = {
 }
 
 
-def splits(record: Record, factor: int) -> Iterator[tuple[str, Record, Record, int]]:
-    """A name, the parts to fit and to check, and the model's period in their samples."""
-    length, history = len(record), HISTORY * factor
-    yield "first 3/4", record[: 3 * length // 4], record[3 * length // 4 - history :], factor
-    yield "last 2/3", record[length // 3 :], record[: length // 3], factor
-    fine = record.thinned(factor) if length // factor >= 2 * CUT else record
+class Splits(NamedTuple):
+    """As shares of a log."""
+
+    first: float
+    last: float
+    forward: float
+    """Where 250 samples start that are checked on what follows."""
+    backward: float
+    """Where 250 samples end that are checked on what came before."""
+
+
+DEVELOPED, FRESH = Splits(3 / 4, 2 / 3, 0.1, 1.0), Splits(2 / 3, 4 / 5, 0.0, 0.85)
+
+
+def splits(record: Record, factor: int, at: Splits) -> Iterator[tuple[Record, Record, int]]:
+    """The parts to fit and to check, and the model's period in their samples."""
+    end, start = int(at.first * len(record)), round((1 - at.last) * len(record))
+    yield record[:end], record[end - HISTORY * factor :], factor
+    yield record[start:], record[:start], factor
+    fine = record.thinned(factor) if len(record) // factor >= 2 * CUT else record
     if len(fine) >= 2 * CUT:
-        early, late = len(fine) // 10, len(fine) - CUT
-        yield "early 250", fine[early:][:CUT], fine[early + CUT - HISTORY :][:MOST_CHECKED], 1
-        yield "last 250", fine[late:], fine[:late][-MOST_CHECKED:], 1
+        early, late = int(at.forward * len(fine)), int(at.backward * len(fine)) - CUT
+        yield fine[early:][:CUT], fine[early + CUT - HISTORY :][:MOST_CHECKED], 1
+        yield fine[late:][:CUT], fine[:late][-MOST_CHECKED:], 1
 
 
 def ratio(training: Record, check: Record, factor: int, horizon: int) -> tuple[float, bool] | None:
@@ -87,12 +101,14 @@ def ratio(training: Record, check: Record, factor: int, horizon: int) -> tuple[f
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
-def main(data: Path) -> None:
+@click.option("--fresh", is_flag=True, help="Use splits that the method was not developed on.")
+def main(data: Path, fresh: bool) -> None:
     rows, results = {}, []
     for name, log in LOGS.items():
         record = max(read_logs([data / name], LogOptions(**log.options)).records, key=len)
-        rows[name] = row = dict.fromkeys(("first 3/4", "last 2/3", "early 250", "last 250"), "")
-        for split, *parts in splits(record, round(log.period_s / record.period_s)):
+        rows[name] = row = dict.fromkeys(("first part", "last part", "early 250", "late 250"), "")
+        cuts = splits(record, round(log.period_s / record.period_s), FRESH if fresh else DEVELOPED)
+        for split, parts in zip(row, cuts, strict=False):
             results.append(result := ratio(*parts, log.horizon))
             row[split] = f"{result[0]:.2f}{' *' * result[1]}" if result else "refused"
     echo_table(rows)
@@ -100,7 +116,7 @@ def main(data: Path) -> None:
     print(
         f"* has a warning. Of {len(results)} fits, {len(results) - len(ratios)} were refused "
         f"and {(ratios > WORST_RATIO).sum()} are above {WORST_RATIO}. "
-        f"Geometric mean: {np.exp(np.log(ratios).mean()):.2f}."
+        f"Geometric mean: {np.exp(np.log(ratios).mean()):.2f}. Worst: {ratios.max():.2f}."
     )
 
 

@@ -16,7 +16,7 @@ from edge.learn.feedback import SHORT_HORIZON, SHORT_WINDOWS
 from edge.learn.flaws import Unfit
 from edge.learn.inner import fit_inners
 from edge.learn.network import Network
-from edge.learn.observer import with_robust_observer
+from edge.learn.observer import unseen_load, with_robust_observer
 from edge.learn.period import choose_horizon, choose_period_s, on_a_divisor_of
 from edge.learn.power import fit_power
 from edge.learn.record import Record
@@ -103,6 +103,8 @@ class _Finisher:
         selected: selection.Selected,
     ) -> None:
         self._records, self._windows, self._zones = records, windows, zones
+        factor = round(windows.period_s / records[0].period_s)
+        self._thinned = [record.thinned(factor) for record in records]
         self._training = windows.training()
         self._inspector, self._response_error = selected.inspector, selected.response_error
         self._whole = windows.whole()
@@ -145,9 +147,10 @@ class _Finisher:
         )
         dynamics = self._with_inners(designer.tuned_dynamics(final))
         is_linear = not (final.weights.hidden.size or final.weights.log_slopes.any())
-        if not disturbed:  # after tuning, which goes by the errors that the log did show
-            final = with_robust_observer(final, self._whole)
-            dynamics = structs.replace(dynamics, observer=final.weights.observer.tolist())
+        # After tuning, which goes by the errors that the log did show.
+        load = unseen_load(self._thinned, disturbed=disturbed)
+        final = with_robust_observer(final, self._whole, load)
+        dynamics = structs.replace(dynamics, observer=final.weights.observer.tolist())
         manifest = Manifest(
             format=FORMAT,
             origin=origin,
@@ -172,9 +175,7 @@ class _Finisher:
         return network if self._inspector.flaw(trained) else trained
 
     def _with_inners(self, dynamics: Dynamics) -> Dynamics:
-        factor = round(self._windows.period_s / self._records[0].period_s)
-        records = [record.thinned(factor) for record in self._records]
-        return structs.replace(dynamics, inners=fit_inners(records, dynamics.curves))
+        return structs.replace(dynamics, inners=fit_inners(self._thinned, dynamics.curves))
 
 
 def _with_rest_before(record: Record, period_s: float) -> Record:

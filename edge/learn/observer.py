@@ -5,30 +5,50 @@ gain near zero. On another day, or at a temperature that the log never reached, 
 drifts. See "Training" in docs/theory.md.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from edge.learn.network import Network, Weights
+from edge.learn.record import Record
 from edge.learn.train import train
 from edge.learn.windows import Windows
 
-UNSEEN_LOAD_SAMPLES = 450
-"""With this many samples, the assumed load costs as much error as the model has. It goes as 1/n."""
+UNSEEN_LOAD_SAMPLES, UNSEEN_LOAD_SWINGS = 400, 7
+"""With this many samples, or swings of the drive, the assumed load costs as much as the model's
+own error. Between 300 and 450, and between 4 and 12, they matter little."""
+STARTING_GAIN = 0.01
+"""On d. From zero, training often stays at zero."""
 OBSERVER_WINDOWS = 150
 OBSERVER_ITERATIONS = 15
 
 
-def with_robust_observer(network: Network, windows: Windows) -> Network:
+def unseen_load(records: Sequence[Record], *, disturbed: bool) -> float:
+    """The error that it would cost, over the model's own. The less a log shows, the larger it is.
+
+    `records` are at the model's period. A `disturbed` log shows loads, however short it is.
+    """
+    drives = np.concatenate([record.drives for record in records])
+    swings = np.abs(np.diff(drives, axis=0)).sum(axis=0) / np.ptp(drives, axis=0).clip(1e-9)
+    shortness = 0 if disturbed else UNSEEN_LOAD_SAMPLES / len(drives)
+    return float(max(shortness, UNSEEN_LOAD_SWINGS / max(swings.min(), 1)))
+
+
+def with_robust_observer(network: Network, windows: Windows, load: float) -> Network:
     """Train only the observer, with a steady load of alternating sign added to the windows."""
     few = windows.sparse(OBSERVER_WINDOWS)
     forecast_c = network.roll_out(few).forecast_c
     unit = _loaded(few, 1.0)
     drift_c = (network.roll_out(unit).forecast_c - unit.targets_c) - (forecast_c - few.targets_c)
-    wanted_c = UNSEEN_LOAD_SAMPLES / windows.samples * few.error_c(forecast_c)
-    loaded = _loaded(few, wanted_c / float(np.linalg.norm(few.weights * drift_c)))
+    rise_c = load * few.error_c(forecast_c) / float(np.linalg.norm(few.weights * drift_c))
+    loaded = _loaded(few, rise_c)
     frozen = network.with_fixed(*(name for name in Weights._fields if name != "observer"))
-    return train(frozen, loaded, OBSERVER_ITERATIONS)
+    eager = network.prior_mean.observer.copy()
+    eager[-few.zones :] = STARTING_GAIN * np.eye(few.zones)
+    starts = frozen, frozen.with_weights(observer=eager)
+    trained = (train(start, loaded, OBSERVER_ITERATIONS) for start in starts)
+    return min(trained, key=lambda each: each.error_c(loaded))
 
 
 def _loaded(windows: Windows, rise_c: float) -> Windows:

@@ -89,7 +89,7 @@ def select_model(
         curved = [trainer.candidate(start) for start in starts]
         kept = _with_earned_curves(linear, curved, few)
         if few.samples >= SHORT_DATA and few.zones <= MAX_DENSE_ZONES:
-            small, *large = _networks(trainer, curved, structure)
+            small, *large = _networks(trainer, [*linear, *curved], structure)
             kept = promoted(promoted(kept, [small]), large)
     else:
         kept = _structured(trainer, starts, structure)
@@ -196,13 +196,14 @@ def _structured(
 
 
 def _networks(
-    trainer: Trainer, curved: Sequence[Candidate], structure: Structure
+    trainer: Trainer, simpler: Sequence[Candidate], structure: Structure
 ) -> Iterator[Candidate]:
-    filtered = [each for each in curved if each.network.layout.lags < LONGEST_LAGS]
-    best = min(filtered, key=lambda candidate: candidate.score).network
+    """Hidden layers on the best simpler model, which has a curve only if that helped it."""
+    ranked = [each.network for each in sorted(simpler, key=lambda candidate: candidate.score)]
+    best = next(each for each in ranked if each.layout.lags < LONGEST_LAGS)
     units = HIDDEN_UNITS * min(trainer.windows.zones, MAX_DENSE_ZONES)
     extensions = [(best, units // 2), (best, units)]
     if best.layout.lags != 3:  # unmodelled nonlinearity can bias the choice of lags
-        extensions.append((curved[1].network, units))
+        extensions.append((next(each for each in ranked if each.layout.lags == 3), units))
     for network, count in extensions:
         yield trainer.candidate(with_hidden_layer(network, structure, count), 50)
