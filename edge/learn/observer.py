@@ -20,7 +20,6 @@ UNSEEN_LOAD_SAMPLES, UNSEEN_LOAD_SWINGS = 400, 7
 own error. Between 300 and 450, and between 4 and 12, they matter little."""
 STARTING_GAIN = 0.01
 """On d. From zero, training often stays at zero."""
-OBSERVER_WINDOWS = 150
 OBSERVER_ITERATIONS = 15
 
 
@@ -37,15 +36,13 @@ def unseen_load(records: Sequence[Record], *, disturbed: bool) -> float:
 
 def with_robust_observer(network: Network, windows: Windows, load: float) -> Network:
     """Train only the observer, with a steady load of alternating sign added to the windows."""
-    few = windows.sparse(OBSERVER_WINDOWS)
-    forecast_c = network.roll_out(few).forecast_c
-    unit = _loaded(few, 1.0)
-    drift_c = (network.roll_out(unit).forecast_c - unit.targets_c) - (forecast_c - few.targets_c)
-    rise_c = load * few.error_c(forecast_c) / float(np.linalg.norm(few.weights * drift_c))
-    loaded = _loaded(few, rise_c)
+    forecast_c = network.roll_out(windows).forecast_c
+    missed = network.roll_out(_loaded(windows, 1.0)).forecast_c - (forecast_c + 1.0)
+    error_per_degree = float(np.linalg.norm(windows.weights * missed))
+    loaded = _loaded(windows, load * windows.error_c(forecast_c) / error_per_degree)
     frozen = network.with_fixed(*(name for name in Weights._fields if name != "observer"))
     eager = network.prior_mean.observer.copy()
-    eager[-few.zones :] = STARTING_GAIN * np.eye(few.zones)
+    eager[-windows.zones :] = STARTING_GAIN * np.eye(windows.zones)
     starts = frozen, frozen.with_weights(observer=eager)
     trained = (train(start, loaded, OBSERVER_ITERATIONS) for start in starts)
     return min(trained, key=lambda each: each.error_c(loaded))

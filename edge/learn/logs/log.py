@@ -178,9 +178,11 @@ class Log:
         readings_c = scale.celsius(column)
         glitches = temperatures.find_glitches(column, readings_c)
         self._missed.append((f"with a glitch in {column}", glitches.index[glitches]))
-        frozen = temperatures.find_frozen(readings_c.mask(glitches))
-        self._missed.append((f"with a frozen reading in {column}", frozen.index[frozen]))
-        readings_c = readings_c.mask(glitches | frozen)
+        readings_c = readings_c.mask(glitches)
+        if role != "Ambient":  # which moves so slowly that an old value will do
+            frozen = temperatures.find_frozen(readings_c)
+            self._missed.append((f"with a frozen reading in {column}", frozen.index[frozen]))
+            readings_c = readings_c.mask(frozen)
         found = f"{readings_c.min():.1f} to {readings_c.max():.1f} °C"
         self.notes.append(f"{role} is {column}, {scale}: {found}.")
         return readings_c
