@@ -37,7 +37,8 @@ def unseen_load(records: Sequence[Record], *, disturbed: bool) -> float:
 def with_robust_observer(network: Network, windows: Windows, load: float) -> Network:
     """Train only the observer, with a steady load of alternating sign added to the windows."""
     forecast_c = network.roll_out(windows).forecast_c
-    missed = network.roll_out(_loaded(windows, 1.0)).forecast_c - (forecast_c + 1.0)
+    unit = _loaded(windows, 1.0)
+    missed = (network.roll_out(unit).forecast_c - forecast_c) - (unit.targets_c - windows.targets_c)
     error_per_degree = float(np.linalg.norm(windows.weights * missed))
     loaded = _loaded(windows, load * windows.error_c(forecast_c) / error_per_degree)
     frozen = network.with_fixed(*(name for name in Weights._fields if name != "observer"))

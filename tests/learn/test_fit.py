@@ -146,14 +146,20 @@ def test_resampling_keeps_each_means_integral():
     assert (len(record), record.drives.mean()) == (40, pytest.approx(logged(100).drives.mean()))
 
 
-def test_a_short_log_gets_no_network():
-    assert not fitted(logged(250, power=2), period_s=1).manifest.model.hidden_units
-
-
-def test_a_short_calm_log_still_forecasts_in_a_warmer_room():
-    record = logged(250)
+@pytest.fixture(scope="module")
+def short():
+    """A square law, through a coarse sensor."""
+    record = logged(250, power=2)
     coarse = replace(record, temperatures_c=np.round(3 * record.temperatures_c) / 3)
-    model, fresh = Model.from_bundle(fitted(coarse, period_s=1)), logged(seed=1)
+    return fitted(coarse, period_s=1)
+
+
+def test_a_short_log_gets_no_network(short):
+    assert not short.manifest.model.hidden_units
+
+
+def test_a_short_calm_log_still_forecasts_in_a_warmer_room(short):
+    model, fresh = Model.from_bundle(short), logged(power=2, seed=1)
     warmer_c = fresh.temperatures_c[:, 0] + 3
     forecast_c = model.forecast(warmer_c[:500], fresh.drives[:529, 0])
     uncorrected_c = 3 * (1 - np.exp(-30 / 60))

@@ -19,7 +19,7 @@ from edge.model.bundle import load_bundle, shipped
 from edge.model.ensemble import Ensemble, gains_from_logs
 from edge.model.manifest import PidGains
 from edge.model.peltier import Module
-from tests.processes import thermedge
+from tests.learn.support import thermedge
 from tests.rigs import make_rig, tables_of, write_rig
 
 PROBLEM = datasheet_problem(make_rig("tec"))

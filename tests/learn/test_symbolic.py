@@ -4,7 +4,7 @@ from edge import load_controller
 from edge.errors import InputError
 from edge.messages import Command
 from firmware_sim.plants.textbook import Cells
-from tests.processes import thermedge
+from tests.learn.support import thermedge
 
 
 def test_a_log_of_labels_gives_the_papers_graph_and_a_controller(tmp_path):

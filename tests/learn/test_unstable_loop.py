@@ -36,7 +36,7 @@ def mistune(mocker):
 
 def test_the_next_candidate_is_taken(mistune):
     mistune(1)
-    report = fitted(logged(600), structure="hammerstein").manifest.stability
+    report = fitted(logged(300), structure="hammerstein").manifest.stability
     assert max(abs(complex(*point.poles[0])) for point in report) < 1
 
 
