@@ -8,6 +8,8 @@ import pytest
 
 from edge.cli import main
 from edge.config.rig_file import _choices
+from edge.control.law import Reading, Reference, Zone
+from edge.laws import build_law
 from tests.processes import thermedge
 from tests.rigs import ROOT, write_rig
 
@@ -37,6 +39,9 @@ def test_the_plant_and_the_law_of_the_architecture_page_run_together(tmp_path):
     (tmp_path / "mine.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", page, re.S)))
     sim, control = {"plant": "mine.py:Kettle", "bundle": None}, {"law": "mine.py:Thermostat"}
     rig = write_rig(tmp_path, sim=sim, control=control)
+    law, aim = build_law(f"{tmp_path}/mine.py:Thermostat", [Zone()], None), [Reference(60)]
+    for time_s, readings in (0, [Reading("main", 0, 20)]), (2, []):
+        assert law.update(time_s, readings, [1], aim).drives == (1,)
     outcome = json.loads(thermedge("simulate", rig, "--setpoint", 60, "--json"))
     assert outcome["fault"] is None
     assert outcome["final_error_c"] == pytest.approx(0, abs=1)

@@ -21,6 +21,7 @@ from firmware_sim.bench import Bench
 from firmware_sim.compare.suite import SUITE
 from firmware_sim.plants import Heater, Tec
 from tests.control.exact import answer, exact_model
+from tests.rigs import make_rig
 
 LAWS = "mpc", "linear-mpc", "pid", "anarx"
 
@@ -131,10 +132,13 @@ def test_the_barrier_holds_a_limit_that_the_setpoint_would_overshoot():
     assert peak_c(max_c=10) < 10.05
 
 
-def test_no_solve_fails_on_an_ordinary_step(start):
-    for setpoint_c in range(30, 106, 5):
-        rig = start("heater", setpoint_c)
-        assert all(rig.service.scheduler.status is Status.OK for _ in rig.play(150))
+def test_no_solve_fails_on_an_ordinary_step():
+    zones, model = make_rig("heater").law_zones(), load_model(shipped("heater"))
+    for setpoint_c in range(30, 106, 3):
+        controller, plant = Controller(Mpc(zones, model), zones), Heater()
+        for _ in range(150):
+            hold(controller, plant, setpoint_c, 1)
+            assert controller.status is Status.OK
 
 
 def test_a_start_outside_the_limits_solves():
