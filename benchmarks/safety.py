@@ -53,8 +53,11 @@ class Run(NamedTuple):
 
 
 def prepared(name: str) -> tuple[dict, float]:
-    """The rig with an enable line, and a tick that keeps long runs affordable."""
-    tables = tables_of(name)
+    """The rig with an enable line, and a tick that keeps long runs affordable.
+
+    It has no schedule, which would take it back from the drawn setpoints to mild ones.
+    """
+    tables = tables_of(name) | {"schedules": []}
     if not any(output["kind"] == "enable" for output in tables["outputs"]):
         tables["outputs"].append({"name": "cut", "kind": "enable", "pin": 26, "active": "high"})
     respond_s = tables["zones"][0]["respond_s"]
