@@ -17,6 +17,13 @@ from firmware_sim.compare.learn import excite
 from firmware_sim.compare.suite import SUITE
 
 STARTS, HISTORY = 25, 20
+OVEN = {
+    "log_period_s": 1,
+    "temperature": "2",
+    "drive": "3",
+    "ambient": "4",
+    "drive_range": (0, 255),
+}
 
 
 def arx_forecaster(record: Record, lags: int, input_lags: int = 1):
@@ -91,19 +98,12 @@ def real_rigs(data: Path) -> dict:
     def read(name: str, **options) -> Record:
         return read_logs([data / f"{name}.csv"], LogOptions(**options)).records[0]
 
-    oven = {
-        "log_period_s": 1,
-        "temperature": "2",
-        "drive": "3",
-        "ambient": "4",
-        "drive_range": (0, 255),
-    }
     building = read("building_darkgreybox_hourly", drive_range=(0, 160))
     small = read("unthermal_prbs", drive_range=(0, 100))
-    staircase = read("tec12706_staircase_5min_noheader", **oven)
+    staircase = read("tec12706_staircase_5min_noheader", **OVEN)
     return {
         "TCLab": measure(read("tclab_nd_sine_5min"), read("tclab_nd_step50"), 5, 24),
-        "Peltier oven": measure(staircase, read("tec12706_pid_step", **oven), 5, 24),
+        "Peltier oven": measure(staircase, read("tec12706_pid_step", **OVEN), 5, 24),
         "building": measure(building[:672], building[-152:], 3600, 12),
         "small heater": measure(small[:1000], small[950:], 1.6, 20),
     }

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import click
 import numpy as np
 
-from benchmarks.forecast import HISTORY, best_arx_c, error_c, model_forecaster
+from benchmarks.forecast import HISTORY, OVEN, best_arx_c, error_c, model_forecaster
 from edge.cli.report import echo_table
 from edge.errors import InputError
 from edge.learn.fit import fit
@@ -28,13 +28,6 @@ class Log(NamedTuple):
 
 _PERCENT = {"drive_range": (0, 100)}
 _TCLAB = {"temperature": "T1", "drive": "Q1", **_PERCENT}
-_OVEN = {
-    "log_period_s": 1,
-    "temperature": "2",
-    "drive": "3",
-    "ambient": "4",
-    "drive_range": (0, 255),
-}
 _EARLY = {"time": "1", "drive": "2", "temperature": "3", "unit": "F", "drive_range": (0, 255)}
 _ANON = {
     "temperature": "yTi",
@@ -51,8 +44,8 @@ LOGS = {
     "tclab_early_steps_degF_noheader.txt": Log(3, 24, _EARLY),
     "unthermal_prbs.csv": Log(1.6, 20, _PERCENT),
     "unthermal_profile_closedloop.csv": Log(0.8, 20, _PERCENT),
-    "tec12706_staircase_5min_noheader.csv": Log(5, 24, _OVEN),
-    "tec12706_pid_step.csv": Log(2, 24, _OVEN),
+    "tec12706_staircase_5min_noheader.csv": Log(5, 24, OVEN),
+    "tec12706_pid_step.csv": Log(2, 24, OVEN),
     "building_darkgreybox_hourly.csv": Log(3600, 12, {"drive_range": (0, 160)}),
     "building_anon_semicolon.csv": Log(900, 24, _ANON),
     "heat_pump_house_excited.csv": Log(900, 48, {"inputs": ("sun_w_m2",)}),
@@ -71,7 +64,12 @@ class Splits(NamedTuple):
     """Where 250 samples end that are checked on what came before."""
 
 
-DEVELOPED, FRESH = Splits(3 / 4, 2 / 3, 0.1, 1.0), Splits(2 / 3, 4 / 5, 0.0, 0.85)
+SETS = {
+    "first": Splits(3 / 4, 2 / 3, 0.1, 1.0),
+    "second": Splits(2 / 3, 4 / 5, 0.0, 0.85),
+    "fresh": Splits(4 / 5, 3 / 4, 0.25, 0.7),
+}
+"""The method was developed with the first two in view."""
 
 
 def splits(record: Record, factor: int, at: Splits) -> Iterator[tuple[Record, Record, int]]:
@@ -101,13 +99,13 @@ def ratio(training: Record, check: Record, factor: int, horizon: int) -> tuple[f
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
-@click.option("--fresh", is_flag=True, help="Use splits that the method was not developed on.")
-def main(data: Path, fresh: bool) -> None:
+@click.option("--set", "chosen", type=click.Choice(list(SETS)), default="fresh")
+def main(data: Path, chosen: str) -> None:
     rows, results = {}, []
     for name, log in LOGS.items():
         record = max(read_logs([data / name], LogOptions(**log.options)).records, key=len)
         rows[name] = row = dict.fromkeys(("first part", "last part", "early 250", "late 250"), "")
-        cuts = splits(record, round(log.period_s / record.period_s), FRESH if fresh else DEVELOPED)
+        cuts = splits(record, round(log.period_s / record.period_s), SETS[chosen])
         for split, parts in zip(row, cuts, strict=False):
             results.append(result := ratio(*parts, log.horizon))
             row[split] = f"{result[0]:.2f}{' *' * result[1]}" if result else "refused"

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from edge.errors import InputError
 from edge.learn.candidates import SLOW_MODE_RATIO, WALL_RATIO, Candidate, Trainer
-from edge.learn.flaws import UNSTABLE, WRONG_SIGN, Inspector
+from edge.learn.flaws import RINGS, UNSTABLE, WRONG_SIGN, Inspector
 from edge.learn.network import Network
 from edge.learn.skill import MORE_DATA
 from edge.learn.structures import with_curve, with_tied_ambient
@@ -38,7 +38,7 @@ def anchors(trainer: Trainer, delay: int) -> tuple[Network, Network]:
         for each in sorted({0, delay * (delay > 1)})
     ]
     trained = [train(start, few.windows, 20) for start in starts]
-    stable = [each for each in trained if trainer.inspector.flaw(each) != UNSTABLE]
+    stable = [each for each in trained if trainer.inspector.flaw(each) not in (UNSTABLE, RINGS)]
     straight = trainer.candidate(min(stable or trained, key=lambda n: n.error_c(few.windows)), 10)
     if (layout := straight.network.layout).ambient:
         tied = train(with_tied_ambient(few.start(layout, WALL_RATIO)), few.windows, 20)

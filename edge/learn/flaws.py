@@ -1,4 +1,4 @@
-"""What no thermal rig does: run away under a steady drive, or cool when it is heated."""
+"""What no thermal rig does: run away or swing under a steady drive, or cool when it is heated."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -14,7 +14,7 @@ from edge.model.state_space import StateSpace
 UNSTABLE_POLE = 1.002
 """Chooses between two messages. Any pole of modulus 1 or more is rejected."""
 MAX_UNDERSHOOT = 0.2
-"""A step response that goes the wrong way by more than this share of its peak is rejected."""
+"""A step response may go the wrong way, at its start or later, by this share of its peak."""
 MAX_AMBIENT_GAIN = 2
 """Conduction gives at most 1. The rest is for what rises with the ambient, such as the sun."""
 MAX_DISAGREEMENT = 1 / 3
@@ -39,6 +39,10 @@ NO_EFFECT = (
 UNSTABLE = (
     "The model that fits this data is unstable: its temperature runs away under a steady drive. "
     "Log for longer, with the drive held at several levels until the temperature levels off."
+)
+RINGS = (
+    "The model that fits this data swings after a step of the drive, which heat alone does not. "
+    "Log for longer, with more changes of drive."
 )
 WRONG_AMBIENT = (
     "The ambient has no physical effect in this data: a warmer one should warm the zone, by about "
@@ -78,6 +82,8 @@ class Inspector:
             return self.negative_gain
         if slowest >= 1:
             return UNSTABLE
+        if (np.maximum.accumulate(own) - own > MAX_UNDERSHOOT * own.max(axis=0)).any():
+            return RINGS
         if (np.linalg.solve(system.loss, system.input_gain).diagonal() <= 0).any():
             return self.negative_gain
         gains = np.linalg.solve(system.loss, system.signal_gain[:, : network.layout.ambient])

@@ -70,6 +70,12 @@ def runaway():
     return replace(record, temperatures_c=20 + rise)
 
 
+def resonant():
+    record = logged(600)
+    rise = signal.lfilter([0, 1], [1, -1.8, 0.9], record.drives, axis=0)
+    return replace(record, temperatures_c=20 + rise)
+
+
 @pytest.mark.parametrize(
     ("record", "reason"),
     [
@@ -77,12 +83,13 @@ def runaway():
         (logged(600, gain=-20), "colder"),
         (logged(50), "too short"),
         (runaway(), "unstable"),
+        (resonant(), "swings"),
         (
             replace(logged(600), drives=logged(600, seed=5).drives),
             "explains almost none|cannot be told",
         ),
     ],
-    ids=["constant", "sign", "short", "unstable", "unrelated"],
+    ids=["constant", "sign", "short", "unstable", "resonant", "unrelated"],
 )
 def test_a_fit_that_cannot_be_trusted_is_refused(record, reason):
     with pytest.raises(InputError, match=reason):
