@@ -23,8 +23,8 @@ from edge.learn.fit import fit
 from edge.learn.record import Record
 from edge.model.manifest import Origin, ZoneEntry
 
-SEASONS = {"heating": ("usa_il_chicago", 12), "cooling": ("usa_az_phoenix", 7)}
-"""Each one's weather and month. Chicago's January was developed on."""
+SEASONS = {"heating": ("usa_il_chicago", 11), "cooling": ("usa_az_phoenix", 7)}
+"""Each one's weather and month. Chicago's December and January were developed on."""
 DAY = 86400 // STEP_S
 TRAINED, SCORED = slice(0, 14 * DAY), slice(14 * DAY, 28 * DAY)
 OVERSIZING, COP = 1.5, 3.0

@@ -21,6 +21,9 @@ MAX_DISAGREEMENT = 1 / 3
 """Of two step responses, as a share of the larger. It is about the error that tuning allows for."""
 RESPONSE_FLOOR = 0.05
 """As a share of the largest response. It keeps the first, tiny steps from deciding."""
+OWN_STEPS = 24
+"""Past four times its horizon an anchor only extrapolates, and one zone of several would disagree
+by chance. Feedback biases them all one way, so from there their mean is compared."""
 
 BIASED = (
     "Feedback in this data biases a model of this structure. Leave out --structure, or log with "
@@ -95,10 +98,10 @@ class Inspector:
     def agrees(self, network: Network) -> bool:
         if self.anchor is None:
             return True
-        response = self._response(network)
-        larger = np.maximum(np.abs(response), np.abs(self.anchor))
+        response, anchor = _pooled(self._response(network)), _pooled(self.anchor)
+        larger = np.maximum(np.abs(response), np.abs(anchor))
         allowed = MAX_DISAGREEMENT * (larger + RESPONSE_FLOOR * larger.max(axis=0))
-        return bool((np.abs(response - self.anchor) < allowed).all())
+        return bool((np.abs(response - anchor) < allowed).all())
 
     def _response(self, network: Network) -> Floats:
         """Each zone's rise for a unit step of its own drive, with the curve at its mean slope."""
@@ -107,3 +110,9 @@ class Inspector:
         drives = windows.segments_of(layout).sum(axis=2)
         slopes = network.efforts(windows).std(axis=(0, 1)) / drives.std(axis=(0, 2))
         return slopes * system.step_response(len(windows.targets_c)).diagonal(axis1=1, axis2=2)
+
+
+def _pooled(response: Floats) -> Floats:
+    """By step and zone, with the zones' mean after `OWN_STEPS`."""
+    early = np.arange(len(response))[:, None] <= OWN_STEPS
+    return np.where(early, response, response.mean(axis=1, keepdims=True))
