@@ -3,10 +3,14 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 
+from edge.durations import DAY_S
 from edge.errors import InputError
 from edge.model.bundle import Bundle
 
 WINDOW_PERIODS = 1500
+SCHEDULED_WINDOW_S = 3 * DAY_S
+"""The least for a rig with a schedule. Its plan spans a day, and a model fitted to a few hours
+would only learn that time of day's load."""
 LEAST_TRAVEL = 0.15
 """Of the trained range. At one setpoint the drive only answers loads, and teaches nothing."""
 MOST_STOOD_IN = 0.05
@@ -15,10 +19,14 @@ bundle is right once the load has gone."""
 
 
 class Adaptation:
-    def __init__(self, bundle: Bundle, adapt: Callable[[float], Future[Bundle]]) -> None:
+    def __init__(
+        self, bundle: Bundle, adapt: Callable[[float], Future[Bundle]], scheduled: bool
+    ) -> None:
         """`adapt` starts a job on the history of so many seconds past."""
         self._adapt = adapt
-        self._window_s = WINDOW_PERIODS * bundle.manifest.period_s
+        self._window_s = max(
+            WINDOW_PERIODS * bundle.manifest.period_s, scheduled * SCHEDULED_WINDOW_S
+        )
         ranges_c = [zone.trained_c or (0.0, 0.0) for zone in bundle.manifest.zones]
         self._least_c = LEAST_TRAVEL * min(high - low for low, high in ranges_c)
         self._restart()

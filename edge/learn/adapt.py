@@ -13,7 +13,7 @@ from edge.learn.feedback import SHORT_HORIZON
 from edge.learn.fit import NETWORK_FILE, WINDOWS
 from edge.learn.flaws import Inspector
 from edge.learn.network import Network
-from edge.learn.period import HORIZON
+from edge.learn.period import choose_horizon
 from edge.learn.record import Record
 from edge.learn.stability import stability_report
 from edge.learn.tflite import write_graph
@@ -41,9 +41,10 @@ def adapt(bundle: Bundle, records: Sequence[Record]) -> Bundle:
     checks.check_length(records, factor)
     records = [_with_usual_signals(record, dynamics) for record in records]
     layout, knots = dynamics.layout, np.array(dynamics.curves[0].drives)
-    windows = cut_windows(
-        records, factor, HORIZON + layout.delay, layout.past_drives, knots, WINDOWS
-    )
+    responses = [zone.response for zone in manifest.zones if zone.response]
+    slow_s = min(response.time_constant_s for response in responses)
+    horizon = choose_horizon(records, slow_s, manifest.period_s, layout.delay)
+    windows = cut_windows(records, factor, horizon, layout.past_drives, knots, WINDOWS)
     windows = replace(windows, period_s=manifest.period_s)
     training, held_out = windows.training(), windows.select(HELD_OUT, uniform=True)
 
@@ -66,7 +67,7 @@ def adapt(bundle: Bundle, records: Sequence[Record]) -> Bundle:
     if network.error_c(short) > present.error_c(short):
         raise InputError("Only long forecasts improve, as when feedback biases them.")
 
-    noise_c = max(zone.response.noise_c for zone in manifest.zones if zone.response)
+    noise_c = max(response.noise_c for response in responses)
     tuned = Designer(windows, manifest.zones, noise_c).tuned_dynamics(network)
     changes = {
         "model": structs.replace(tuned, inners=dynamics.inners),

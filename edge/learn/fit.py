@@ -205,7 +205,7 @@ def _cutter(
     delay = selection.delay_of(second_orders, period_s) + selection.DELAY_SEARCH
     if delay > MAX_DELAY:
         raise InputError(f"The dead time is over {MAX_DELAY} periods. Give a longer --period.")
-    horizon = choose_horizon(records, second_orders, period_s, delay)
+    horizon = choose_horizon(records, min(each.slow_s for each in second_orders), period_s, delay)
     low, high = min(zone.min_drive for zone in zones), max(zone.max_drive for zone in zones)
     sides = [np.linspace(0, end, CURVE_SEGMENTS + 1) for end in (low, high)]
     knots = np.unique(sides) + 0.0

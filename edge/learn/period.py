@@ -48,7 +48,7 @@ def choose_period_s(records: Sequence[Record], second_orders: Sequence[SecondOrd
         min(slow_s / PERIODS_IN_A_TIME_CONSTANT, lag_s / FEEDBACK_PERIODS),
         slow_s / MAX_TIME_CONSTANT,
     )
-    if _is_building(records, second_orders):
+    if _is_building(records, slow_s):
         wanted_s = WEATHER_HORIZON_S / WEATHER_HORIZON
     logged_s = records[0].period_s
     longest_s = min(logged_s * max(map(len, records)) / (2 * MIN_SAMPLES), LONGEST_PERIOD_S)
@@ -56,23 +56,21 @@ def choose_period_s(records: Sequence[Record], second_orders: Sequence[SecondOrd
     return logged_s * max(round(min(wanted_s, longest_s) / logged_s), least, 1)
 
 
-def choose_horizon(
-    records: Sequence[Record], second_orders: Sequence[SecondOrder], period_s: float, delay: int
-) -> int:
-    """In periods, and at most a sixth of the data."""
+def choose_horizon(records: Sequence[Record], slow_s: float, period_s: float, delay: int) -> int:
+    """In periods, and at most a sixth of the data. `slow_s` is the zones' least time constant."""
     wanted = HORIZON + delay
-    if _is_building(records, second_orders):
+    if _is_building(records, slow_s):
         half_day = min(round(WEATHER_HORIZON_S / period_s), WEATHER_HORIZON)
         wanted = max(half_day, HORIZON // 3 + delay)
     return min(wanted, int(_duration_s(records) / period_s) // 6)
 
 
-def _is_building(records: Sequence[Record], second_orders: Sequence[SecondOrder]) -> bool:
+def _is_building(records: Sequence[Record], slow_s: float) -> bool:
     """A rig logged through days of weather, and slow: by its time constant, or by its log's rate.
 
     Feedback can hide a long time constant from the second-order fit.
     """
-    slow = min(each.slow_s for each in second_orders) > 1800 or records[0].period_s >= 30
+    slow = slow_s > 1800 or records[0].period_s >= 30
     ambients_c = [record.ambients_c for record in records if record.ambients_c is not None]
     return bool(
         ambients_c

@@ -140,7 +140,7 @@ class ModelStore:
         self._default_law = bundles.default_law(self._rig, bundle)
         self._adaptation = None
         if bundle and bundle.manifest.model and self._rig.control.adapt:
-            self._adaptation = Adaptation(bundle, self._start_adapting)
+            self._adaptation = Adaptation(bundle, self._start_adapting, bool(self._rig.schedules))
 
     def _preload(self) -> None:
         """Loading the solver when it is first needed would hold up a tick for seconds."""
