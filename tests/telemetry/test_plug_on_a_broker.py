@@ -114,11 +114,25 @@ def run_with_no_gpio_and_lose_the_link(spawn, folder, mosquitto, listener):
         until(lambda: "stopped answering" in str(latest()["warnings"]))
 
 
+def break_the_rig_file_and_then_lose_the_link(folder, mosquitto, _):
+    """`off` still finds the plug, and says when it is silent."""
+    rig = write_room(folder, mosquitto)
+    with closing(Device(mosquitto)) as device:
+        thermedge("run", rig, "--duration", 0.1)
+        rig.write_text("broken [")
+        device.plug.on = True
+        thermedge("off", rig)
+        assert not device.is_on()
+        device.faults.add("link-lost")
+        assert "Cannot tell that the plug heater is off" in thermedge("off", rig, code=2)
+
+
 def test_whatever_is_lost_the_plug_ends_off(spawn, side_by_side):
     side_by_side(
         partial(lose_the_broker_and_then_the_service, spawn),
         partial(hang_the_service_and_then_lose_the_machine, spawn),
         partial(run_with_no_gpio_and_lose_the_link, spawn),
+        break_the_rig_file_and_then_lose_the_link,
     )
 
 
@@ -133,17 +147,3 @@ def test_check_and_off_reach_it_with_no_service(tmp_path, mosquitto, closed_late
     assert any("It answers, and is on" in finding["what"] for finding in findings)
     assert "Every output is off" in thermedge("off", rig)
     assert not device.is_on()
-
-
-def test_off_finds_the_plug_of_a_broken_file_and_says_if_it_is_silent(
-    tmp_path, mosquitto, closed_later
-):
-    device = closed_later(Device(mosquitto))
-    rig = write_room(tmp_path, mosquitto)
-    thermedge("run", rig, "--duration", 0.1)
-    rig.write_text("broken [")
-    device.plug.on = True
-    thermedge("off", rig)
-    assert not device.is_on()
-    device.faults.add("link-lost")
-    assert "Cannot tell that the plug heater is off" in thermedge("off", rig, code=2)
