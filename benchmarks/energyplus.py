@@ -19,12 +19,13 @@ from benchmarks.solves import Solves
 from edge import load_controller
 from edge.arrays import Floats
 from edge.cli.report import echo_table
+from edge.errors import InputError
 from edge.learn.fit import fit
 from edge.learn.record import Record
 from edge.model.manifest import Origin, ZoneEntry
 
-SEASONS = {"heating": ("usa_il_chicago", 11), "cooling": ("usa_az_phoenix", 7)}
-"""Each one's weather and month. Chicago's December and January were developed on."""
+SEASONS = {"heating": ("usa_il_chicago", 12), "cooling": ("usa_az_phoenix", 7)}
+"""Each one's weather and month. The MPC was developed on Chicago's January."""
 DAY = 86400 // STEP_S
 TRAINED, SCORED = slice(0, 14 * DAY), slice(14 * DAY, 28 * DAY)
 OVERSIZING, COP = 1.5, 3.0
@@ -136,15 +137,20 @@ def thermostats(site: Log, sign: int) -> dict[str, Policy]:
 @click.argument("season", type=click.Choice(list(SEASONS)))
 @click.argument("zones", nargs=-1)
 @click.option("--building", "name", default="small_office", help="One of ref_models.")
+@click.option("--month", type=click.IntRange(1, 12), help="Any but February.")
 @threadpool_limits.wrap(limits=1)
-def main(season: str, zones: tuple[str, ...], name: str) -> None:
-    building = Building(name, *SEASONS[season], days=30, zones=zones)
+def main(season: str, zones: tuple[str, ...], name: str, month: int | None) -> None:
+    weather, usual_month = SEASONS[season]
+    building = Building(name, weather, month or usual_month, days=30, zones=zones)
     sign = 1 if season == "heating" else -1
     site = building.run(lambda *_: Order(21, 24))
     building.capacities_w = OVERSIZING * (sign * site.heats_w).max(axis=0).clip(500)
     policies, solves = thermostats(site, sign), Solves()
     with tempfile.TemporaryDirectory() as folder:
-        train(building, site, sign, folder)
+        try:
+            train(building, site, sign, folder)
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
         policies["economic MPC"] = economic_mpc(building, site, folder, solves)
     echo_table({name: account(building.run(policy), site) for name, policy in policies.items()})
     print(solves)
