@@ -196,7 +196,7 @@ class Excitation(Law):
         )
         while self._time_s == detected_s or (rise_c() < enough_c and self._time_s < until_s):
             yield level * full
-        cut_s, cut_c = self._time_s, rise_c()
+        cut_s, cut_c = self._time_s, max(rise_c(), detected_c)  # the weather may take a rise back
         slope = max((cut_c - detected_c) / (cut_s - detected_s), cut_c / (cut_s - began_s))
         peak_c = cut_c
         while self._time_s < cut_s + (detected_s - began_s) * COAST_TIME:

@@ -1,5 +1,7 @@
 import pytest
 
+from edge.commission.excitation import Excitation
+from edge.control.law import Reading, Zone
 from edge.messages import Command
 from edge.model.bundle import load_bundle
 from edge.service.commands import commission
@@ -93,3 +95,12 @@ def test_control_goes_on_if_adaptation_cannot_start(start, mocker):
     assert popen.called
     assert (rig.service.state.mode, rig.service.state.fault) == ("on", None)
     assert moments[-1].true_c == pytest.approx(75, abs=0.1)
+
+
+def test_a_rise_that_the_weather_takes_back_leaves_the_excitation_a_rate():
+    law = Excitation(Zone("main", 0, 1, min_c=0, max_c=40, respond_s=60, step_c=0.01), 1.0)
+    drives = [0.0]
+    for time_s in range(300):
+        reading = Reading("main", time_s, 20.5 if time_s == 30 else 20.0)
+        drives += law.update(time_s, [reading], drives[-1:], []).drives
+    assert max(drives[100:]) > 0

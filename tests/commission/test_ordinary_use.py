@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from edge.commission.experience import Travel
+from edge.control.adaptive.dither import Dither
+from edge.control.law import Reference
 from edge.errors import InputError
 from edge.messages import Command
 from edge.model.bundle import load_bundle
@@ -47,6 +49,12 @@ def test_a_band_is_used_for_excitation_and_never_left(start, fits):
     assert np.ptp(true_c[750:1200]) > 0.8
     assert 59 - 0.1 < true_c[300:].min() < true_c[300:].max() < 61
     assert fits.call_count == 1
+
+
+def test_excitation_stays_near_the_edge_of_a_wide_band():
+    dither, set_back = Dither(hold_s=1), Reference(setpoint_c=21, band_c=9)
+    moved = [dither.moved(time_s, 0, set_back) for time_s in range(20)]
+    assert {each.setpoint_c - each.band_c for each in moved} == {12, 13.5}
 
 
 def test_noise_is_no_travel():
