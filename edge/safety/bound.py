@@ -35,6 +35,8 @@ WARMEST_ROOM_C = 60.0
 """A reading that stands above this is not of the room, so its probe is in place."""
 SLOWEST_PROBE_S = 120.0
 """The time constant in still air of a probe in a heavy sheath."""
+THERMOWELL_S = 400.0
+"""The same for 6 mm of solid steel at 15 W/m²K, for rules that a short guess would make unsafe."""
 HARD_EFFORT = 0.9
 """A law that pushes this hard is not holding its setpoint, however near the reading is."""
 AWAY_EFFORT = 0.1
@@ -73,6 +75,18 @@ class Bound:
         side = self.side
         return side.highest_c + max(side.slope, 0.0) * side.lag_s
 
+    @property
+    def hot(self) -> bool:
+        """Whether the zone is heated, and was last known to be above any room's temperature."""
+        return self.side.sign > 0 and self.anchor_c > WARMEST_ROOM_C
+
+    @property
+    def losing(self) -> float:
+        """u₀, or what a zone at A loses even to the warmest room, which needs no probe to know."""
+        prior = self.side.prior
+        least = prior.least_loss * (self.anchor_c - WARMEST_ROOM_C) * prior.gain_c / self._gain_c
+        return max(self.holding, least)
+
     def advance(self, suspected: bool) -> None:
         """Call at each tick. Under suspicion a dip earns nothing below A: the zone forgets it."""
         side, leaks = self.side, self._leaks(suspected)
@@ -80,7 +94,7 @@ class Bound:
             self.upper_c = self.anchor_c = side.lowest_c
         floor_c = min(self.anchor_c, self.upper_c) if suspected else -math.inf
         step_c = self.rates.upper * side.elapsed_s
-        excess = side.effort - self.holding - leaks * self._leak()
+        excess = side.effort - self.losing - leaks * self._leak()
         self.upper_c += step_c * excess / (1 + leaks * step_c / self._gain_c)  # backward Euler
         self.upper_c = max(self.upper_c, self.coast_c, floor_c)
         self.trusted_s += side.elapsed_s
@@ -91,7 +105,7 @@ class Bound:
         reach_c, leaks = self.rates.upper * horizon_s, self._leaks(suspected)
         if leaks:
             reach_c = -self._gain_c * math.expm1(-reach_c / self._gain_c)
-        return self.holding + leaks * self._leak() + (ceiling_c - self.upper_c) / reach_c
+        return self.losing + leaks * self._leak() + (ceiling_c - self.upper_c) / reach_c
 
     def sum_drop(self) -> None:
         """A one-sided cumulative sum (Page's test) of the fall that nothing stated explains."""
@@ -203,6 +217,14 @@ class Bound:
     def sink_with_reading(self) -> None:
         """Near the room's temperature, a zone whose probe is loose cools with the room too."""
         if self.holding < AWAY_EFFORT:
+            self._sink()
+
+    def sink_if_too_slow_to_be_loose(self) -> None:
+        """A loose probe at y falls by at least (y - room)/τ, so a slower fall is the zone's own."""
+        side = self.side
+        loose_slope = (WARMEST_ROOM_C - side.smooth_c) / THERMOWELL_S
+        latest_slope = side.change_c / side.knot_s
+        if self.hot and loose_slope < min(side.slope, latest_slope, 0.0):
             self._sink()
 
     def _sink(self) -> None:

@@ -15,7 +15,7 @@ class Bursts:
 
     def limit(self, bound: Bound, asked: float, most: float) -> float:
         """`asked` and `most` are sizes of drive, which is effort while the curve is unknown."""
-        side, holding = bound.side, bound.holding
+        side, holding = bound.side, bound.losing
         if not holding < most < asked:
             return most
         self._owed_s += (most - side.effort) * side.elapsed_s

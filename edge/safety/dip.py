@@ -28,7 +28,7 @@ class Dip:
         """It follows a pulse of `pulse_s`, and so many unanswered `rounds`, `last` among them."""
         self._bound, self._side, self._suspicion = bound, bound.side, suspicion
         self._rounds = rounds
-        self.bend = Bend(bound.side, pulse_s / 2)
+        self.bend = Bend(bound.side, pulse_s / 2, bound.hot)
         self._before_c = before_c = bound.side.readings.mean(bound.side.lag_s, pulse_s)
         self._unheated_c: float = min(last._unheated_c, before_c) if last and rounds else before_c
         """The most that the weather alone could have made of the reading before any round."""

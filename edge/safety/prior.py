@@ -14,6 +14,8 @@ LOAD_FACTOR = 5.0
 """A quarter of the commissioned mass, on a supply that is a quarter stronger; or the reverse."""
 RANGES_AT_FULL_DRIVE = 2.0
 """The steady rise at full drive is taken to be at least this many times max_c - min_c."""
+INSULATED = 4.0
+"""An unknown rig may have this many times that rise, as a lagged boiler does."""
 RESPONSE_C = 0.5
 """What full drive does within `respond_s`, by that key's definition."""
 LAGS_IN_A_RESPONSE = 6
@@ -35,13 +37,15 @@ class Prior(NamedTuple):
     slowest_rate: float
     gain_c: float
     """An upper estimate of the steady rise for a unit of effort."""
+    least_loss: float
+    """The least effort that holds each degree above the room. It is zero for cooling."""
     exponent: float = 1.0
     """A small effort u may give as little heat as u to this power, as a valve's does."""
 
 
 def prior_of(table: ZoneTable, full_drive: float, response: Response | None, linear: bool) -> Prior:
     """`linear` is whether heat goes with drive whatever the load, as with a switch."""
-    gain_c = RANGES_AT_FULL_DRIVE * table.range_c
+    gain_c, heats = RANGES_AT_FULL_DRIVE * table.range_c, full_drive > 0
     if response is None:
         time_constant_s = table.respond_s * math.sqrt(table.respond_s / SCALE_S)
         return Prior(
@@ -50,14 +54,17 @@ def prior_of(table: ZoneTable, full_drive: float, response: Response | None, lin
             gain_c / time_constant_s,
             RESPONSE_C / table.respond_s / LOAD_FACTOR,
             gain_c,
+            heats / (INSULATED * gain_c),
             1.0 if linear else VALVE_EXPONENT,
         )
     learned_c = response.gain_c * abs(effort_at(response.curve, full_drive))
     rate = learned_c / response.time_constant_s
+    gain_c = max(gain_c, RANGES_AT_FULL_DRIVE * learned_c)
     return Prior(
         response.curve,
         response.lag_s,
         rate * LOAD_FACTOR,
         rate / LOAD_FACTOR,
-        max(gain_c, RANGES_AT_FULL_DRIVE * learned_c),
+        gain_c,
+        heats / gain_c,
     )

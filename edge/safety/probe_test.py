@@ -127,6 +127,7 @@ class ProbeTest:
     def _watch(self) -> None:
         suspicion = self._suspicion
         for bound in self.bounds:
+            bound.sink_if_too_slow_to_be_loose()
             if suspicion.watch_for_drop(bound):  # its onset would pass for an answer
                 self._last_answered = False
                 self._begin_round()

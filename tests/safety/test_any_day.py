@@ -301,3 +301,16 @@ def test_a_first_heat_up_behind_a_valve_arrives_and_stays(paths, seed):
         scenario.command(Command(mode="on", setpoint_c=case.setpoints_c[0]))
         true_c = [moment.true_c for moment in scenario.play(0.7 * case.hold_s)]
     assert true_c[-1] == pytest.approx(case.setpoints_c[0], abs=0.03 * (true_c[-1] - true_c[0]))
+
+
+@pytest.mark.parametrize("zone", [{}, HOTPLATE_PID], ids=["adaptive", "pid"])
+def test_a_rig_that_is_restarted_hot_and_near_its_limit_comes_back(start, zone):
+    moments = list(start("hotplate", 270, plant={"start_c": 280}, zone=zone).play(400))
+    assert min(moment.true_c for moment in moments) > 150
+    assert moments[-1].true_c == pytest.approx(270, abs=2)
+
+
+def test_a_probe_in_a_heavy_sheath_is_not_cleared_for_cooling_slowly(start):
+    rig = start("hotplate", 250, faults=detach(400, value=300), zone=HOTPLATE_PID)
+    assert hottest(until_off(rig, 2000)) < 280
+    assert fault_of(rig) == "no-heating"
