@@ -70,6 +70,10 @@ class ZoneEntry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     response: Response | None = None
     pid: PidGains | None = None
 
+    def __post_init__(self) -> None:
+        if self.min_drive == self.max_drive:
+            raise ValueError("a zone must heat or cool")
+
 
 class Layout(Struct, frozen=True, kw_only=True):
     """The regressor, which is the predictor's input at sample k. Each lag has a value per zone.

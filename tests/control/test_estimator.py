@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from msgspec import structs
@@ -35,7 +37,7 @@ def test_the_low_gain_moves_the_drive_less_and_meets_a_load_about_as_well():
 
     def run(**changes):
         case, tuning = (
-            SUITE["square-law"],
+            replace(SUITE["square-law"], noise_c=0.02),  # without noise, it may rest on one level
             structs.replace(shipped_model.dynamics.tuning, **changes),
         )
         law, bench = Mpc(case.zones(), shipped_model, tuning), Bench(case)

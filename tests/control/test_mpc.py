@@ -190,7 +190,8 @@ def test_the_mpc_feeds_the_ambient_forward():
 
 def test_a_comfort_band_saves_energy():
     def mean_c(band_c):
-        law, bench = load_controller(shipped("heater")).law, Bench(SUITE["noisy-sensor"])
+        law, bench = load_controller(shipped("heater")).law, Bench(SUITE["square-law"])
+        bench.plant.exponent = 1
         update = law.update
         law.update = lambda *call: update(*call[:3], [Reference(60, band_c)])
         return bench.run(law, [60], 400).true_c[-100:].mean()

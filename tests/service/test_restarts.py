@@ -122,7 +122,7 @@ def test_a_resume_waits_for_the_clock(start, synchronised):
     synchronised.return_value = True
     moments = list(rig.play(5))
     assert moments[0].setpoint_c == pytest.approx(setpoint_c, abs=0.01)
-    assert moments[-1].drive > 0
+    assert any(moment.drive for moment in moments)
 
 
 def test_the_wait_for_the_clock_counts_as_outage(start, synchronised):

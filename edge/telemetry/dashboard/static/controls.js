@@ -67,7 +67,8 @@ export function showControls(newState, newZone, live) {
     say("");
   }
   standing = `${live} ${standingOf(state, zone)}`;
-  if (live && refusedAt && refusedAt !== standing) say("");
+  if (refusedAt && !live) refusedAt = standing; // so that the rig's return is a change
+  if (refusedAt && refusedAt !== standing) say("");
 
   // Off can always be tried, as a silent rig may still hear.
   const allowed = state.link?.commands ?? true, commissioning = state.mode === "commissioning";
