@@ -12,7 +12,7 @@ SHARES = 0.9, 0.75, 0.5
 
 
 def run(name: str, setpoint_c: float, share: float) -> str:
-    rig = parse_rig(tables_of(name) | {"control": {"adapt": False}})
+    rig = parse_rig(tables_of(name) | {"control": {"adapt": False}, "schedules": []})
     respond_s = rig.zones[0].respond_s
     with scenario_of(rig) as scenario:
         scenario.command(Command(mode="on", setpoint_c=setpoint_c))
