@@ -140,7 +140,7 @@ class _Finisher:
             persistence_c=held_out.error_c(held_out.readings_c[-1]),
         )
 
-        final = self._trained(quantized, self._whole, REFIT_ITERATIONS)
+        final = self._trained(quantized, self._whole, REFIT_ITERATIONS).centred(self._whole)
         noise_c = reading_noise_c(self._records, final, training)
         designer = Designer(
             self._windows, self._zones, noise_c, self._response_error if disturbed else None

@@ -130,6 +130,15 @@ class Network:
     def error_c(self, windows: Windows) -> float:
         return windows.error_c(self.roll_out(windows).forecast_c)
 
+    def centred(self, windows: Windows) -> Self:
+        """With the mean estimated disturbance moved into the bias.
+
+        A quick observer cancels any bias, so training leaves the steady state undetermined.
+        """
+        summed_c = self.roll_out(windows).innovations_c.sum(axis=0).mean(axis=0)
+        disturbance_c = self.weights.observer[-self.layout.zones :] @ summed_c
+        return self.with_weights(bias=self.weights.bias + disturbance_c / self.scale_c)
+
     def regressors(self, windows: Windows) -> Floats:
         """A row for each step of each window."""
         return self.roll_out(windows).inputs.reshape(-1, self.layout.width)

@@ -314,3 +314,10 @@ def test_a_probe_in_a_heavy_sheath_is_not_cleared_for_cooling_slowly(start):
     rig = start("hotplate", 250, faults=detach(400, value=300), zone=HOTPLATE_PID)
     assert hottest(until_off(rig, 2000)) < 280
     assert fault_of(rig) == "no-heating"
+
+
+@pytest.mark.parametrize("setpoint_c", [15, 45])
+def test_a_healthy_peltier_holds_with_the_drive_that_it_learned(start, setpoint_c):
+    rig = start("tec", setpoint_c)
+    list(rig.play(240))
+    assert not warnings_of(rig)
