@@ -212,6 +212,13 @@ class Command(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     expires_unix_s: float | None = None
     """By the rig's own `host_unix_s`. Later than this, only its switching off is obeyed."""
 
+    @property
+    def switching_off(self) -> "Command | None":
+        """The part of it that switches the rig or a zone off, if any does."""
+        if self.mode == "off":
+            return Command(mode="off")
+        return Command(zone=self.zone, zone_mode="off") if self.zone_mode == "off" else None
+
 
 class Answer(Struct, frozen=True):
     accepted: bool

@@ -77,10 +77,8 @@ def _unexpired(command: Command) -> Command:
     """Of a command that comes too late, only its switching off is left."""
     if command.expires_unix_s is None or (late_s := time.time() - command.expires_unix_s) <= 0:
         return command
-    if command.mode == "off":
-        return Command(mode="off")
-    if command.zone_mode == "off":
-        return Command(zone=command.zone, zone_mode="off")
+    if command.switching_off:
+        return command.switching_off
     raise InputError(f"The command expired {late_s:.0f} s before it was read. Send it again.")
 
 
@@ -93,7 +91,7 @@ def _with_the_laws_path(service: Service, command: Command) -> Command:
 def _starting_the_drive(command: Command) -> Command:
     if command.drive is None:
         return command
-    if "off" in (command.mode, command.zone_mode):
+    if command.switching_off:
         raise InputError("Give a drive or switch off, not both.")
     if command.zone:
         return structs.replace(command, mode=None, zone_mode="on")

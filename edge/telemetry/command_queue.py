@@ -9,6 +9,7 @@ import msgspec
 
 from edge.hardware.network import Message
 from edge.messages import Answer, Command, decode
+from edge.model.manifest import MAX_ZONES
 from edge.telemetry.wire import Tag, TaggedCommand
 
 MAX_WAITING = 16
@@ -24,7 +25,7 @@ LATE = "The service was held up, and the command is too old to be taken. Send it
 class CommandQueue:
     def __init__(self, enabled: bool, answer: Callable[[str | None, Answer], None]) -> None:
         self._enabled, self._answer = enabled, answer
-        self._waiting: deque[tuple[float, TaggedCommand]] = deque()
+        self._waiting: deque[tuple[float, str | None, Command]] = deque()
         self._served_s: float | None = None
         self._tick_s = 0.0
         self._timely_from_s = -math.inf
@@ -32,7 +33,7 @@ class CommandQueue:
     def serve(self, obey: Callable[[Command], Answer]) -> int:
         """Returns how many were answered.
 
-        A command with no expiry of its own is refused if it waited through a stall.
+        A command with no expiry of its own has expired if it waited through a stall.
         """
         now_s = time.monotonic()
         tick_s = 0.0 if self._served_s is None else now_s - self._served_s
@@ -40,11 +41,10 @@ class CommandQueue:
             self._timely_from_s = now_s + DRAIN_S
         self._served_s, self._tick_s = now_s, tick_s
         for _ in range(count := len(self._waiting)):
-            arrived_s, tagged = self._waiting.popleft()
-            command = msgspec.convert(tagged, Command, from_attributes=True)
-            exempt = command.expires_unix_s or "off" in (command.mode, command.zone_mode)
-            timely = exempt or arrived_s >= self._timely_from_s
-            self._answer(tagged.id, obey(command) if timely else Answer(False, LATE))
+            arrived_s, tag, command = self._waiting.popleft()
+            timely = command.expires_unix_s or arrived_s >= self._timely_from_s
+            taken = command if timely else command.switching_off
+            self._answer(tag, obey(taken) if taken else Answer(False, LATE))
         return count
 
     def on_message(self, message: Message) -> None:
@@ -61,13 +61,16 @@ class CommandQueue:
         if refusal:
             self._answer(tag, Answer(False, refusal))
 
-    def _enqueue(self, command: TaggedCommand) -> str | None:
-        """The reason why not, if any. A flood cannot bar off, which has one more place."""
+    def _enqueue(self, tagged: TaggedCommand) -> str | None:
+        """The reason why not, if any.
+
+        A flood cannot bar switching off, which has further places. The last is the whole rig's.
+        """
         if not self._enabled:
             return "Remote commands are off. Set commands = true under [mqtt] in the rig file."
-        if len(self._waiting) >= MAX_WAITING + (
-            command == TaggedCommand(mode="off", id=command.id)
-        ):
+        command = msgspec.convert(tagged, Command, from_attributes=True)
+        taken = command if len(self._waiting) < MAX_WAITING else command.switching_off
+        if not taken or len(self._waiting) >= MAX_WAITING + MAX_ZONES + (taken.mode == "off"):
             return "Too many commands at once. Wait for an answer before sending the next."
-        self._waiting.append((time.monotonic(), command))
+        self._waiting.append((time.monotonic(), tagged.id, taken))
         return None

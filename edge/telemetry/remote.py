@@ -79,7 +79,8 @@ class Remote:
     def command(self, key: str, command: Command) -> Answer:
         with self._inbox(key) as (tag, inbox):
             tagged = TaggedCommand(**msgspec.structs.asdict(command), id=tag)
-            tagged = msgspec.structs.replace(tagged, expires_unix_s=self._expiry(key))
+            if command != command.switching_off:
+                tagged = msgspec.structs.replace(tagged, expires_unix_s=self._expiry(key))
             self._send(key, "command", msgspec.json.encode(tagged))
             try:
                 answer = inbox.get(timeout=ANSWER_S)
@@ -113,11 +114,9 @@ class Remote:
     def close(self) -> None:
         self.connection.close()
 
-    def _expiry(self, key: str) -> float | None:
+    def _expiry(self, key: str) -> float:
         """On the rig's clock, as last heard, so that the two clocks need not agree."""
         rig = self.rigs.get(key)
-        if rig and rig.snapshot.link is None:  # it would refuse the field
-            return None
         if rig is None or (age_s := rig.age_s) is None:
             return time.time() + COMMAND_LIFE_S
         return _sent_unix_s(rig.snapshot) + age_s + COMMAND_LIFE_S

@@ -148,13 +148,23 @@ def test_bad_payloads_are_refused_and_reach_nothing(start, listener):
     assert rig.until(lambda: rig.obeyed) == [Command(mode="off")]
 
 
-def test_a_flood_is_refused_but_cannot_bar_off(start, listener):
+@pytest.mark.parametrize(
+    ("flood", "sent", "taken"),
+    [
+        ({"mode": "on"}, {"mode": "off"}, Command(mode="off")),
+        ({"mode": "on"}, {"mode": "off", "expires_unix_s": 4e9}, Command(mode="off")),
+        ({"mode": "on"}, {"zone": "a", "zone_mode": "off"}, Command(zone="a", zone_mode="off")),
+        ({"zone": "typo", "zone_mode": "off"}, {"mode": "off", "law": "pid"}, Command(mode="off")),
+    ],
+)
+def test_a_flood_is_refused_but_cannot_bar_off(start, listener, flood, sent, taken):
     rig = start(commands=True)
-    for payload in [b'{"mode": "on"}'] * 100 + [b'{"mode": "off"}', b'{"id": "last"}']:
-        listener.publish(COMMAND, payload)
+    for body in [flood] * 100 + [sent, {"id": "last"}]:
+        listener.publish(COMMAND, json.dumps(body).encode())
     until(lambda: any(answer["id"] == "last" for answer in listener.decoded("/answer")))
     rig.link.serve(rig.obey, rig.foresee)
-    assert [command.mode for command in rig.obeyed] == ["on"] * 16 + ["off"]
+    assert rig.obeyed[:16] == [Command(**flood)] * 16
+    assert rig.obeyed[-1] == taken and len(rig.obeyed) < 50
 
 
 def test_subscriptions_and_discovery_return_with_the_broker(start, listener, mosquitto):
