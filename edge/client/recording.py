@@ -13,6 +13,7 @@ from msgspec import structs
 from edge.client.link import Link
 from edge.files import write_atomically
 from edge.messages import MAX_POINTS, Event, HistoryQuery
+from edge.spreadsheets import as_text
 from edge.storage.history_format import UNSOUND
 
 
@@ -34,15 +35,18 @@ class Recording:
 
     def to_csv(self, path: str | PathLike[str]) -> None:
         """As `thermedge fit` reads it. During a fault, the temperature is left out."""
-        readings = zip(self.columns.get("temperature_c", ()), self.modes, strict=True)
+        read_c = self.columns.get("temperature_c", [None] * len(self))
+        readings = zip(read_c, self.modes, strict=True)
         sound_c = [None if mode in UNSOUND else value_c for value_c, mode in readings]
         columns = self.columns | {"temperature_c": sound_c}
         times = [datetime.fromtimestamp(unix_s, UTC) for unix_s in self.unix_s]
         stamps = [time.isoformat(timespec="milliseconds") for time in times]
         writer = csv.writer(text := io.StringIO(), lineterminator="\n")
         texts = {"mode": self.modes} | self.labels
-        writer.writerow(["time", *(name.removeprefix("sensor:") for name in columns), *texts])
-        writer.writerows(zip(stamps, *columns.values(), *texts.values(), strict=True))
+        names = ["time", *(name.removeprefix("sensor:") for name in columns), *texts]
+        writer.writerow(map(as_text, names))
+        cells = [map(as_text, column) for column in texts.values()]
+        writer.writerows(zip(stamps, *columns.values(), *cells, strict=True))
         write_atomically(Path(path), text.getvalue().encode())
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from edge.client.errors import Faulted, Interrupted, Refused, Unreachable
+from edge.client.recording import Recording
 from edge.client.rig import RunningRig
 from edge.learn.logs import read_logs
 from edge.messages import Command
@@ -51,6 +52,14 @@ def test_a_fault_ends_an_experiment_and_keeps_what_was_sound(connect, tmp_path):
     (record,) = read_logs([tmp_path / "step.csv"]).records
     assert "manual" in (text := (tmp_path / "step.csv").read_text()) and "fault: " in text
     assert record.drives[[50, 70], 0] == pytest.approx([0, 0.2])
+
+
+def test_a_recording_with_no_reading_is_saved_and_its_text_stays_text(tmp_path):
+    Recording([0.0], {"drive": [0.0]}, ["on"], [], {"law": ["=1+1"]}).to_csv(tmp_path / "r.csv")
+    assert (tmp_path / "r.csv").read_text().splitlines() == [
+        "time,drive,temperature_c,mode,law",
+        "1970-01-01T00:00:00.000+00:00,0.0,,on,'=1+1",
+    ]
 
 
 def test_a_program_that_stalls_is_not_done(connect):
