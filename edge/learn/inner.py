@@ -9,6 +9,7 @@ from edge.arrays import Floats
 from edge.learn.filters import through_poles
 from edge.learn.record import Record
 from edge.model.manifest import Curve, Inner
+from edge.model.model import efforts_of
 
 MAX_INNER_SAMPLES = 5000
 """The most that are used, from the end of the data."""
@@ -54,8 +55,7 @@ def _fit_inner(records: Sequence[Record], curves: Sequence[Curve], zone: int) ->
 
 def _table(record: Record, curves: Sequence[Curve], zone: int) -> Floats:
     """A row for each k: u(k), u(k-1), y(k), the ambient, 1, and then the reading at k + 1."""
-    pairs = zip(record.drives.T, curves, strict=True)
-    efforts = np.column_stack([np.interp(x, curve.drives, curve.efforts) for x, curve in pairs])
+    efforts = efforts_of(curves, record.drives)
     ambients_c = np.zeros(len(record)) if record.ambients_c is None else record.ambients_c
     present = record.temperatures_c, ambients_c, np.ones(len(record))
     columns = efforts[1:-1], efforts[:-2], *(column[1:-1] for column in present)

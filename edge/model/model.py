@@ -1,6 +1,6 @@
 """A learned model, ready to forecast."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from edge.arrays import Floats, bridged
 from edge.errors import InputError
 from edge.model.bundle import Bundle
-from edge.model.manifest import AMBIENT, Dynamics
+from edge.model.manifest import AMBIENT, Curve, Dynamics
 from edge.model.predictor import FILE_NAME, Predictor
 from edge.model.rollout import WARM_UP, Predict, roll_out
 
@@ -67,14 +67,10 @@ class Model:
             self.predict,
             np.array(self.dynamics.observer),
             since(start, readings_c),
-            since(start - layout.past_drives, self.efforts(drives)),
+            since(start - layout.past_drives, efforts_of(self.dynamics.curves, drives)),
             since(start, signals),
         ).forecast_c[:, 0]
         return forecast_c[:, 0] if np.ndim(temperatures) == 1 else forecast_c
-
-    def efforts(self, drives: Floats) -> Floats:
-        pairs = zip(drives.T, self.dynamics.curves, strict=True)
-        return np.column_stack([np.interp(x, curve.drives, curve.efforts) for x, curve in pairs])
 
     def _signals(
         self, count: int, ambients: ArrayLike | None, inputs: Mapping[str, ArrayLike]
@@ -109,3 +105,9 @@ def _interpolate_gaps(name: str, table: Floats) -> Floats:
     if not np.isfinite(table).any(axis=0).all():
         raise InputError(f"A forecast needs at least one {name} that is a number.")
     return np.column_stack([bridged(column) for column in table.T])
+
+
+def efforts_of(curves: Sequence[Curve], drives: Floats) -> Floats:
+    """Each zone's column of drives, through its actuator curve."""
+    pairs = zip(drives.T, curves, strict=True)
+    return np.column_stack([np.interp(x, curve.drives, curve.efforts) for x, curve in pairs])
