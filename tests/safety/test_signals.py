@@ -2,6 +2,8 @@
 
 import math
 import random
+from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -9,9 +11,12 @@ from hypothesis import strategies as st
 
 from edge.safety.bend import Bend
 from edge.safety.bound import Bound
+from edge.safety.bursts import Bursts
 from edge.safety.noise import Noise
+from edge.safety.rates import Rates
 from edge.safety.side import sides_of
 from edge.safety.signal import Signal
+from edge.safety.still_reading import StillReading
 from edge.safety.view import View
 from tests.rigs import make_rig
 
@@ -111,3 +116,67 @@ def test_only_a_change_of_course_is_a_bend(reading, bend_c):
     bend = Bend(feed.side, 21)
     feed.run(41, reading, 0.0, lambda: bends_c.append(bend.advance()))
     assert bends_c[-1] == pytest.approx(bend_c, abs=0.6)
+
+
+@pytest.mark.parametrize(("holding", "most", "asked"), [(0, 0.35, 1), (0.2, 0.3, 0.7)])
+def test_bursts_keep_the_allowed_mean_and_come_once_in_a_lag(holding, most, asked):
+    side = SimpleNamespace(effort=most, elapsed_s=0.1, lag_s=20)
+    bursts, bound, efforts = Bursts(), SimpleNamespace(side=side, losing=holding), []
+    for _ in range(10_000):
+        side.effort = bursts.limit(bound, asked, most)
+        efforts.append(side.effort)
+    assert set(efforts) == {holding, asked}
+    assert not any(effort == asked for effort in efforts[:30])
+    assert sum(efforts) / 10_000 == pytest.approx(most, abs=0.005)
+    assert sum(old < new for old, new in pairwise(efforts)) == pytest.approx(50, abs=2)
+
+
+@pytest.mark.parametrize("most", [0.1, 0.2, 0.7, 0.9])
+def test_a_limit_that_is_not_between_holding_and_the_law_gives_no_burst(most):
+    assert Bursts().limit(SimpleNamespace(side=None, losing=0.2), 0.7, most) == most
+
+
+def test_answers_replace_the_priors_rates():
+    """By the equations in docs/guards.md, with a range of 110 °C."""
+    rates = Rates(Feed().side)
+    fastest, slowest = GAIN_C / (90 * math.sqrt(90 / 200)), 0.5 / 90 / 5
+    assert (rates.upper, rates.slowest) == pytest.approx((fastest, slowest))
+    assert rates.likely == pytest.approx(math.sqrt(fastest * slowest))
+    rates.learn(0.001, 2.75)
+    assert (rates.upper, rates.slowest) == pytest.approx((fastest / 2, 0.001 / 2))
+    rates.learn(0.08, 5.5, whole=True)
+    assert (rates.upper, rates.slowest) == pytest.approx((fastest / 3 / 4, 0.08 / 16))
+    rates.learn(0.01, 100)
+    assert (rates.upper, rates.likely) == pytest.approx((2 * 0.08, 0.08))
+
+
+def stand_still(drive, active=True, testing=False):
+    """The guard, and the share of the drive and the verdict at each knot, by time in lags."""
+    feed, still, seen = Feed(), StillReading(), {}
+
+    def at_knot():
+        frozen = still.is_frozen(feed.bound, active, testing)
+        seen[feed.time_s / LAG_S] = still.share, frozen
+
+    feed.bound.rates.learn(1.0, 50)
+    feed.run(10 * LAG_S, lambda time_s: 20 + time_s / 4, drive)
+    start_s = feed.time_s
+    feed.run(41 * LAG_S, lambda _: 60, drive, at_knot)
+    return still, {round(lags - start_s / LAG_S, 1): each for lags, each in seen.items()}
+
+
+def test_a_still_reading_fades_the_drive_out_from_ten_lags_to_forty():
+    _, seen = stand_still(0.8)
+    shares = [seen[lags][0] for lags in (9, 25, 37)]
+    assert shares == pytest.approx([1, 1 - 0.5**2, 1 - 0.9**2], abs=0.02)
+    assert min(lags for lags, (_, frozen) in seen.items() if frozen) == pytest.approx(40, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("drive", "active", "testing", "warns"),
+    [(0.01, True, False, False), (0.8, False, False, True), (0.8, True, True, True)],
+    ids=["too small a drive", "off", "under a probe test"],
+)
+def test_a_still_reading_that_no_fade_can_test_latches_nothing(drive, active, testing, warns):
+    still, seen = stand_still(drive, active, testing)
+    assert (set(seen.values()), still.unexplained) == ({(1, False)}, warns)
