@@ -51,13 +51,22 @@ def test_an_inner_sensor_is_loose_once_its_zone_gains_three_degrees_ahead_of_it(
     ("readings_c", "drive"),
     [
         ([(20 + n, 25 + n) for n in range(20)], 1),
+        ([(20 + min(n, 9), 25 + min(n, 9)) for n in range(20)], 1),
         ([(20 + n, 17 + n) for n in range(20)], 1),
         ([(30 + n, 20 + n / 8) for n in range(20)], 0),
         ([(30 + n, 20 + n / 8) for n in range(20)], -1),
         ([(20 + 4 * n, 60) for n in range(4)], 1),
         ([(40 - n, 60) for n in range(20)], 1),
     ],
-    ids=["leads", "close behind", "undriven", "driven back", "few reports", "zone falls"],
+    ids=[
+        "leads",
+        "settles",
+        "close behind",
+        "undriven",
+        "driven back",
+        "few reports",
+        "zone falls",
+    ],
 )
 def test_an_inner_sensor_is_otherwise_believed(sign, readings_c, drive):
     assert not any(inner_warnings(sign, readings_c, drive))
@@ -89,6 +98,15 @@ def test_a_frozen_sink_sensor_or_an_idle_rigs_only_warns_until_it_moves(role, on
     assert latched_s is None and "second" in guard.warning
     guard.check(view_of(600, 70, 31), on)
     assert guard.warning is None
+
+
+def test_a_sensor_is_set_against_the_mean_of_the_other_probes_if_there_are_any():
+    assert not frozen_sensor_guards(make_rig("heater"))
+    (guard,) = frozen_sensor_guards(rig_with("limit"))
+    for time_s in range(400):
+        probes_c = {"a": 50 + 20 * (time_s > 10), "b": 50} if time_s < 300 else {}
+        guard.check(view_of(time_s, 50, 30)._replace(probes_c=[probes_c]), on=False)
+        assert guard.warning is None
 
 
 def test_a_spread_that_has_been_tested_is_accepted_until_it_shrinks():

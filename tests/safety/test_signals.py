@@ -150,33 +150,38 @@ def test_answers_replace_the_priors_rates():
     assert (rates.upper, rates.likely) == pytest.approx((2 * 0.08, 0.08))
 
 
-def stand_still(drive, active=True, testing=False):
-    """The guard, and the share of the drive and the verdict at each knot, by time in lags."""
+def stand_still(drive, active=True, testing=False, drive_before=None):
+    """By time in lags: the share of the drive, and whether it is frozen or unexplained."""
     feed, still, seen = Feed(), StillReading(), {}
 
     def at_knot():
         frozen = still.is_frozen(feed.bound, active, testing)
-        seen[feed.time_s / LAG_S] = still.share, frozen
+        seen[round(feed.time_s / LAG_S - 10, 1)] = still.share, frozen, still.unexplained
 
     feed.bound.rates.learn(1.0, 50)
-    feed.run(10 * LAG_S, lambda time_s: 20 + time_s / 4, drive)
-    start_s = feed.time_s
+    feed.run(10 * LAG_S, lambda time_s: 20 + time_s / 4, drive_before or drive)
     feed.run(41 * LAG_S, lambda _: 60, drive, at_knot)
-    return still, {round(lags - start_s / LAG_S, 1): each for lags, each in seen.items()}
+    return seen
 
 
 def test_a_still_reading_fades_the_drive_out_from_ten_lags_to_forty():
-    _, seen = stand_still(0.8)
+    seen = stand_still(0.8)
     shares = [seen[lags][0] for lags in (9, 25, 37)]
     assert shares == pytest.approx([1, 1 - 0.5**2, 1 - 0.9**2], abs=0.02)
-    assert min(lags for lags, (_, frozen) in seen.items() if frozen) == pytest.approx(40, abs=0.5)
+    assert min(lags for lags, each in seen.items() if each[1]) == pytest.approx(40, abs=0.5)
 
 
 @pytest.mark.parametrize(
-    ("drive", "active", "testing", "warns"),
-    [(0.01, True, False, False), (0.8, False, False, True), (0.8, True, True, True)],
-    ids=["too small a drive", "off", "under a probe test"],
+    ("case", "warns"),
+    [
+        ({"drive": 0.01}, False),
+        ({"drive": 0.0, "drive_before": 0.8}, True),
+        ({"drive": 0.8, "active": False}, True),
+        ({"drive": 0.8, "testing": True}, True),
+    ],
+    ids=["too small a drive", "drive cut", "off", "under a probe test"],
 )
-def test_a_still_reading_that_no_fade_can_test_latches_nothing(drive, active, testing, warns):
-    still, seen = stand_still(drive, active, testing)
-    assert (set(seen.values()), still.unexplained) == ({(1, False)}, warns)
+def test_a_still_reading_that_no_fade_can_test_at_most_warns(case, warns):
+    seen = stand_still(**case)
+    assert {each for lags, each in seen.items() if lags < 40} == {(1, False, False)}
+    assert seen[40.8] == (1, False, warns)
