@@ -3,9 +3,15 @@
 import pytest
 
 from edge.config.simulation import Fault
+from edge.control.law import Comfort, Reference
+from edge.hardware.sampler import Sample
 from edge.messages import Command
+from edge.safety.dew_point import DewPoint
+from edge.safety.limits import Limits
+from edge.safety.trip import Trip
+from edge.safety.view import View
 from edge.service.commands import commission
-from tests.rigs import tables_of
+from tests.rigs import make_rig, tables_of
 from tests.safety.support import fault_of, hottest, warnings_of
 
 LIMIT = {"name": "guard", "kind": "ds18b20", "id": "28-000000000009", "role": "limit"}
@@ -199,3 +205,43 @@ def test_a_limit_sensor_outlives_the_zones_lost_probe(start):
     sensors = [*tables_of("heater")["sensors"], LIMIT]
     rig = start("heater", 60, sensors=sensors, faults=[{"kind": "unplug", "at_s": 20, "for_s": 20}])
     assert list(rig.play(200))[-1].true_c == pytest.approx(60, abs=0.2)
+
+
+def test_nothing_is_driven_until_a_limit_sensor_has_been_heard(start):
+    sensors = [*tables_of("heater")["sensors"], LIMIT]
+    rig = start("heater", 100, sensors=sensors, faults=[{"kind": "unplug", "target": "guard"}])
+    assert not any(moment.drive for moment in rig.play(80))
+    assert "guard has not been heard" in rig.service.state.fault.what
+
+
+def trip_of(limits, **readings_c):
+    samples = [Sample(name, 0.0, value_c) for name, value_c in readings_c.items()]
+    try:
+        limits.check(View(0.0, samples, [], [], [], [], None, -99, []), on=True)
+    except Trip as trip:
+        return trip.code
+
+
+def test_a_report_that_awaits_confirmation_hides_no_other_sensors():
+    node = {"name": "n", "kind": "mqtt", "topic": "n", "role": "limit"}
+    rig = make_rig("heater", sensors=[*tables_of("heater")["sensors"], node, LIMIT], mqtt={})
+    assert trip_of(Limits(rig), n=120) is None
+    assert trip_of(Limits(rig), n=120, guard=120) == "too-hot"
+
+
+def test_a_heat_sink_may_be_cold_but_not_hot():
+    rig = make_rig("tec")
+    limits, (sink,) = Limits(rig), rig.with_role("sink")
+    codes = [trip_of(limits, **{sink.name: value_c}) for value_c in (20, -20, 120)]
+    assert codes == [None, None, "sink-too-hot"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "aim", "drive"),
+    [("tec", Reference(16, 0, [(10, 16), (20, 18)]), 0), ("heater", None, 0.5)],
+)
+def test_the_dew_point_raises_every_aim_of_a_zone_that_can_cool(kind, aim, drive):
+    rig, given = make_rig(kind), Reference(5, 0, [(10, 6), (20, 18)], [Comfort(0, 4, 6)])
+    guard = DewPoint(rig.zones[0], rig.law_zones()[0])
+    guard.update(value_c=20, dew_point_c=14, setpoint_c=5)
+    assert (guard.raised(given), guard.limit(0.5)) == (aim or given, drive)
