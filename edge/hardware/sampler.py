@@ -37,7 +37,8 @@ class Channel:
         self.last: Sample | None = None
         self.problem = ""
         self.failures = 0
-        self._doubted_jump_c = 0.0
+        self._jump_c = 0.0
+        """That of the reading before, if it jumped. A second jump the same way confirms it."""
 
     def age_s(self, time_s: float) -> float | None:
         return None if self.last is None else time_s - self.last.time_s
@@ -50,7 +51,7 @@ class Channel:
         if self.sensor.is_thermometer and (doubt := self._doubt(reading_c, value_c)):
             self.reject(doubt)
             return None
-        self._doubted_jump_c, self.problem = 0.0, ""
+        self.problem = ""
         self.last = Sample(self.sensor.name, time_s, value_c, humidity)
         return self.last
 
@@ -63,8 +64,8 @@ class Channel:
         if not low_c <= reading_c <= high_c:
             return f"it gave {reading_c:.2f} °C, outside its range of {low_c:g} to {high_c:g}"
         jump_c = value_c - self.last.value_c if self.last else 0.0
-        if abs(jump_c) > self.sensor.max_jump_c and jump_c * self._doubted_jump_c <= 0:
-            self._doubted_jump_c = jump_c
+        before_c, self._jump_c = self._jump_c, jump_c * (abs(jump_c) > self.sensor.max_jump_c)
+        if self._jump_c and jump_c * before_c <= 0:
             return f"it jumped by {jump_c:+.1f} °C"
         return None
 

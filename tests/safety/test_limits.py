@@ -4,7 +4,7 @@ import pytest
 
 from edge.config.simulation import Fault
 from edge.control.law import Comfort, Reference
-from edge.hardware.sampler import Sample
+from edge.hardware.sampler import Channel, Sample
 from edge.messages import Command
 from edge.safety.dew_point import DewPoint
 from edge.safety.limits import Limits
@@ -245,3 +245,10 @@ def test_the_dew_point_raises_every_aim_of_a_zone_that_can_cool(kind, aim, drive
     guard = DewPoint(rig.zones[0], rig.law_zones()[0])
     guard.update(value_c=20, dew_point_c=14, setpoint_c=5)
     assert (guard.raised(given), guard.limit(0.5)) == (aim or given, drive)
+
+
+def test_no_reading_of_a_steep_climb_is_lost_once_it_is_confirmed():
+    channel = Channel(make_rig("heater").sensors[0])
+    readings_c = [20, 30, 40, 50, 60, 61, 85, 62, 20]
+    kept_c = [c for time_s, c in enumerate(readings_c) if channel.accept(time_s, c, None)]
+    assert kept_c == [20, 40, 50, 60, 61, 62]
