@@ -21,7 +21,7 @@ ALIKE = 1 / 3
 class StuckOutput:
     def __init__(self, side: Side, can_cut: bool) -> None:
         self._side, self._can_cut = side, can_cut
-        self._rise_c = self._idle_s = self._unbidden_slope = 0.0
+        self._rise_c = self._idle_s = self._opposed_s = self._unbidden_slope = 0.0
         self._stage: int | None = None
         """None outside a test; -1 while every drive comes to rest; then an index into `BENDS`."""
         self._bend: Bend | None = None
@@ -69,13 +69,17 @@ class StuckOutput:
         return self._side.evident_c + RISE_SHARE * self._side.range_c * 2**self._tests
 
     def _sum_rise(self, asked: float | None) -> None:
-        """A one-sided cumulative sum of the rise past the setpoint, beyond the stated load's."""
+        """A one-sided cumulative sum of the rise past the setpoint, beyond the stated load's.
+
+        It waits a lag for the opposite output to act, as after a probe test has cut it.
+        """
         side = self._side
         past = side.setpoint_c is None or side.smooth_c > side.setpoint_c
         opposed = asked is not None and side.sign * (asked - OPPOSED * side.opposite_drive) <= 0
+        self._opposed_s = self._opposed_s + side.knot_s if opposed else 0.0
         if not past:
             self._tests = 0
-        if past and opposed and side.most_effort <= 0:
+        if past and self._opposed_s > side.lag_s and side.most_effort <= 0:
             explained_c = side.knot_s * side.prior.slowest_rate * side.table.outside_load
             self._rise_c = max(0.0, self._rise_c + side.change_c - explained_c)
         else:

@@ -17,6 +17,7 @@ from edge.safety.rates import Rates
 from edge.safety.side import sides_of
 from edge.safety.signal import Signal
 from edge.safety.still_reading import StillReading
+from edge.safety.stuck_output import StuckOutput
 from edge.safety.view import View
 from tests.rigs import make_rig
 
@@ -185,3 +186,16 @@ def test_a_still_reading_that_no_fade_can_test_at_most_warns(case, warns):
     seen = stand_still(**case)
     assert {each for lags, each in seen.items() if lags < 40} == {(1, False, False)}
     assert seen[40.8] == (1, False, warns)
+
+
+@pytest.mark.parametrize(("dip_s", "tested"), [(0, True), (40, False)])
+def test_a_rise_that_a_probe_tests_dip_left_behind_starts_no_output_test(dip_s, tested):
+    """The reading climbs past its setpoint until just under a lag after the dip has ended."""
+    feed = Feed()
+    stuck = StuckOutput(feed.side, can_cut=True)
+
+    def at_knot():
+        stuck.check(True, driven=True, asked=None if feed.time_s < dip_s else 0.0)
+
+    feed.run(90, lambda time_s: 20 + min(time_s, 40 + LAG_S - 3), 0.0, at_knot)
+    assert stuck.testing == tested
