@@ -76,6 +76,17 @@ class Bound:
         return side.highest_c + max(side.slope, 0.0) * side.lag_s
 
     @property
+    def unconfirmed_c(self) -> float:
+        """How far the zone may be above its reading.
+
+        Near the room's temperature a probe can fall out with no drop. Only G then holds U down,
+        and a rig that is made to run hot may be a lagged boiler.
+        """
+        side, hidden = self.side, self.holding < AWAY_EFFORT and not self.in_place
+        boiler = hidden and side.limit_c > WARMEST_ROOM_C
+        return (self.upper_c - side.highest_c) * (side.prior.insulation if boiler else 1)
+
+    @property
     def hot(self) -> bool:
         """Whether the zone is heated, and was last known to be above any room's temperature."""
         return self.side.sign > 0 and self.anchor_c > WARMEST_ROOM_C

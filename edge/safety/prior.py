@@ -41,6 +41,8 @@ class Prior(NamedTuple):
     """The least effort that holds each degree above the room. It is zero for cooling."""
     exponent: float = 1.0
     """A small effort u may give as little heat as u to this power, as a valve's does."""
+    insulation: float = 1.0
+    """The most by which `gain_c` may still fall short."""
 
 
 def prior_of(table: ZoneTable, full_drive: float, response: Response | None, linear: bool) -> Prior:
@@ -56,6 +58,7 @@ def prior_of(table: ZoneTable, full_drive: float, response: Response | None, lin
             gain_c,
             heats / (INSULATED * gain_c),
             1.0 if linear else VALVE_EXPONENT,
+            INSULATED if heats else 1.0,
         )
     learned_c = response.gain_c * abs(effort_at(response.curve, full_drive))
     rate = learned_c / response.time_constant_s

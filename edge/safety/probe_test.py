@@ -169,7 +169,7 @@ class ProbeTest:
     def _dip_is_due(self) -> bool:
         bound, side, round_s = self._driven, self._driven.side, self._round_s
         limited = self._limited_s >= (round_s if bound.in_place else side.lag_s / 2)
-        unconfirmed = bound.upper_c - side.highest_c > UNCONFIRMED_SHARE * side.range_c
+        unconfirmed = bound.unconfirmed_c > UNCONFIRMED_SHARE * side.range_c
         stalled = min(self._pushed_s, bound.trusted_s) >= STALL_ROUNDS * round_s * 2**self._stalls
         rounds = UNCONFIRMED_ROUNDS if unconfirmed else MEMORY_ROUNDS
         slope = max(side.slope, side.readings.slope(round_s))  # one lag may span no digit

@@ -321,3 +321,11 @@ def test_a_healthy_peltier_holds_with_the_drive_that_it_learned(start, setpoint_
     rig = start("tec", setpoint_c)
     list(rig.play(240))
     assert not warnings_of(rig)
+
+
+def test_a_lagged_boiler_does_not_creep_up_on_a_small_drive_with_its_probe_loose(start):
+    gentle = {"pid": {"kp": 0.04, "ki": 1e-6}}
+    boiler = {"block_j_per_k": 20, "convection_w_per_k": 0.03, "radiating_m2": 0}
+    rig = start("heater", 27, zone=gentle, plant=boiler, sim={"bundle": None}, faults=detach(0))
+    assert hottest(until_off(rig, 2000)) < 110 + 5
+    assert fault_of(rig) == "no-heating"
