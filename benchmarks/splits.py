@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import click
 import numpy as np
 
-from benchmarks.forecast import HISTORY, OVEN, best_arx_c, error_c, model_forecaster
+from benchmarks.forecast import HISTORY, OVEN, arx_forecaster, best_arx_c, error_c, model_forecaster
 from edge.cli.report import echo_table
 from edge.errors import InputError
 from edge.learn.fit import fit
@@ -84,17 +84,26 @@ def splits(record: Record, factor: int, at: Splits) -> Iterator[tuple[Record, Re
         yield fine[late:][:CUT], fine[:late][-MOST_CHECKED:], 1
 
 
-def ratio(training: Record, check: Record, factor: int, horizon: int) -> tuple[float, bool] | None:
-    """The error over the best ARX model's, and whether `fit` warned. None if it refused."""
+class Result(NamedTuple):
+    """Each error is over that of the best ARX model, which is chosen in hindsight."""
+
+    ours: float
+    ten_lags: float
+    warned: bool
+
+
+def compare(training: Record, check: Record, factor: int, horizon: int) -> Result | None:
+    """None if `fit` refused."""
     zones = [ZoneEntry(name="main", min_drive=0, max_drive=1)]
     try:
         bundle = fit([training], zones, Origin("log"), period_s=factor * training.period_s).bundle
     except InputError:
         return None
-    check = check.thinned(factor)
-    ours_c = error_c(model_forecaster(Model.from_bundle(bundle)), check, horizon)
-    arx_c = best_arx_c(training.thinned(factor), check, horizon)
-    return ours_c / arx_c, bool(bundle.manifest.validation.cautions)
+    training, check = training.thinned(factor), check.thinned(factor)
+    rivals = model_forecaster(Model.from_bundle(bundle)), arx_forecaster(training, 10)
+    ours_c, ten_lags_c = (error_c(each, check, horizon) for each in rivals)
+    best_c = best_arx_c(training, check, horizon)
+    return Result(ours_c / best_c, ten_lags_c / best_c, bool(bundle.manifest.validation.cautions))
 
 
 @click.command(help=__doc__)
@@ -107,15 +116,16 @@ def main(data: Path, chosen: str) -> None:
         rows[name] = row = dict.fromkeys(("first part", "last part", "early 250", "late 250"), "")
         cuts = splits(record, round(log.period_s / record.period_s), SETS[chosen])
         for split, parts in zip(row, cuts, strict=False):
-            results.append(result := ratio(*parts, log.horizon))
-            row[split] = f"{result[0]:.2f}{' *' * result[1]}" if result else "refused"
+            results.append(result := compare(*parts, log.horizon))
+            row[split] = f"{result.ours:.2f}{' *' * result.warned}" if result else "refused"
     echo_table(rows)
-    ratios = np.array([result[0] for result in results if result])
-    print(
-        f"* has a warning. Of {len(results)} fits, {len(results) - len(ratios)} were refused "
-        f"and {(ratios > WORST_RATIO).sum()} are above {WORST_RATIO}. "
-        f"Geometric mean: {np.exp(np.log(ratios).mean()):.2f}. Worst: {ratios.max():.2f}."
-    )
+    print(f"* has a warning. Of {len(results)} fits, {results.count(None)} were refused.")
+    for name in "ours", "ten_lags":
+        ratios = np.array([getattr(result, name) for result in results if result])
+        print(
+            f"{name}: {(ratios > WORST_RATIO).sum()} are above {WORST_RATIO}. "
+            f"Geometric mean: {np.exp(np.log(ratios).mean()):.2f}. Worst: {ratios.max():.2f}."
+        )
 
 
 if __name__ == "__main__":
