@@ -85,7 +85,9 @@ class _Graph:
         return self.apply(Op.ADD, x, y)
 
     def apply(self, code: int, x: int, *others: int) -> int:
-        return self._operate(code, [x, *others], self.tensor("mapped", self._tensors[x].shape[1]))
+        shape = self._tensors[x].shape
+        assert shape
+        return self._operate(code, [x, *others], self.tensor("mapped", shape[1]))
 
     def finish(self, inputs: int, outputs: int) -> bytes:
         self._tensors[outputs].name = "outputs"
