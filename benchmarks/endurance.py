@@ -67,7 +67,8 @@ def month(days: int = 30) -> None:
             for _ in scenario.play(DAY_S):
                 pass
             assert scenario.service.state.mode == "on"
-            disk = sum(path.stat().st_size for path in scenario.service.paths.folder.iterdir())
+            history = scenario.service.paths.history
+            disk = sum(path.stat().st_size for path in history.parent.glob(f"{history.name}*"))
             if day in (1, 10, 20, days):
                 print(
                     f"Day {day}: {psutil.Process().memory_info().rss / 2**20:.1f} MiB of memory, "
