@@ -94,9 +94,8 @@ class Bound:
     @property
     def losing(self) -> float:
         """u₀, or what a zone at A loses even to the warmest room, which needs no probe to know."""
-        prior = self.side.prior
-        least = prior.least_loss * (self.anchor_c - WARMEST_ROOM_C) * prior.gain_c / self._gain_c
-        return max(self.holding, least)
+        above_c = self.anchor_c - WARMEST_ROOM_C if self.hot else 0.0
+        return max(self.holding, above_c / (self.side.prior.insulation * self._gain_c))
 
     def advance(self, suspected: bool) -> None:
         """Call at each tick. Under suspicion a dip earns nothing below A: the zone forgets it."""

@@ -37,8 +37,6 @@ class Prior(NamedTuple):
     slowest_rate: float
     gain_c: float
     """An upper estimate of the steady rise for a unit of effort."""
-    least_loss: float
-    """The least effort that holds each degree above the room. It is zero for cooling."""
     exponent: float = 1.0
     """A small effort u may give as little heat as u to this power, as a valve's does."""
     insulation: float = 1.0
@@ -47,7 +45,7 @@ class Prior(NamedTuple):
 
 def prior_of(table: ZoneTable, full_drive: float, response: Response | None, linear: bool) -> Prior:
     """`linear` is whether heat goes with drive whatever the load, as with a switch."""
-    gain_c, heats = RANGES_AT_FULL_DRIVE * table.range_c, full_drive > 0
+    gain_c = RANGES_AT_FULL_DRIVE * table.range_c
     if response is None:
         time_constant_s = table.respond_s * math.sqrt(table.respond_s / SCALE_S)
         return Prior(
@@ -56,9 +54,8 @@ def prior_of(table: ZoneTable, full_drive: float, response: Response | None, lin
             gain_c / time_constant_s,
             RESPONSE_C / table.respond_s / LOAD_FACTOR,
             gain_c,
-            heats / (INSULATED * gain_c),
             1.0 if linear else VALVE_EXPONENT,
-            INSULATED if heats else 1.0,
+            INSULATED if full_drive > 0 else 1.0,
         )
     learned_c = response.gain_c * abs(effort_at(response.curve, full_drive))
     rate = learned_c / response.time_constant_s
@@ -69,5 +66,4 @@ def prior_of(table: ZoneTable, full_drive: float, response: Response | None, lin
         rate * LOAD_FACTOR,
         rate / LOAD_FACTOR,
         gain_c,
-        heats / gain_c,
     )
