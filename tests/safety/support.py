@@ -1,10 +1,18 @@
 import pytest
 
+from edge.hardware.sampler import Sample
+from edge.safety.view import View
 from edge.service.snapshot import take_snapshot
 from tests.rigs import HEATER_PID
 
 UNCOMMISSIONED = {"zone": {"pid": HEATER_PID}, "sim": {"bundle": None}}
 EITHER = pytest.mark.parametrize("state", [{}, UNCOMMISSIONED], ids=["learned", "uncommissioned"])
+
+
+def view_of(time_s, zone_c, **others_c):
+    """One zone with a fresh reading from its probe, and samples from other sensors by name."""
+    samples = [Sample(name, time_s, c) for name, c in {"probe": zone_c, **others_c}.items()]
+    return View(time_s, samples, [], [zone_c], [{"probe": zone_c}], [True], None, -99, [])
 
 
 def fault_of(scenario):

@@ -4,15 +4,14 @@ import pytest
 
 from edge.config.simulation import Fault
 from edge.control.law import Comfort, Reference
-from edge.hardware.sampler import Channel, Sample
+from edge.hardware.sampler import Channel
 from edge.messages import Command
 from edge.safety.dew_point import DewPoint
 from edge.safety.limits import Limits
 from edge.safety.trip import Trip
-from edge.safety.view import View
 from edge.service.commands import commission
 from tests.rigs import make_rig, tables_of
-from tests.safety.support import fault_of, hottest, warnings_of
+from tests.safety.support import fault_of, hottest, view_of, warnings_of
 
 LIMIT = {"name": "guard", "kind": "ds18b20", "id": "28-000000000009", "role": "limit"}
 AIR = {"name": "air", "kind": "sht4x", "role": "ambient"}
@@ -215,9 +214,8 @@ def test_nothing_is_driven_until_a_limit_sensor_has_been_heard(start):
 
 
 def trip_of(limits, **readings_c):
-    samples = [Sample(name, 0.0, value_c) for name, value_c in readings_c.items()]
     try:
-        limits.check(View(0.0, samples, [], [], [], [], None, -99, []), on=True)
+        limits.check(view_of(0.0, 20, **readings_c), on=True)
     except Trip as trip:
         return trip.code
 

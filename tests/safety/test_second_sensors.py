@@ -2,13 +2,12 @@
 
 import pytest
 
-from edge.hardware.sampler import Sample
 from edge.safety.frozen_sensor import frozen_sensor_guards
 from edge.safety.inner_sensor import InnerSensor
 from edge.safety.probe_comparison import ProbeComparison
 from edge.safety.trip import Trip
-from edge.safety.view import View
 from tests.rigs import make_rig, tables_of
+from tests.safety.support import view_of
 
 SECOND = {"name": "second", "kind": "ds18b20", "id": "28-000000000009"}
 BOTH_WAYS = pytest.mark.parametrize("sign", [1, -1], ids=["heating", "cooling"])
@@ -19,15 +18,10 @@ def rig_with(role):
     return make_rig("heater", sensors=[*tables_of("heater")["sensors"], SECOND | {"role": role}])
 
 
-def view_of(time_s, zone_c, second_c):
-    samples = [Sample("probe", time_s, zone_c), Sample("second", time_s, second_c)]
-    return View(time_s, samples, [], [zone_c], [{"probe": zone_c}], [True], None, -99, [])
-
-
 def inner_warnings(sign, readings_c, drive=0.5):
     guard, warnings = InnerSensor(rig_with("limit").sensors[-1], 0, sign), []
     for time_s, (zone_c, inner_c) in enumerate(readings_c):
-        guard.update(view_of(time_s, sign * zone_c, sign * inner_c), sign * drive)
+        guard.update(view_of(time_s, sign * zone_c, second=sign * inner_c), sign * drive)
         warnings.append(guard.warning or "")
     return warnings
 
@@ -77,7 +71,7 @@ def left_behind(role, on, move_c, period_s=1):
     (guard,) = frozen_sensor_guards(rig_with(role))
     for time_s in range(0, 600, period_s):
         try:
-            guard.check(view_of(time_s, 50 + move_c * (time_s >= 10), 30), on)
+            guard.check(view_of(time_s, 50 + move_c * (time_s >= 10), second=30), on)
         except Trip as trip:
             assert trip.code == "sensor-frozen" and "second" in trip.what
             return guard, time_s
@@ -96,7 +90,7 @@ def test_a_limit_sensor_is_frozen_when_left_behind_for_long_enough(move_c, perio
 def test_a_frozen_sink_sensor_or_an_idle_rigs_only_warns_until_it_moves(role, on):
     guard, latched_s = left_behind(role, on, 20)
     assert latched_s is None and "second" in guard.warning
-    guard.check(view_of(600, 70, 31), on)
+    guard.check(view_of(600, 70, second=31), on)
     assert guard.warning is None
 
 
@@ -105,7 +99,7 @@ def test_a_sensor_is_set_against_the_mean_of_the_other_probes_if_there_are_any()
     (guard,) = frozen_sensor_guards(rig_with("limit"))
     for time_s in range(400):
         probes_c = {"a": 50 + 20 * (time_s > 10), "b": 50} if time_s < 300 else {}
-        guard.check(view_of(time_s, 50, 30)._replace(probes_c=[probes_c]), on=False)
+        guard.check(view_of(time_s, 50, second=30)._replace(probes_c=[probes_c]), on=False)
         assert guard.warning is None
 
 

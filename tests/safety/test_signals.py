@@ -18,8 +18,8 @@ from edge.safety.side import sides_of
 from edge.safety.signal import Signal
 from edge.safety.still_reading import StillReading
 from edge.safety.stuck_output import StuckOutput
-from edge.safety.view import View
 from tests.rigs import make_rig
+from tests.safety.support import view_of
 
 LAG_S, GAIN_C = 15, 220  # the heater template's respond_s / 6, and twice its range
 
@@ -33,8 +33,7 @@ class Feed:
 
     def run(self, duration_s, reading, drive, at_knot=lambda: None):
         for _ in range(duration_s):
-            value_c = reading(self.time_s)
-            view = View(self.time_s, [], [], [value_c], [{"p": value_c}], [True], None, -99, [])
+            view = view_of(self.time_s, reading(self.time_s))
             self.side.update(view, float(self.time_s > 0), drive, None)
             self.bound.advance(suspected=False)
             if self.side.knot_s:
