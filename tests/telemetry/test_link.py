@@ -8,6 +8,7 @@ import pytest
 
 from edge.hardware.network import Message
 from edge.messages import Answer, Command, FaultReport
+from edge.model.manifest import MAX_ZONES
 from edge.telemetry.command_queue import CommandQueue
 from tests.rigs import ROOT
 from tests.telemetry.support import LinkedRig, Listener, settings_for, snapshot, until
@@ -163,8 +164,8 @@ def test_a_flood_is_refused_but_cannot_bar_off(start, listener, flood, sent, tak
         listener.publish(COMMAND, json.dumps(body).encode())
     until(lambda: any(answer["id"] == "last" for answer in listener.decoded("/answer")))
     rig.link.serve(rig.obey, rig.foresee)
-    assert rig.obeyed[:16] == [Command(**flood)] * 16
-    assert rig.obeyed[-1] == taken and len(rig.obeyed) < 50
+    places = 16 + MAX_ZONES * ("zone_mode" in flood)
+    assert rig.obeyed == [Command(**flood)] * places + [taken]
 
 
 def test_subscriptions_and_discovery_return_with_the_broker(start, listener, mosquitto):
