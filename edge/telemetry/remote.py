@@ -79,7 +79,7 @@ class Remote:
     def command(self, key: str, command: Command) -> Answer:
         with self._inbox(key) as (tag, inbox):
             tagged = TaggedCommand(**msgspec.structs.asdict(command), id=tag)
-            if command != command.switching_off:
+            if command != command.switching_off:  # a bare off never expires
                 tagged = msgspec.structs.replace(tagged, expires_unix_s=self._expiry(key))
             self._send(key, "command", msgspec.json.encode(tagged))
             try:
