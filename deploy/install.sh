@@ -32,20 +32,23 @@ undo() {
     echo "Removed. $rigs and $states are kept."
 }
 
-install_package() {
+install_package() (
+    # pip keeps every wheel in TMPDIR until the end, and /tmp may be a small part of the memory.
+    export TMPDIR=$venv/tmp
+    rm -rf "$TMPDIR"
+    mkdir -p "$TMPDIR/source"
+    trap 'rm -rf "$TMPDIR"' EXIT
+    # lgpio has no wheel for every Python, so the environment sees the system's package.
+    python3 -m venv --system-site-packages "$venv"
     # pip builds in the folder that it is given, and would leave root's files in the clone.
-    build=$(mktemp -d)
-    trap 'rm -rf "$build"' EXIT
-    cp -r "$source_dir"/{pyproject.toml,README.md,edge,firmware_sim,models} "$build"
-    "$venv/bin/pip" install --quiet --only-binary :all: "$build"
-}
+    cp -r "$source_dir"/{pyproject.toml,README.md,edge,firmware_sim,models} "$TMPDIR/source"
+    "$venv/bin/pip" install --quiet --only-binary :all: "$TMPDIR/source"
+)
 
 install_program() {
     on_the_system apt-get install --yes python3-venv python3-lgpio
     getent passwd thermedge >/dev/null || on_the_system useradd --system --user-group thermedge
     [[ -z ${SUDO_USER:-} ]] || on_the_system usermod --append --groups thermedge "$SUDO_USER"
-    # lgpio has no wheel for every Python, so the environment sees the system's package.
-    python3 -m venv --system-site-packages "$venv"
     install_package
     install -d "$rigs" "$states" "$units" "$(dirname "$launcher")" "$(dirname "$modules")"
     install -d -m 2770 "$pins"
