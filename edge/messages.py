@@ -1,5 +1,6 @@
 """What the service tells the world, and what it can be told. The CLI and MQTT share both."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, TypeVar
 
 import msgspec
@@ -106,6 +107,8 @@ class ZoneReport(Struct, frozen=True, kw_only=True):
     held_back: bool = False
     """A guard gives the outputs another drive than is asked for."""
     manual_drive: float | None = None
+    holder: str | None = None
+    """The script whose lease holds this zone."""
     respond_s: float = 300.0
     stable_c: float = 0.2
     has_schedule: bool = False
@@ -164,9 +167,9 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     progress: str | None = None
     """Where a program or commissioning stands, in words."""
     ended: Ending | None = None
-    """Why the rig went off by itself, with no fault."""
+    """Why the rig, or some of its zones, went off by itself with no fault."""
     holder: str | None = None
-    """Of the lease."""
+    """Of the first zone that is held on a lease."""
     learning: LearningReport = LearningReport()
     account: Account = Account()
     """The sum over the zones."""
@@ -183,6 +186,7 @@ class Command(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     """Any mix of changes, taken or refused as a whole. None leaves a thing as it is."""
 
     zone: str | None = None
+    """Every other zone keeps what it follows, and whatever was to end it."""
     setpoint_c: float | None = None
     """It switches nothing on. Under a schedule it is an override, until the next change."""
     preset: Literal["schedule", "hold", "away"] | None = None
@@ -208,9 +212,13 @@ class Command(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     """Go back from an adapted model to the commissioned one."""
     holder: Annotated[str, Meta(max_length=64)] | None = None
     lease_s: Annotated[float, Meta(ge=0, le=3600)] | None = None
-    """The rig switches off unless `holder` renews this in time, by sending the two alone."""
+    """Its zones switch off unless `holder` renews this in time, by sending the two alone."""
     expires_unix_s: float | None = None
     """By the rig's own `host_unix_s`. Later than this, only its switching off is obeyed."""
+
+    def zones(self, names: Sequence[str]) -> Sequence[str]:
+        """Those of a rig's zones that it is for."""
+        return [name for name in names if self.zone in (None, name)]
 
     @property
     def switching_off(self) -> "Command | None":

@@ -29,7 +29,9 @@ def datasheet_problem(rig: Rig) -> Problem | None:
     )
     noise_c = max(rig.step_c(zone.name) / 2, LEAST_NOISE_C)
     range_c = zone.min_c, zone.max_c
-    return Problem(physics, zone.min_drive, zone.max_drive, range_c, ROOM_C, noise_c, rig.tick_s)
+    most = tec.most_drive(0.0)  # the gains are tuned for the drive of a block near its sink
+    drives = max(zone.min_drive, -most), min(zone.max_drive, most)
+    return Problem(physics, *drives, range_c, ROOM_C, noise_c, rig.tick_s)
 
 
 def learned_problem(bundle: Bundle) -> Problem:

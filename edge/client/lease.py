@@ -8,7 +8,7 @@ from msgspec import structs
 
 from edge.client.errors import Unreachable
 from edge.client.link import Link, order
-from edge.messages import Command
+from edge.messages import Command, Snapshot
 
 LEASE_S = 30.0
 """Long enough for a broker to restart or a wireless network to rejoin."""
@@ -21,6 +21,7 @@ class Lease:
         self.holder = f"script-{secrets.token_hex(4)}"
         self.taken = False
         """Whether the rig is running on this script's word, as far as the script knows."""
+        self._zones: set[str] = set()
         self._asked = False
         """A command that got no answer may still have been taken."""
         self._link, self._lease_s = link, lease_s
@@ -39,11 +40,18 @@ class Lease:
         order(self._link, command)
         self.taken = False
 
+    def has_lost(self, snapshot: Snapshot) -> bool:
+        """Whether a zone has ceased to be the script's since this was last asked."""
+        before, self._zones = self._zones, self._zones_in(snapshot)
+        lost = self.taken and not (self._zones and self._zones >= before)
+        self.taken &= bool(self._zones)
+        return lost
+
     def release(self) -> bool:
-        """Switch off if the rig is still this script's, and return whether it was."""
+        """Switch off the zones that are still this script's, and return whether any was."""
         self.taken = False
         held = self._asked and self._link.command(Command(holder=self.holder, lease_s=0)).accepted
-        while held and self._link.following().holder == self.holder:
+        while held and self._zones_in(self._link.following()):
             pass  # the service acts on it at its next tick
         return held
 
@@ -52,6 +60,9 @@ class Lease:
         if not self._closed.is_set():
             self._closed.set()
             self.release()
+
+    def _zones_in(self, snapshot: Snapshot) -> set[str]:
+        return {zone.name for zone in snapshot.zones if zone.holder == self.holder}
 
     def _renew(self) -> None:
         while not self._closed.wait(self._lease_s / RENEWALS):

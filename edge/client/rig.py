@@ -159,6 +159,8 @@ class RunningRig:
         """Until the program has finished, or the time of a manual drive is up."""
         first = self.status()
         for snapshot in self._while_on(first):
+            if snapshot.ended == "stalled" != first.ended:  # while other zones go on
+                raise Interrupted(snapshot.progress)
             if not snapshot.program and all(z.following != "manual" for z in snapshot.zones):
                 return
             if not snapshot.time_s - first.time_s < timeout_s:
@@ -236,10 +238,8 @@ class RunningRig:
 
         It raises once, so that a script that catches the error may start again.
         """
-        if self._lease and self._lease.taken and snapshot.holder != self._lease.holder:
-            self._lease.taken = False
-            if not went_off_as_planned(snapshot):
-                raise explain_ending(snapshot)
+        if self._lease and self._lease.has_lost(snapshot) and not went_off_as_planned(snapshot):
+            raise explain_ending(snapshot)
 
 
 def _takes_charge(command: Command, now: Snapshot) -> bool:

@@ -29,7 +29,7 @@ def explain_ending(snapshot: Snapshot) -> Faulted | Interrupted:
     if fault := snapshot.fault:
         return Faulted(f"Fault ({fault.code}): {fault.what} {fault.check}")
     if snapshot.mode == "on":
-        return Interrupted("Someone else has taken the rig over. It is left to them.")
+        return Interrupted("Someone else has taken the rig over, or a zone. It is left to them.")
     state = "off" if snapshot.mode == "off" else "being commissioned"
     return Interrupted(f"The rig is {state}. {snapshot.progress or ''}".strip())
 

@@ -30,6 +30,7 @@ class Job(msgspec.Struct, kw_only=True):
     out: str
     """Where the proposed bundle goes. For "adapt", the present one is there to start from."""
     report: str
+    """Where its report waits, until it is installed."""
     stages: tuple[float, list[float], list[float]] | None = None
     """For a symbolic rig: the period, each stage's drive and each band's temperature."""
 
@@ -38,6 +39,7 @@ class Fitter:
     def __init__(self, paths: RigPaths, history: History, patient: bool) -> None:
         """If `patient`, as on a virtual clock, `start` returns only when the child has ended."""
         self.proposal = paths.folder / "proposal"
+        self.proposal_report = paths.folder / "proposal.html"
         self._history = history
         self.patient = patient
         self._worker = ThreadPoolExecutor(1)

@@ -16,6 +16,7 @@ from edge.learn.adapt import adapt
 from edge.learn.fit import fit
 from edge.learn.record import Record
 from edge.model.bundle import load_bundle
+from edge.model.pairing import crossed_zones
 from edge.storage.history import read_history
 
 
@@ -34,6 +35,11 @@ def work(job: Job) -> None:
         bundle.save(job.out)
     else:
         fitted = (challenge if job.kind == "challenge" else fit)(records, job.zones, job.origin)
+        if crossed := crossed_zones(fitted.bundle.manifest):
+            raise InputError(
+                f"The zones {' and '.join(crossed)} answer each other's output more than their "
+                "own. Swap their probes, or their outputs."
+            )
         from edge.learn.report import write_report
 
         write_atomically(Path(job.report), write_report(job.rig, fitted, records).encode())

@@ -27,7 +27,7 @@ from edge.hardware.outputs import (
 from edge.hardware.sensors import AnySensor, Contacts, Role, Sensor, WiredSensor, input_pins
 from edge.hardware.windows import AnyWindow, WiredWindow
 from edge.model.manifest import MAX_ZONES
-from edge.table import Positive, Seconds, Table
+from edge.table import Positive, Table
 from edge.telemetry.settings import MqttSettings
 
 SINK_MAX_C = 60.0
@@ -47,7 +47,8 @@ class Control(Table, frozen=True, kw_only=True):
     reference_poles: tuple[Annotated[float, Meta(gt=-1, lt=1)], ...] | None = None
     reference_zeros: tuple[float, ...] = ()
     adapt: bool = True
-    resume_within_s: Seconds = 0.0
+    resume_within_s: Annotated[float, Meta(ge=0)] | None = None
+    """It may be infinite. None resumes the zones that follow a schedule, and no other."""
     commission_within_s: Positive | None = None
 
     @property

@@ -152,6 +152,11 @@ class Reference(NamedTuple):
     """
     outlook: Outlook = NO_OUTLOOK
     """The same for every zone."""
+    drives: tuple[float, float] = (-1.0, 1.0)
+    """What can be had now, where that is less than the zone's range, as under a current limit."""
+
+    def within_drives(self, drive: float) -> float:
+        return min(max(drive, self.drives[0]), self.drives[1])
 
     def setpoints_at(self, time_s: float, ahead_s: Floats) -> Floats:
         """The setpoint so long after `time_s`, which is now."""

@@ -25,6 +25,7 @@ class Pid(Law):
         self._error_c = 0.0
         self._integral = 0.0
         self._drive = 0.0
+        self._limits = zone.min_drive, zone.max_drive
 
     def update(
         self,
@@ -44,7 +45,9 @@ class Pid(Law):
             return Decision((0.0,), Status.BLIND)
 
         last = applied[0] if math.isfinite(applied[0]) else self._drive
-        low, high = self._zone.drive_range(self._drive, self.period_s)
+        within_drives = references[0].within_drives
+        self._limits = within_drives(self._zone.min_drive), within_drives(self._zone.max_drive)
+        low, high = map(within_drives, self._zone.drive_range(self._drive, self.period_s))
         self._error_c = _error_outside_band(self._temperature_c, references[0])
         if elapsed_s <= 2 * self.period_s:  # nothing is known about a pause, so it adds nothing
             self._integrate(elapsed_s, last - self._drive, low, high)
@@ -71,9 +74,8 @@ class Pid(Law):
 
     def _saturated(self) -> bool:
         """Whether the drive is at the limit that the error pushes it towards."""
-        if self._error_c > 0:
-            return self._drive >= self._zone.max_drive
-        return self._drive <= self._zone.min_drive
+        low, high = self._limits
+        return self._drive >= high if self._error_c > 0 else self._drive <= low
 
     def _pd_terms(self) -> float:
         return self.gains.kp * self._error_c - self.gains.kd * self._slope_c_per_s

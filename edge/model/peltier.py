@@ -44,6 +44,19 @@ class Module(NamedTuple):
         current_a = abs(drive) * peak_a
         return current_a, current_a * peak_a
 
+    def most_drive(
+        self, current_a: float, supply_v: float, opposing_k: float, filtered: bool
+    ) -> float:
+        """The size of drive whose mean current is `current_a`: the inverse of `current`.
+
+        `opposing_k` is how far the block is from the sink in the direction of that drive.
+        """
+        drop_v, back_v = current_a * self.resistance_ohm, self.seebeck_v_per_k * opposing_k
+        share = (
+            (drop_v + back_v) / supply_v if filtered else drop_v / max(supply_v - back_v, drop_v)
+        )
+        return min(max(share, 0.0), 1.0)
+
     def heat_w(
         self, drive: Values, supply_v: Values, block_c: Values, sink_c: Values, filtered: bool
     ) -> tuple[Values, Values]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from edge.config.rig import Rig
 from edge.control.law import Reference
 from edge.model.manifest import Response
+from edge.safety.current_limit import CurrentLimit
 from edge.safety.dew_point import DewPoint
 from edge.safety.frozen_sensor import frozen_sensor_guards
 from edge.safety.inner_bounds import InnerBounds
@@ -29,6 +30,7 @@ class Guards:
         self._loss, self._limits = SensorLoss(), Limits(rig)
         self._dew_points = list(map(DewPoint, rig.zones, rig.law_zones()))
         self._inner_bounds = [InnerBounds(rig, zone) for zone in rig.law_zones()]
+        self._currents = [CurrentLimit(rig, zone) for zone in range(len(rig.zones))]
         self._comparisons = list(map(ProbeComparison, rig.zones))
         self._frozen = frozen_sensor_guards(rig)
         by_zone = sides_of(rig, responses)
@@ -62,6 +64,7 @@ class Guards:
         for zone, setpoint_c in enumerate(setpoints_c):
             self._comparisons[zone].update(view.probes_c[zone])
             self._dew_points[zone].update(view.temperatures_c[zone], view.dew_point_c, setpoint_c)
+            self._currents[zone].update(view)
             self._inner_bounds[zone].update(view, applied[zone])
         active = on and not self.blind
         for side in self._sides:
@@ -73,12 +76,17 @@ class Guards:
         for probe_test in self._probe_tests:
             probe_test.check(active and not self._testing_outputs)
 
-    def keep_dry(self, references: Sequence[Reference]) -> list[Reference]:
-        return list(map(DewPoint.raised, self._dew_points, references))
+    def narrowed(self, references: Sequence[Reference]) -> list[Reference]:
+        """As a law should see them: above the dew point, and with the drives that can be had."""
+        dry = map(DewPoint.raised, self._dew_points, references)
+        pairs = zip(dry, self._currents, strict=True)
+        return [reference._replace(drives=current.drives) for reference, current in pairs]
 
     def limit(self, drives: Sequence[float]) -> list[float] | None:
         """The drives that may be applied, or None while a test needs the enable line dropped."""
-        bounded = map(InnerBounds.limit, self._inner_bounds, drives)
+        bounded = map(
+            InnerBounds.limit, self._inner_bounds, map(CurrentLimit.limit, self._currents, drives)
+        )
         self._asked = dry = list(map(DewPoint.limit, self._dew_points, bounded))
         allowed = [0.0] * len(dry) if self._testing_outputs else dry[:]
         for zone, probe_test in enumerate(self._probe_tests):

@@ -20,11 +20,11 @@ LONGEST_FOR_S = 366 * 86_400
 def obey(service: Service, command: Command) -> Answer:
     try:
         command = given = _unexpired(command)
-        service.lease.check(command)
+        service.leases.check(command)
         if is_renewal(command):
-            service.lease.obey(command)
+            service.leases.obey(command)
             return Answer(True)
-        command = _starting_the_drive(_with_the_laws_path(service, command))
+        command = _switching_on(_with_the_laws_path(service, command))
         zones_off = _zones_off(service, command)
         command = _spelled_out(service, command, zones_off)
         _check(service, command)
@@ -47,7 +47,7 @@ def obey(service: Service, command: Command) -> Answer:
         rebuild = command.rollback and not isinstance(law, Idle)
         service.switch_on(service.models.build(service.law_name) if rebuild else law)
     if service.machine.mode == "off":
-        service.lease.end()
+        service.leases.end(service.rig.zone_names)
     return Answer(True)
 
 
@@ -88,11 +88,13 @@ def _with_the_laws_path(service: Service, command: Command) -> Command:
     return structs.replace(command, law=paths.get(command.law or "", command.law))
 
 
-def _starting_the_drive(command: Command) -> Command:
-    if command.drive is None:
-        return command
-    if command.switching_off:
+def _switching_on(command: Command) -> Command:
+    """A drive switches on what it is for, and so does a program that is for one zone."""
+    if command.drive is not None and command.switching_off:
         raise InputError("Give a drive or switch off, not both.")
+    one_zones_program = command.program and command.zone and not command.switching_off
+    if command.drive is None and not one_zones_program:
+        return command
     if command.zone:
         return structs.replace(command, mode=None, zone_mode="on")
     return structs.replace(command, mode="on")

@@ -5,6 +5,7 @@ last day's prices are repeated here.
 """
 
 import bisect
+import itertools
 import math
 from typing import Literal, NamedTuple
 
@@ -24,6 +25,9 @@ LONGEST_PRICE_S, LONE_PRICE_S = DAY_S, 3600
 AMBIENT_RANGE_C = -90.0, 60.0
 """The world's records, which shut out kelvins and most summer forecasts in °F."""
 MAX_PRICES = 5000
+FURTHEST_S = 45 * DAY_S
+"""From now, for any time in a message. A thousand hours are 42 days."""
+NOT_SENT = math.nan
 
 Steps = list[tuple[float, float]]
 
@@ -43,8 +47,8 @@ class Forecasts:
             s.name: INPUT + s.name for s in rig.with_role("input")
         }
         self._weather: dict[str, _Weather] = {}
-        self._prices: Steps = []
-        self._prices_end_s = -math.inf
+        self._sent: Steps = [(-math.inf, NOT_SENT)]
+        """The messages' prices, with `NOT_SENT` before, between and after them."""
         self._renew()
 
     @property
@@ -78,20 +82,20 @@ class Forecasts:
                 unit = " °C" * (name == AMBIENT)
                 raise InputError(f"The values of {name} must be from {low:g} to {high:g}{unit}.")
         now_s, times_s = self._clock.unix_s, forecast.unix_s
-        if not (times_s and times_s[0] < now_s + 2 * DAY_S and times_s[-1] > now_s - DAY_S):
-            raise InputError("Its times are days from now. Check their unit, and the rig's clock.")
+        near = times_s and times_s[0] < now_s + 2 * DAY_S and times_s[-1] > now_s - DAY_S
+        if not (near and all(abs(time_s - now_s) < FURTHEST_S for time_s in times_s)):
+            raise InputError(
+                "It has times that are days from now. Check that each is in seconds, and check "
+                "the rig's clock."
+            )
 
     def _take_prices(self, times_s: tuple[float, ...], prices: tuple[float, ...]) -> None:
         """Tomorrow's prices leave today's in place, and today's tomorrow's."""
         last_s = times_s[-1] - times_s[-2] if times_s[1:] else LONE_PRICE_S
         end_s = times_s[-1] + min(last_s, LONGEST_PRICE_S)
-        now_s = self._clock.unix_s
-        if self._prices_end_s < min(now_s, times_s[0]) - LONE_PRICE_S:
-            self._prices = []  # or the last of them would hold through the silence since
-        before = [step for step in self._prices if now_s - 3 * DAY_S < step[0] < times_s[0]]
-        after = _between(self._prices, end_s, self._prices_end_s)
-        self._prices = [*before, *zip(times_s, prices, strict=True), *after][-MAX_PRICES:]
-        self._prices_end_s = max(self._prices_end_s, end_s)
+        kept = _between(self._sent, self._clock.unix_s - 3 * DAY_S, times_s[0])
+        steps = [*kept, *zip(times_s, prices, strict=True), *_between(self._sent, end_s, math.inf)]
+        self._sent = [(-math.inf, NOT_SENT), *steps[-MAX_PRICES:]]
 
     def _renew(self) -> None:
         clock, outlook, self.sources = self._clock, {}, {}
@@ -101,7 +105,7 @@ class Forecasts:
                 self.sources[name] = "forecast"
         if prices := self._coming_prices():
             outlook[PRICE] = Series([clock.time_at(s) for s, _ in prices], [p for _, p in prices])
-        if self._prices and self._prices[0][0] <= clock.unix_s < self._prices_end_s:
+        if not math.isnan(_between(self._sent, clock.unix_s, math.inf)[0][1]):
             self.sources[PRICE] = "forecast"
         elif self._week:
             self.sources[PRICE] = "tariff"
@@ -109,23 +113,22 @@ class Forecasts:
 
     def _coming_prices(self) -> Steps:
         """Those that were sent, and where they give out the tariff, or else their own last day."""
-        clock, sent, end_s = self._clock, self._prices, self._prices_end_s
+        clock, end_s = self._clock, self._sent[-1][0]
         now_s, horizon_s = clock.unix_s, clock.unix_s + AHEAD_S
         usual: Steps = []
         if self._tariff.price is not None and not clock.is_set:
             usual = [(now_s, self._tariff.price)]
         elif self._week:
             usual = self._week.from_now(now_s, AHEAD_S, clock.zone)
-        elif sent:
-            day = _between(sent, end_s - DAY_S, end_s)
+        elif known := [step for step in self._sent if not math.isnan(step[1])]:
+            day = _between(known, end_s - DAY_S, end_s)
             first = int((now_s - end_s) // DAY_S)
             usual = [(s + n * DAY_S, p) for n in range(first, first + 4) for s, p in day]
-        if not sent:
-            return usual
+        spans = itertools.pairwise([*_between(self._sent, now_s, horizon_s), (horizon_s, NOT_SENT)])
         return [
-            *_between(usual, now_s, min(sent[0][0], horizon_s)),
-            *_between(sent, max(now_s, sent[0][0]), min(end_s, horizon_s)),
-            *_between(usual, max(now_s, end_s), horizon_s),
+            step
+            for (from_s, price), (to_s, _) in spans
+            for step in (_between(usual, from_s, to_s) if math.isnan(price) else [(from_s, price)])
         ]
 
 

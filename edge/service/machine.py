@@ -8,7 +8,7 @@ from edge.messages import Mode
 class Phase(StrEnum):
     OFF = auto()
     RESUMING = auto()
-    """It was on before a restart, and waits for a clock that can time the outage."""
+    """It was on before a restart, and waits for a clock to time the outage, or out of a loop."""
     ON = auto()
     ON_BLIND = auto()
     """On, with the outputs stopped until a lost sensor is back."""

@@ -67,13 +67,13 @@ class ManualDrive:
 
     def zones_after(self, command: Command) -> set[str]:
         """Those that the command leaves driven by hand."""
-        named = {command.zone} if command.zone else {*self._rig.zone_names}
-        if command.mode == "off" or command.program:
+        named = {*command.zones(self._rig.zone_names)}
+        if command.mode == "off":
             return set()
         if command.drive is not None:
             return {*self.patterns} | named
-        ends = command.setpoint_c is not None or command.preset or command.zone_mode == "off"
-        return {*self.patterns} - named if ends else {*self.patterns}
+        aims = command.setpoint_c is not None or command.preset or command.program
+        return {*self.patterns} - named if aims or command.zone_mode == "off" else {*self.patterns}
 
     def obey(self, command: Command, time_s: float) -> None:
         self.end({*self.patterns} - self.zones_after(command))

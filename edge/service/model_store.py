@@ -90,7 +90,7 @@ class ModelStore:
         earlier = self._base.files.items() if self._base else ()
         kept = {name: data for name, data in earlier if name in ENSEMBLE_FILES}
         bundle = Bundle(bundle.manifest, {**kept, **bundle.files})
-        self.stored = self._writer.submit(bundle.save, self._paths.bundle)
+        self.stored = self._writer.submit(self._store, bundle)
         self._base = bundles.with_own_gains(bundle, self._rig)
         self._use(self._base)
         self.forget()
@@ -122,6 +122,10 @@ class ModelStore:
     def close(self) -> None:
         self._fitter.cancel()
         self._writer.shutdown()
+
+    def _store(self, bundle: Bundle) -> None:
+        bundle.save(self._paths.bundle)
+        self._fitter.proposal_report.replace(self._paths.report)
 
     def _adaptive_law(self) -> AdaptiveZones:
         if self._adaptive is None:
@@ -169,6 +173,6 @@ class ModelStore:
             zones=bundles.zone_entries(rig),
             origin=Origin("simulation" if paths.simulated else "hardware", (rig.name,)),
             out=str(self._fitter.proposal),
-            report=str(paths.report),
+            report=str(self._fitter.proposal_report),
             stages=stages,
         )

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator
 
-from edge.config.program import Program, Step
+from edge.config.program import Program, Segment
 from edge.durations import in_words
 from edge.service.stall import Stall
 from edge.storage.state import Place
@@ -15,13 +15,13 @@ EDGE_S = 1e-3
 
 class Run:
     def __init__(self, program: Program, place: Place) -> None:
-        self.program = program
+        self.program = place.as_run = program
         self.place = place
         self.stall = Stall()
         """Of the wait for a step's band."""
         self.steps = program.unrolled()
         pairs = itertools.pairwise(reversed(self.steps))
-        lengths_s = (_ramp_s(_target_c(before), step) + step.soak_s for step, before in pairs)
+        lengths_s = (_ramp_s(before.to_c, step) + step.soak_s for step, before in pairs)
         self._later_s = [*itertools.accumulate(lengths_s, initial=0.0)][::-1]
 
     @property
@@ -58,7 +58,7 @@ class Run:
 
     def advance(self, elapsed_s: float, temperatures_c: list[float]) -> None:
         place, step = self.place, self.steps[self.place.step]
-        target_c = _target_c(step)
+        target_c = step.to_c
         if not place.started:
             present_c = sum(temperatures_c) / len(temperatures_c)
             place.setpoint_c, place.started = present_c if step.rate_c_per_min else target_c, True
@@ -88,10 +88,10 @@ class Run:
         corners: list[tuple[float, float]] = []
         setpoint_c, soaked_s = self.place.setpoint_c, self.place.soaked_s
         for step in itertools.islice(self._coming(), 0 if self.place.paused else PREVIEW_STEPS):
-            if corners and sign * (_target_c(step) - setpoint_c) <= 0:
+            if corners and sign * (step.to_c - setpoint_c) <= 0:
                 break
             time_s += max(_ramp_s(setpoint_c, step), EDGE_S)
-            setpoint_c = _target_c(step)
+            setpoint_c = step.to_c
             corners.append((time_s, setpoint_c))
             if not self.program.by_the_clock:
                 break
@@ -105,16 +105,23 @@ class Run:
         self.place.step, self.place.soaked_s = 0 if wraps else index, 0.0
         self.stall = Stall()
 
-    def _coming(self) -> Iterator[Step]:
+    def _coming(self) -> Iterator[Segment]:
         yield from self.steps[self.place.step : self.place.step + PREVIEW_STEPS]
         while self.program.then == "repeat":
             yield from self.steps
 
 
-def _ramp_s(from_c: float, step: Step) -> float:
-    return 60 * abs(_target_c(step) - from_c) / (step.rate_c_per_min or math.inf)
+def _ramp_s(from_c: float, step: Segment) -> float:
+    return 60 * abs(step.to_c - from_c) / (step.rate_c_per_min or math.inf)
 
 
-def _target_c(step: Step) -> float:
-    assert step.to_c is not None
-    return step.to_c
+def may_carry_on(place: Place, edited: Program) -> bool:
+    """Whether the place means the same in an edited program: the steps behind it are unchanged,
+    and the present one goes to the same temperature."""
+    steps, index = edited.unrolled(), place.step
+    if index >= len(steps):
+        return False
+    if place.as_run is None:  # an older format kept no steps, but a soak shows its temperature
+        return not place.soaked_s or place.setpoint_c == steps[index].to_c
+    run = place.as_run.unrolled()
+    return steps[:index] == run[:index] and steps[index].to_c == run[index].to_c

@@ -39,6 +39,8 @@ class Recorder:
         self._said: dict[EventKind, str | None] = {}
         self._warnings: dict[str, str] = {}
         self._bundle: Bundle | bool | None = False
+        self._urgent = False
+        """A fault goes to disk at once, with what led to it: the user may now cut the power."""
         self._begin()
 
     def _begin(self) -> None:
@@ -62,7 +64,7 @@ class Recorder:
         for channel, value in view.others.items():
             self._others[channel].append(value)
         count = _ticks_in_a_row(self._interval_s, *ticks_s)
-        if self._open and self._ticks < count:
+        if self._open and self._ticks < count and not self._urgent:
             return
         self._close(mode)
         self._open = [
@@ -70,11 +72,15 @@ class Recorder:
             for index, reference in enumerate(references)
         ]
         self._begin()
+        if self._urgent:
+            self._urgent = False
+            self._history.flush_soon()
 
     def note(self, kind: EventKind, text: str) -> None:
         self._history.note(Event(self._clock.unix_s, kind, text[:MAX_EVENT_CHARACTERS]))
-        if kind == "fault":  # a warning that has become the fault has not ended
-            self._warnings.pop(_subject_of(text), None)
+        if kind == "fault":
+            self._urgent = True
+            self._warnings.pop(_subject_of(text), None)  # it has become the fault, and not ended
 
     def note_change(self, kind: EventKind, text: str | None) -> None:
         if text != self._said.get(kind):

@@ -2,12 +2,17 @@
 
 import contextlib
 import ctypes
+import functools
+import math
 import sys
+import time
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from edge.storage.state import State, save_state
+from edge.storage.state import State, Uptime, save_state
 
 MAX_RESUMES, RESUME_WINDOW_S = 3, 3600.0
+BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 TIMESYNCD_FLAG = Path("/run/systemd/timesync/synchronized")
 RTCS = Path("/sys/class/rtc")
 RTC_AGREES_S = 5
@@ -20,32 +25,65 @@ class StaysOff(Exception):
 
 
 class Resumption:
-    def __init__(self, state: State, path: Path, within_s: float) -> None:
-        self._state, self._path, self._within_s = state, path, within_s
+    def __init__(self, state: State, path: Path, within_s: float | None) -> None:
+        self._state, self._path = state, path
+        self._only_schedules = within_s is None
+        self._within_s = math.inf if within_s is None else within_s
 
-    def allowed(self, waited_s: float, unix_s: float) -> bool:
-        """False while it is too early to tell. Before it is true, it is counted on disk.
+    def note_alive(self, unix_s: float) -> None:
+        self._state.alive_unix_s, self._state.alive_uptime = unix_s, uptime()
 
-        The wait for the clock is part of the outage. Raises `StaysOff`.
-        """
-        state = self._state
-        if not self._within_s:
+    def zones_off(self, zones: Sequence[str], unscheduled: Collection[str]) -> list[str]:
+        """Those that stay off when the others resume. Raises `StaysOff` if that is all."""
+        off = {*self._state.zones_off, *(unscheduled if self._only_schedules else ())}
+        if off >= {*zones} or not self._within_s:
             raise StaysOff("resume_within_s does not allow it")
-        if not clock_is_set(unix_s):
+        return [zone for zone in zones if zone in off]
+
+    def wait(self, waited_s: float, unix_s: float) -> str | None:
+        """What it still waits for. Before that is None, the resumption is counted on disk.
+
+        A wait is part of the outage. Raises `StaysOff`.
+        """
+        state, outage_s = self._state, self._outage_s(unix_s)
+        if outage_s is None:
             if waited_s > self._within_s:
                 raise StaysOff("the clock was not set in time, so the outage may have been long")
-            return False
-        if not 0 <= unix_s - state.alive_unix_s <= self._within_s:
+            return "for the clock to be set"
+        if not 0 <= outage_s <= self._within_s:
             raise StaysOff("the outage was longer than resume_within_s")
-        recent = [then_s for then_s in state.resumed_unix_s if unix_s - then_s < RESUME_WINDOW_S]
+        recent = [s for s in state.resumed_unix_s if abs(unix_s - s) < RESUME_WINDOW_S]
         if len(recent) >= MAX_RESUMES:
-            raise StaysOff("it has restarted too often")
+            if outage_s + min(recent) + RESUME_WINDOW_S - unix_s > self._within_s:
+                raise StaysOff("it has restarted too often")
+            return f"for up to an hour, as it has resumed {MAX_RESUMES} times in the last"
         state.resumed_unix_s = [*recent, unix_s]
         try:
             save_state(self._path, state)
         except OSError:
             raise StaysOff("its state cannot be written") from None
-        return True
+        return None
+
+    def _outage_s(self, unix_s: float) -> float | None:
+        """None while no clock can tell."""
+        if math.isinf(self._within_s):
+            return 0.0
+        then, now = self._state.alive_uptime, uptime()
+        if then and now and then.boot_id == now.boot_id:
+            return now.since_boot_s - then.since_boot_s
+        return unix_s - self._state.alive_unix_s if clock_is_set(unix_s) else None
+
+
+def uptime() -> Uptime | None:
+    """Only Linux names its boots. CLOCK_BOOTTIME also counts while the machine is suspended."""
+    if sys.platform != "linux":
+        return None
+    return Uptime(_boot_id(), time.clock_gettime(time.CLOCK_BOOTTIME))
+
+
+@functools.cache
+def _boot_id() -> str:
+    return BOOT_ID.read_text().strip()
 
 
 def clock_is_set(unix_s: float) -> bool:

@@ -24,8 +24,8 @@ def with_zones_off(service: "Service", more: Collection[str]) -> list[str]:
 
 def state_to_save(service: "Service") -> State:
     """What a script holds, or a hand drives, is saved as off: a restart must not resume it."""
-    zones_off = with_zones_off(service, service.manual.patterns)
-    off = service.lease.holder is not None or zones_off == service.rig.zone_names
+    zones_off = with_zones_off(service, [*service.manual.patterns, *service.leases.holders])
+    off = zones_off == service.rig.zone_names
     mode = "off" if off and service.state.mode == "on" else service.state.mode
     return structs.replace(service.state, mode=mode, zones_off=zones_off)
 
@@ -34,6 +34,7 @@ def save_interval_s(service: "Service") -> float:
     if service.saver.problem:
         return RETRY_SAVE_S
     under_way = service.setpoints.run or service.commissioning
-    if (under_way or service.rig.control.resume_within_s) and service.machine.mode != "off":
+    timed = 0 < (service.rig.control.resume_within_s or 0) < math.inf
+    if (under_way or timed) and service.machine.mode != "off":
         return SAVE_EVERY_S
     return SAVE_ACCOUNTS_S if service.accounts.unsaved else math.inf

@@ -30,7 +30,7 @@ from edge.service.ambient_watch import AmbientWatch
 from edge.service.bookkeeping import record_tick
 from edge.service.forecasts import Forecasts
 from edge.service.law_scheduler import LawScheduler
-from edge.service.lease import Lease
+from edge.service.lease import Leases
 from edge.service.local_time import LocalTime
 from edge.service.machine import BLIND, DRIVING, PAUSED, Event, Phase, StateMachine
 from edge.service.manual import MANUAL, Idle, ManualDrive
@@ -40,7 +40,7 @@ from edge.service.pauses import Pauses
 from edge.service.recorder import Recorder
 from edge.service.resumption import Resumption, StaysOff
 from edge.service.saving import save_interval_s, state_to_save, with_zones_off
-from edge.service.setpoints import Setpoints, aim_of
+from edge.service.setpoints import End, Setpoints, aim_of
 from edge.service.supervisor import Supervisor
 from edge.storage.history import History
 from edge.storage.paths import RigPaths
@@ -78,7 +78,7 @@ class Service:
         self.fitter = Fitter(paths, self.history, patient=isinstance(board, VirtualBoard))
         self.models = ModelStore(rig, paths, self.fitter, wall)
         self.setpoints = Setpoints(rig, state, self.clock)
-        self.manual, self.lease = ManualDrive(rig), Lease()
+        self.manual, self.leases = ManualDrive(rig), Leases(rig.zone_names)
         self.forecasts = Forecasts(rig, self.clock)
         self.accounts = Accounts(rig, state, wall())
         self.measurements = Measurements(rig, sampler)
@@ -201,7 +201,9 @@ class Service:
         self.state.zones_off = zones_off
         self.setpoints.obey(command)
         self.manual.obey(command, self.board.now())
-        self.lease.obey(command)
+        self.leases.obey(command)
+        if command.program:
+            self.note = self.ended = None
         if command.rollback:
             self.models.roll_back()
         if state_to_save(self) != before:  # a command sent again and again must not wear the card
@@ -216,7 +218,8 @@ class Service:
         """While resuming, the stored mode and time must still describe the outage."""
         self._saved_s = self.board.now()
         if self.machine.phase is not Phase.RESUMING:
-            self.state.mode, self.state.alive_unix_s = self.machine.mode, self.wall()
+            self.state.mode = self.machine.mode
+            self._resumption.note_alive(self.wall())
         self.accounts.unsaved = False
         self.saver.save(state_to_save(self))
 
@@ -239,15 +242,23 @@ class Service:
         self.clock.advance(time_s)
         self.setpoints.schedules.advance()
         self.forecasts.advance()
-        if self.lease.expired:
-            self.switch_off(
-                "The script that held the rig has ended, or stopped answering.", "lease"
-            )
-        if expired := self.manual.expired(time_s):
-            self.manual.end(expired)
-            self.state.zones_off = with_zones_off(self, expired)
-            if self.state.zones_off == self.rig.zone_names:
-                self.switch_off("The manual drive has had its time.", "time")
+        if zones := self.leases.expired():
+            note = "The script that held the rig has ended, or stopped answering."
+            self.leases.end(zones)
+            self._end(End(zones, "lease", note))
+        if zones := self.manual.expired(time_s):
+            self._end(End(zones, "time", "The manual drive has had its time."))
+
+    def _end(self, end: End) -> None:
+        """The other zones go on."""
+        self.manual.end(end.zones)
+        self.setpoints.leave_program(end.zones)
+        self.state.zones_off = with_zones_off(self, end.zones)
+        if self.state.zones_off == self.rig.zone_names:
+            self.switch_off(end.note, end.why)
+        else:
+            self.note, self.ended = end.note, end.why
+            self.save()
 
     def _guard(self, view: View, elapsed_s: float, in_force: InForce) -> None:
         self.supervisor.check()
@@ -294,7 +305,7 @@ class Service:
 
     def _references(self, view: View) -> list[Reference]:
         outlook = self.forecasts.outlook
-        return self.guards.keep_dry(self.setpoints.references(view, self._idle, outlook))
+        return self.guards.narrowed(self.setpoints.references(view, self._idle, outlook))
 
     def _recover(self) -> None:
         """Take up where the last run ended. A program keeps its place, unless it was told off."""
@@ -306,9 +317,13 @@ class Service:
             self._resume()
 
     def _resume(self) -> None:
+        names, following = self.rig.zone_names, self.setpoints.following
+        unscheduled = [name for name in names if following(name) in ("setpoint", "program")]
         try:
-            self.note = "It was on before a restart, and waits for the clock to be set."
-            if self._resumption.allowed(self.board.now() - self.started_s, self.wall()):
+            self.state.zones_off = self._resumption.zones_off(names, unscheduled)
+            waits_for = self._resumption.wait(self.board.now() - self.started_s, self.wall())
+            self.note = f"It was on before a restart, and waits {waits_for}."
+            if not waits_for:
                 self.setpoints.check(Command(mode="on"), self.state.zones_off)
                 self.switch_on(self.models.build(self.law_name))
         except (StaysOff, InputError) as reason:
@@ -318,12 +333,12 @@ class Service:
         self.machine.fire(Event.SWITCH_OFF)
         self.state.law, self.note = None, note
         if not keep_place:
-            self.setpoints.end_program()
+            self.setpoints.leave_program(self.rig.zone_names)
         self.save()
 
     def _follow_setpoints(self, view: View, elapsed_s: float) -> None:
-        if ending := self.setpoints.advance(view, elapsed_s, self.pauses.zones):
-            self.switch_off(ending[1], ending[0])
+        if end := self.setpoints.advance(view, elapsed_s, self.pauses.zones):
+            self._end(end)
         elif self.models.adapt(elapsed_s, [c for c in self.setpoints.setpoints_c if c is not None]):
             try:
                 self._hand_over(self.models.build(self.law_name))
@@ -362,9 +377,9 @@ class Service:
         self.scheduler, self.commissioning, self.note = None, None, note
         self.advisories = Advisories(self.rig)
         self.models.stop_learning()
-        self.setpoints.end_program()
+        self.setpoints.leave_program(self.rig.zone_names)
         self.manual.end(self.rig.zone_names)
-        self.lease.end()
+        self.leases.end(self.rig.zone_names)
         self.save()
 
     def _hand_over(self, law: Law) -> None:

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
+from edge.config.program import Program
 from edge.config.rig import Rig
 from edge.config.schedule import Band
 from edge.config.zone import refuse_setpoint
@@ -13,15 +15,23 @@ from edge.messages import Command, Ending, Following
 from edge.safety.probe_comparison import tolerance_c
 from edge.safety.view import View
 from edge.service.local_time import LocalTime
-from edge.service.program import Run
+from edge.service.program import Run, may_carry_on
 from edge.service.schedules import Schedules
 from edge.storage.state import Place, State
 
 STALL_RESPONDS = 20
 
 
+class End(NamedTuple):
+    """Zones that have had their time, and must go off."""
+
+    zones: Sequence[str]
+    why: Ending
+    note: str
+
+
 class Setpoints:
-    """It keeps its setpoints and its place in `state`. A program moves the zones together."""
+    """It keeps its setpoints and its place in `state`. A program moves its zones together."""
 
     def __init__(self, rig: Rig, state: State, clock: LocalTime) -> None:
         self._rig, self._state = rig, state
@@ -36,14 +46,25 @@ class Setpoints:
             zone.name: c for zone, c in saved if c is not None and zone.allows(c)
         }
         state.zones_off = [name for name in state.zones_off if name in rig.zone_names]
-        program = state.place and self._programs.get(state.place.program)
-        self.run = Run(program, state.place) if program and state.place else None
-        if state.place and (self.run is None or self.run.finished):
-            state.setpoints_c = {}
-            self.end_program()
+        self.run: Run | None = None
+        if place := state.place:
+            self._take_up(place)
+
+    @property
+    def in_program(self) -> Sequence[str]:
+        return self.run.place.zones if self.run else ()
+
+    @property
+    def warning(self) -> str | None:
+        if self.run is None or self.run.program is self._programs[self.run.program.name]:
+            return None
+        return (
+            f"The program {self.run.program.name} was edited up to its present step, so it carries "
+            "on as it was. To take the edit, start it again with --program and --step."
+        )
 
     def following(self, zone: str) -> Following:
-        if self.run:
+        if zone in self.in_program:
             return "program"
         if zone in self._state.setpoints_c or zone not in self.schedules:
             return "setpoint"
@@ -60,9 +81,10 @@ class Setpoints:
                 return self.schedules.reference(name)
             case "override":
                 setpoint_c = self._state.overrides[name].setpoint_c
+            case "program" if self.run:
+                setpoint_c = self.run.place.setpoint_c
             case _:
-                held_c = self._state.setpoints_c.get(name)
-                setpoint_c = self.run.place.setpoint_c if self.run else held_c
+                setpoint_c = self._state.setpoints_c.get(name)
         return None if setpoint_c is None else Reference(setpoint_c, comfort_c)
 
     @property
@@ -72,13 +94,10 @@ class Setpoints:
 
     def left_without(self, command: Command) -> list[str]:
         """The zones that would have nothing to aim at after this command."""
-        given = command.setpoint_c is not None
-        return [
-            name
-            for name, setpoint_c in zip(self._rig.zone_names, self.setpoints_c, strict=True)
-            if setpoint_c is None
-            and not (command.program or (given and command.zone in (None, name)))
-        ]
+        names = self._rig.zone_names
+        aimed = command.zones(names) if command.program or command.setpoint_c is not None else ()
+        pairs = zip(names, self.setpoints_c, strict=True)
+        return [name for name, setpoint_c in pairs if setpoint_c is None and name not in aimed]
 
     def stable(self, zone: int) -> bool:
         return self._steady_s[zone] >= self._rig.zones[zone].respond_s
@@ -103,16 +122,16 @@ class Setpoints:
                 raise InputError(f"The zone {name} has no setpoint yet. Give one.")
 
     def obey(self, command: Command) -> None:
-        if command.setpoint_c is not None or command.preset or command.drive is not None:
-            self._keep_setpoints()
-            self._steady_s = [0.0] * len(self._steady_s)
-            for name in self._named(command) if command.drive is None else ():
+        """A zone that is given something else to do leaves its program, which goes on."""
+        named = self._named(command)
+        if command.drive is not None:
+            self.leave_program(named)
+        elif command.setpoint_c is not None or command.preset:
+            self._hold_program(named)
+            for name in named:
                 self._set(name, command)
-        if command.program is not None:
-            program = self._programs[command.program]
-            first = program.unrolled()[(command.step or 1) - 1]
-            self._state.place = Place(program.name, first.to_c or 0.0, started=False)
-            self.run = Run(program, self._state.place)
+        elif command.program is not None:
+            self._start(self._programs[command.program], named, (command.step or 1) - 1)
         if self.run and command.step is not None:
             self.run.go_to(command.step - 1)
         if self.run and command.program_action == "skip":
@@ -120,15 +139,10 @@ class Setpoints:
         elif self.run and command.program_action in ("pause", "resume"):
             self.run.place.paused = command.program_action == "pause"
         elif command.program_action == "end":
-            self._keep_setpoints()
+            self._hold_program(named)
 
-    def advance(
-        self, view: View, elapsed_s: float, paused: Collection[str]
-    ) -> tuple[Ending, str] | None:
-        """Why the rig should now switch off, if it should.
-
-        A program waits for the zones that a window has `paused`, unless it keeps to the clock.
-        """
+    def advance(self, view: View, elapsed_s: float, paused: Collection[str]) -> End | None:
+        """A program waits for zones that a window has `paused`, unless it keeps to the clock."""
         for index, (zone, probes_c) in enumerate(zip(self._rig.zones, view.probes_c, strict=True)):
             band = band_of(self.reference(index))
             near = (
@@ -139,7 +153,9 @@ class Setpoints:
             self._steady_s[index] = self._steady_s[index] + elapsed_s if near else 0.0
         run = self.run
         zones_c = dict(zip(self._rig.zone_names, view.temperatures_c, strict=True))
-        on_c = {name: c for name, c in zones_c.items() if name not in self._state.zones_off}
+        on_c = {
+            name: zones_c[name] for name in self.in_program if name not in self._state.zones_off
+        }
         if run is None or not on_c:
             return None
         waits = not (run.program.by_the_clock or on_c.keys().isdisjoint(paused))
@@ -148,14 +164,16 @@ class Setpoints:
         self._waited = waits
         if not run.finished:
             run.advance(0.0 if waits else elapsed_s, [*on_c.values()])
-        if run.finished:
-            self._keep_setpoints()
-            return None if run.program.then == "hold" else ("finished", "The program has finished.")
-        if run.stall.for_s > (run.program.stall_s or self._stall_s):
-            return "stalled", (
+        if run.finished and run.program.then == "hold":
+            self._hold_program(run.place.zones)
+        elif run.finished:
+            return End(run.place.zones, "finished", "The program has finished.")
+        elif run.stall.for_s > (run.program.stall_s or self._stall_s):
+            note = (
                 f"The program was ended, as it came no nearer for {in_words(run.stall.for_s)}. "
                 f"{run.progress}. That may be out of reach; if it is only slow, raise stall_s."
             )
+            return End(run.place.zones, "stalled", note)
         return None
 
     def references(self, view: View, idle: Sequence[bool], outlook: Outlook) -> list[Reference]:
@@ -167,21 +185,47 @@ class Setpoints:
             reference = self.reference(index) or Reference(math.nan)
             if idle[index]:
                 reference = Reference(zone.min_c if math.isnan(value_c) else value_c, zone.range_c)
-            elif self.run:
+            elif self.run and zone.name in self.in_program:
                 reference = reference._replace(
                     ahead=self.run.ahead(view.time_s, self._signs[index])
                 )
             references.append(reference._replace(outlook=outlook))
         return references
 
-    def end_program(self) -> None:
-        self.run = self._state.place = None
-        self._steady_s = [0.0] * len(self._steady_s)
+    def leave_program(self, zones: Collection[str]) -> None:
+        """They keep no setpoint of it, so that switching on cannot reheat to its last step."""
+        for name in zones:
+            self._steady_s[self._rig.zone_names.index(name)] = 0.0
+        if self.run:
+            self.run.place.zones = [name for name in self.in_program if name not in zones]
+        if not self.in_program:
+            self.run = self._state.place = None
+
+    def _start(self, program: Program, zones: Sequence[str], step: int) -> None:
+        for name in zones:
+            self._state.setpoints_c.pop(name, None)
+            self.schedules.follow(name)
+        place = Place(program.name, program.unrolled()[step].to_c, started=False, zones=[*zones])
+        self._state.place, self.run = place, Run(program, place)
+
+    def _take_up(self, place: Place) -> None:
+        """After a restart. The rig file's program takes over if the place means the same in it."""
+        rig, program = self._rig, self._programs.get(place.program)
+        place.zones = [name for name in rig.zone_names if name in (place.zones or rig.zone_names)]
+        for name in place.zones:
+            self._state.setpoints_c.pop(name, None)
+        if place.as_run and place.step >= len(place.as_run.unrolled()):
+            program = None
+        elif program and not may_carry_on(place, program):
+            program = place.as_run
+        if program and all(z.allows(c) for z in rig.zones for c in program.setpoints_c()):
+            self.run = Run(program, place)
+        self.leave_program(())
 
     def _named(self, command: Command) -> list[str]:
         """With no zone named, what concerns a schedule goes to the zones that have one."""
-        names = [command.zone] if command.zone else self._rig.zone_names
         scheduled = command.preset in ("schedule", "away")
+        names = command.zones(self._rig.zone_names)
         return [name for name in names if name in self.schedules or not scheduled]
 
     def _set(self, zone: str, command: Command) -> None:
@@ -212,16 +256,23 @@ class Setpoints:
                 "That needs a schedule for the zone. Add [[schedules]] to the rig file."
             )
 
-    def _keep_setpoints(self) -> None:
-        if self.run:
-            setpoint_c = self.run.place.setpoint_c  # a ramp may have begun outside the range
-            self._state.setpoints_c = {
-                z.name: z.nearest_setpoint_c(setpoint_c) for z in self._rig.zones
-            }
-            self.end_program()
+    def _hold_program(self, zones: Collection[str]) -> None:
+        """They leave it, and keep its present setpoint. A ramp may have begun outside the range."""
+        for zone in self._rig.zones:
+            if self.run and zone.name in zones and zone.name in self.in_program:
+                setpoint_c = zone.nearest_setpoint_c(self.run.place.setpoint_c)
+                self._state.setpoints_c[zone.name] = setpoint_c
+        self.leave_program(zones)
 
     def _check_place(self, command: Command) -> None:
-        running = self.run.program if self.run and command.setpoint_c is None else None
+        others = [name for name in self.in_program if name not in self._named(command)]
+        if command.program and self.run and others:
+            raise InputError(
+                f"The zone {others[0]} is in the program {self.run.program.name}, and one runs at "
+                "a time. End that first, or start this one for every zone."
+            )
+        leaves = command.setpoint_c is not None or command.preset or command.drive is not None
+        running = self.run.program if self.run and (others or not leaves) else None
         program = self._programs[command.program] if command.program else running
         if command.step is None and command.program_action in (None, "end"):
             return

@@ -9,6 +9,7 @@ from edge.errors import InputError
 from edge.laws import ADAPTIVE, laws_of
 from edge.model.bundle import Bundle, load_bundle, shipped
 from edge.model.manifest import FORMAT, Manifest, Origin, ZoneEntry
+from edge.model.pairing import crossed_zones
 from edge.storage.paths import RigPaths
 
 
@@ -40,6 +41,7 @@ def base_bundle(rig: Rig, paths: RigPaths) -> Bundle | None:
 
 
 def stored_bundle(rig: Rig, paths: RigPaths) -> Bundle | None:
+    """One that was learned with swapped probes is of no rig, and is passed over."""
     if rig.control.bundle or paths.bundle.exists():
         place = rig.control.bundle or paths.bundle
     elif paths.simulated and rig.sim.bundle:
@@ -58,7 +60,7 @@ def stored_bundle(rig: Rig, paths: RigPaths) -> Bundle | None:
             f"The bundle {place} is for other zones or outputs than this rig has. "
             "Remove it, and run `thermedge commission`."
         )
-    return bundle
+    return None if place == paths.bundle and crossed_zones(bundle.manifest) else bundle
 
 
 def adapted_bundle(rig: Rig, paths: RigPaths, base: Bundle | None) -> Bundle | None:

@@ -1,18 +1,22 @@
 """One zone's history as CSV, with the law, the model and the events that explain it."""
 
 import csv
-import itertools
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TextIO
 
 from edge.errors import InputError
-from edge.storage.history import last_unix_s, read_events, read_history, used_columns
+from edge.storage.history import (
+    last_unix_s,
+    read_events,
+    read_history,
+    recorded_zones,
+    used_columns,
+)
 from edge.storage.history_format import UNSOUND, sensor_name
 from edge.storage.labels import LABELS, with_events
 
 ALWAYS = "time", "temperature_c", "setpoint_c", "drive", "ambient_c", "mode"
-ROWS_TO_FIND_A_ZONE = 100
 DECIMALS = 6
 
 
@@ -21,13 +25,14 @@ def write_csv(
 ) -> None:
     """After the first six columns come only those that have a value."""
     since_unix_s = last_unix_s(path) - last_s if last_s else 0.0
-    rows = read_history(path, since_unix_s)
-    found = (row for row in itertools.islice(rows, ROWS_TO_FIND_A_ZONE) if zone in (None, row.zone))
-    if (first := next(found, None)) is None:
-        raise InputError("The history has no rows for that zone and time.")
-    fields, sensors = used_columns(path, first.zone, since_unix_s)
+    zones = recorded_zones(path, since_unix_s)
+    zone = zone or next(iter(zones), "")
+    if zone not in zones:
+        known = f" It has rows for: {', '.join(zones)}." if zones else ""
+        raise InputError(f"The history has no rows for that zone and time.{known}")
+    fields, sensors = used_columns(path, zone, since_unix_s)
     events = read_events(path)
-    own = (row for row in itertools.chain([first], rows) if row.zone == first.zone)
+    own = (row for row in read_history(path, since_unix_s) if row.zone == zone)
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow([*ALWAYS, *fields, *map(sensor_name, sensors), *(LABELS if events else ())])
     writer.writerows(

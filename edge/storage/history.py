@@ -177,6 +177,16 @@ def read_events(path: Path) -> list[Event]:
         return [Event(*values) for values in database.execute("SELECT * FROM events")]
 
 
+def recorded_zones(path: Path, since_unix_s: float) -> list[str]:
+    """Those of the latest run first, in the rig file's order; then any since renamed or removed."""
+    with _reading(path) as database:
+        query = (
+            "SELECT zone FROM samples WHERE unix_s >= ? GROUP BY zone "
+            "ORDER BY max(unix_s) DESC, max(rowid)"
+        )
+        return [zone for (zone,) in database.execute(query, (since_unix_s,))]
+
+
 def used_columns(path: Path, zone: str, since_unix_s: float) -> tuple[list[str], list[str]]:
     """Which of the fields that format 2 added have a value, and the keys of `Row.sensors`."""
     fields = Row._fields[Row._fields.index("low_c") : -1]

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 from msgspec import structs
 
+from edge.config.program import Program
+from edge.errors import InputError
 from edge.files import write_atomically
 from edge.messages import Account, FaultReport, Mode
+
+FORMAT = 4
 
 
 class Place(msgspec.Struct):
@@ -22,6 +25,17 @@ class Place(msgspec.Struct):
     started: bool = True
     """A first ramp starts from the temperature that the program finds."""
     paused: bool = False
+    zones: list[str] = []
+    """Those that follow it. Before format 4 all did, and this is empty."""
+    as_run: Program | None = None
+    """What `step` counts in, since the rig file may be edited meanwhile."""
+
+
+class Uptime(msgspec.Struct):
+    """A moment by the kernel's own clock, which times an outage with no NTP or RTC."""
+
+    boot_id: str
+    since_boot_s: float
 
 
 class Attempt(msgspec.Struct):
@@ -51,7 +65,7 @@ class Totals(msgspec.Struct):
 
 
 class State(msgspec.Struct, kw_only=True):
-    format: Literal[1, 2, 3] = 3
+    format: int = FORMAT
     mode: Mode = "off"
     zones_off: list[str] = []
     """They stay off while the mode is "on". A reader of format 1 would switch them on."""
@@ -66,6 +80,7 @@ class State(msgspec.Struct, kw_only=True):
     fault: FaultReport | None = None
     attempt: Attempt | None = None
     alive_unix_s: float = 0.0
+    alive_uptime: Uptime | None = None
     resumed_unix_s: list[float] = []
 
 
@@ -81,9 +96,20 @@ def account_of(totals: Sequence[Totals]) -> Account:
     )
 
 
+class _Version(msgspec.Struct):
+    format: int = FORMAT
+
+
 def load_state(path: Path, unix_s: float) -> State:
+    """Raises InputError for a newer release's, which must not be overwritten."""
     try:
-        return structs.replace(msgspec.json.decode(path.read_bytes(), type=State), format=3)
+        text = path.read_bytes()
+        if (version := msgspec.json.decode(text, type=_Version).format) > FORMAT:
+            raise InputError(
+                f"{path} has format {version} and this release reads {FORMAT}. Upgrade again, or "
+                "move that file away to start afresh."
+            )
+        return structs.replace(msgspec.json.decode(text, type=State), format=FORMAT)
     except FileNotFoundError:
         return State()
     except (OSError, RecursionError, msgspec.DecodeError) as error:

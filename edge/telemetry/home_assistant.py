@@ -144,16 +144,18 @@ def _presets(snapshot: Snapshot, index: int, state: str, command: str) -> Config
     zone = snapshot.zones[index]
     own = list(PRESETS.values()) if zone.has_schedule else []
     names = own + [name for name in snapshot.programs if name.lower() not in (NO_PRESET, *own)]
-    followed = f"{PRESETS if own else {}}.get(value_json.zones[{index}].following, '{NO_PRESET}')"
+    following = f"value_json.zones[{index}].following"
+    followed = f"{PRESETS if own else {}}.get({following}, '{NO_PRESET}')"
     order = (
         f"{{'program_action': 'end'}} if value == '{NO_PRESET}' "
         f"else {{'zone': {_quoted(zone.name)}, 'preset': value}} if value in {own} "
         "else {'program': value}"
     )
+    preset = f"value_json.program if {following} == 'program' else {followed}"
     presets = {
         "preset_modes": names,
         "preset_mode_state_topic": state,
-        "preset_mode_value_template": f"{{{{ value_json.program or {followed} }}}}",
+        "preset_mode_value_template": f"{{{{ {preset} }}}}",
         "preset_mode_command_topic": command,
         "preset_mode_command_template": f"{{{{ ({order}) | to_json }}}}",
     }

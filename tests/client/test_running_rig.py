@@ -81,6 +81,17 @@ def test_one_zone_is_driven_while_the_other_holds(connect):
     assert rig.release() and not any(s.drive for s in list(rig.samples(5, held))[2:])
 
 
+def test_a_script_that_loses_one_zone_is_told_and_still_ends_the_other(connect):
+    rig = connect("two-zones")
+    rig.set(40)
+    rig.wait(2)
+    rig._link.command(Command(zone="right", setpoint_c=45))
+    with pytest.raises(Interrupted, match="or a zone"):
+        rig.wait(2)
+    assert rig.release()
+    assert [zone.switched_off for zone in rig.status().zones] == [True, False]
+
+
 def test_nothing_switches_on_after_the_close_or_with_no_setpoint(connect):
     with connect("heater") as rig:
         rig.set(40)

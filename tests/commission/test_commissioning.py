@@ -35,6 +35,18 @@ def test_an_interrupted_commissioning_carries_on_to_good_control(start, paths):
     assert held[-1].true_c == pytest.approx(80, abs=1 / 16)
 
 
+def test_a_model_that_is_not_installed_leaves_the_report_alone(start, paths, mocker):
+    mocker.patch("edge.commission.sequence.good_enough", return_value=False)
+    rig = start("heater")
+    paths.report.write_text("Of the installed model.")
+    commission(rig.service)
+    while not rig.service.fitter.proposal_report.exists():
+        list(rig.play(10))
+    rig.command(Command(mode="off"))
+    rig.service.models.stored.result()
+    assert paths.report.read_text() == "Of the installed model."
+
+
 def test_the_first_small_pulse_finds_swapped_leads(start):
     rig = start("tec", faults=[{"kind": "swapped"}])
     moments = rig.commission()

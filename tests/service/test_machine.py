@@ -1,5 +1,6 @@
 """No sequence of commands, faults and restarts drives an output while the rig is off or faulted."""
 
+import math
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,8 +13,9 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from edge.config.simulation import Fault
 from edge.messages import Command
-from edge.service import commands, resumption
+from edge.service import commands, lease, resumption
 from edge.service.machine import Event, Phase, StateMachine
+from edge.service.snapshot import take_snapshot
 from edge.storage.paths import RigPaths
 from firmware_sim.scenario import open_scenario
 from tests.rigs import HEATER_PID, make_rig, tables_of
@@ -173,6 +175,85 @@ class TwoZones(RuleBasedStateMachine):
 
 TestTwoZones = TwoZones.TestCase
 TestTwoZones.settings = settings(max_examples=15, stateful_step_count=15)
+
+
+class Promises(RuleBasedStateMachine):
+    """Whatever was promised to end, ends, and a command for one zone ends no other.
+
+    `ends_s` has the latest time until which each zone may be driven, by its own last command.
+    """
+
+    NAMES, SOAK_S, DRIVE_S, LEASE_S = ("left", "right"), 30, 20, 25
+    WHERE = st.sampled_from([None, *NAMES])
+
+    def __init__(self):
+        super().__init__()
+        self.stack = ExitStack()
+        folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
+        steps = [{"to_c": 55, "soak_s": self.SOAK_S}]
+        table = make_rig(
+            "two-zones",
+            zones=[zone | {"pid": HEATER_PID} for zone in tables_of("two-zones")["zones"]],
+            programs=[{"name": "p", "by_the_clock": True, "steps": steps}],
+        )
+        paths = RigPaths(folder / "rig.toml", simulated=True)
+        self.rig = self.stack.enter_context(open_scenario(table, paths))
+        clock = self.stack.enter_context(mock.patch.object(lease, "time"))
+        clock.monotonic = lambda: self.rig.world.time_s
+        self.ends_s = dict.fromkeys(self.NAMES, -math.inf)
+        self.ending = set()
+        """The zones that may go off before their end, with a lease that another zone's took."""
+
+    def teardown(self):
+        self.stack.close()
+
+    def order(self, zone, lasts_s, **changes):
+        if commands.obey(self.rig.service, Command(zone=zone, **changes)).accepted:
+            names = [zone] if zone else self.NAMES
+            self.ends_s |= dict.fromkeys(names, self.rig.world.time_s + lasts_s)
+            self.ending = {*self.NAMES} if "holder" in changes else self.ending - {*names}
+
+    @rule(zone=WHERE)
+    def hold_for_good(self, zone):
+        self.order(zone, math.inf, setpoint_c=55, **{"zone_mode" if zone else "mode": "on"})
+
+    @rule(zone=WHERE, holder=st.sampled_from("ab"))
+    def hold_by_a_script_that_dies(self, zone, holder):
+        switch = {"zone_mode" if zone else "mode": "on"}
+        holder += str(self.rig.world.time_s)
+        self.order(zone, self.LEASE_S, setpoint_c=55, holder=holder, lease_s=self.LEASE_S, **switch)
+
+    @rule(zone=WHERE)
+    def run_the_program(self, zone):
+        self.order(zone, self.SOAK_S, program="p", **{"zone_mode" if zone else "mode": "on"})
+
+    @rule(zone=WHERE)
+    def drive_by_hand(self, zone):
+        self.order(zone, self.DRIVE_S, drive=0.5, for_s=self.DRIVE_S)
+
+    @rule(zone=st.sampled_from(NAMES))
+    def switch_a_zone_off(self, zone):
+        self.order(zone, -math.inf, zone_mode="off")
+
+    @rule(for_s=st.sampled_from([1, 10, 35]))
+    def wait(self, for_s):
+        list(self.rig.play(for_s))
+
+    @invariant()
+    def each_zone_is_on_until_its_end(self):
+        list(self.rig.play(1))
+        now = take_snapshot(self.rig.service)
+        for zone in now.zones:
+            left_s = self.ends_s[zone.name] - self.rig.world.time_s
+            on = now.mode == "on" and not zone.switched_off
+            if left_s < -3:
+                assert not (on or zone.asked)
+            elif left_s > 3 and zone.name not in self.ending:
+                assert on
+
+
+TestPromises = Promises.TestCase
+TestPromises.settings = settings(max_examples=40, stateful_step_count=10)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 from edge.messages import Command
 from edge.service.commands import obey
 from edge.service.snapshot import take_snapshot
+from tests.rigs import make_rig
 
 STEPS = [{"to_c": to_c, "rate_c_per_min": 6, "soak_s": 60} for to_c in (60, 80, 40)]
 PROGRAMS = [{"name": "p", "steps": STEPS}]
@@ -62,3 +63,44 @@ def test_by_the_clock_it_heats_ahead_of_a_step_up_and_never_coasts_ahead_of_a_st
 )
 def test_a_place_that_does_not_exist_is_refused(start, command, reason):
     assert reason in obey(start("heater", 50, programs=PROGRAMS).service, command).reason
+
+
+def test_a_group_gives_its_rate_and_soak_to_steps_with_none_and_any_step_repeats():
+    inner = [{"to_c": 40, "repeat": 2}, {"to_c": 50, "rate_c_per_min": 1, "soak_s": 0}]
+    steps = [{"repeat": 2, "rate_c_per_min": 3, "soak_s": 9, "steps": inner}, {"to_c": 30}]
+    program = make_rig("heater", programs=[{"name": "p", "steps": steps}]).programs[0]
+    assert program.unrolled() == [*[(40, 3, 9), (40, 3, 9), (50, 1, 0)] * 2, (30, None, 0)]
+
+
+def test_switching_on_after_a_program_has_finished_needs_a_setpoint(start):
+    rig = start("heater", 70, programs=[{"name": "p", "steps": [{"to_c": 30}]}])
+    rig.command(Command(program="p"))
+    list(rig.play(200))
+    assert rig.service.ended == "finished"
+    assert "no setpoint" in obey(rig.service, Command(mode="on")).reason
+
+
+@pytest.mark.parametrize(
+    ("edited_c", "carries_on_c", "warned"),
+    [
+        ((60, 80, 30), (80, 30), False),
+        ((60, 80), (80,), False),
+        ((60, 95, 80, 40), (80, 40), True),
+        ((80, 40), (80, 40), True),
+        ((60,), (80, 40), True),
+    ],
+)
+def test_an_edit_never_moves_a_program_to_another_step(start, edited_c, carries_on_c, warned):
+    start("heater", programs=PROGRAMS).command(Command(program="p", step=2))
+    steps = [STEPS[0] | {"to_c": to_c} for to_c in edited_c]
+    for _ in range(2):
+        service = start("heater", programs=[{"name": "p", "steps": steps}]).service
+        run = service.setpoints.run
+        assert tuple(step.to_c for step in run.steps[run.place.step :]) == carries_on_c
+        assert any("edited" in each for each in take_snapshot(service).warnings) == warned
+
+
+def test_a_program_that_new_limits_forbid_is_dropped(start):
+    start("heater", programs=PROGRAMS).command(Command(program="p", step=2))
+    edited = [{"name": "p", "steps": [{"to_c": 50}]}]
+    assert start("heater", programs=edited, zone={"max_c": 70}).service.setpoints.run is None

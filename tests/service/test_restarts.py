@@ -1,6 +1,8 @@
 """What outlasts a restart, a power cut and a full disk."""
 
+import math
 import sqlite3
+import sys
 
 import pytest
 
@@ -19,6 +21,8 @@ FULL = OSError(28, "No space left on device")
 
 @pytest.fixture
 def synchronised(mocker):
+    """Each start is after a reboot, with a clock that is set."""
+    mocker.patch.object(resumption, "uptime", return_value=None)
     return mocker.patch.object(resumption, "clock_is_set", return_value=True)
 
 
@@ -61,8 +65,79 @@ def test_a_restart_stays_off_when_in_doubt(start, synchronised, mocker, paths, o
 
 
 @pytest.mark.parametrize(
-    "text", [b"", b'{"format":1,"mode":"on","setp', b'{"format":99}', b"\0" * 99]
+    ("boot", "since_boot_s", "mode"), [("a", 1299, "on"), ("a", 1301, "off"), ("b", 1010, "off")]
 )
+def test_within_one_boot_an_outage_is_timed_with_no_clock(
+    start, synchronised, boot, since_boot_s, mode
+):
+    synchronised.return_value = False
+    resumption.uptime.side_effect = lambda: state.Uptime("a", 1000)
+    start("heater", 60, **RESUMING)
+    later = [state.Uptime("a", 1000)]  # as the first service closes
+    resumption.uptime.side_effect = lambda: (later or [state.Uptime(boot, since_boot_s)]).pop()
+    assert start("heater", **RESUMING).service.machine.mode == mode
+
+
+def test_this_machines_own_boot_times_a_plain_restart(start, mocker):
+    mocker.patch.object(resumption, "clock_is_set", return_value=False)
+    start("heater", 60, **RESUMING)
+    assert (start("heater", **RESUMING).service.machine.mode == "on") == (sys.platform == "linux")
+
+
+def test_an_endless_outage_needs_no_clock_and_a_loop_of_restarts_only_delays_it(
+    start, synchronised
+):
+    synchronised.return_value, always = False, {"control": {"resume_within_s": math.inf}}
+    start("heater", 60, tick_s=5, **always)
+    rigs = [start("heater", tick_s=5, **always) for _ in range(4)]
+    assert [rig.service.machine.mode for rig in rigs] == ["on", "on", "on", "off"]
+    assert list(rigs[-1].play(3700))[-1].drive > 0
+
+
+@pytest.mark.parametrize(
+    ("command", "control", "mode"),
+    [
+        (Command(mode="on"), {}, "on"),
+        (Command(mode="on", preset="away"), {}, "on"),
+        (Command(mode="on", setpoint_c=21), {}, "off"),
+        (Command(program="day-night"), {}, "off"),
+        (Command(mode="on"), {"resume_within_s": 0}, "off"),
+    ],
+)
+def test_by_default_a_schedule_resumes_and_nothing_else(
+    start, synchronised, command, control, mode
+):
+    synchronised.return_value = False
+    start("room", control=control).command(command)
+    assert start("room", control=control).service.machine.mode == mode
+
+
+def test_a_zone_with_no_schedule_stays_off_beside_one_that_resumes(start, synchronised):
+    schedules = [{"zone": "left", "low_c": 40}]
+    rig = start("two-zones", schedules=schedules)
+    rig.command(Command(zone="right", setpoint_c=40))
+    rig.command(Command(mode="on"))
+    moments = start("two-zones", schedules=schedules).play(20)
+    assert {moment.zone for moment in moments if moment.drive} == {"left"}
+
+
+def test_a_newer_releases_state_is_refused_and_left_as_it_is(start, paths):
+    paths.folder.mkdir(parents=True)
+    paths.state.write_bytes(text := b'{"format":99,"mode":{"new":"shape"}}')
+    with pytest.raises(InputError, match=r"format 99.*Upgrade"):
+        start("heater")
+    assert paths.state.read_bytes() == text
+
+
+def test_a_fault_and_what_led_to_it_are_on_disk_at_once(start, paths):
+    rig = start("heater", 60, faults=[{"kind": "offset", "at_s": 20, "value": 99}])
+    while not rig.service.state.fault:
+        list(rig.play(1))
+    until(lambda: any(event.kind == "fault" for event in history.read_events(paths.history)))
+    assert len([row for row in history.read_history(paths.history) if row.drive]) >= 18
+
+
+@pytest.mark.parametrize("text", [b"", b'{"format":1,"mode":"on","setp', b"\0" * 99])
 def test_a_torn_state_gives_a_safe_start(start, paths, text):
     paths.folder.mkdir(parents=True)
     paths.state.write_bytes(text)

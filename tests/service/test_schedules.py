@@ -180,6 +180,16 @@ def test_prices_that_are_sent_go_before_the_tariff_while_they_last(room):
     assert prices_at(rig, 1, 2.5) == [0.3, 0.7]
 
 
+def test_the_tariff_fills_a_gap_between_messages_and_a_time_in_milliseconds_is_refused(room):
+    rig, noon_s = room("2026-01-05 12:00", tariff=TARIFF), at("2026-01-05 12:00")
+    for hours in (0, 1), (24, 25), (5, 6):
+        times_s = tuple(noon_s + hour * HOUR_S for hour in hours)
+        assert foresee(rig.service, Forecast(times_s, {"price": (1, 2)})).accepted
+    slip = Forecast((noon_s, 1000 * (noon_s + HOUR_S)), {"price": (9, 9)})
+    assert "in seconds" in foresee(rig.service, slip).reason
+    assert prices_at(rig, 0.5, 1.5, 3, 5.5, 8, 12, 25.5, 27) == [1, 2, 0.3, 1, 0.3, 0.1, 2, 0.3]
+
+
 def test_with_no_tariff_the_last_days_prices_come_round_again_and_old_weather_is_dropped(room):
     rig, noon_s = room("2026-01-05 12:00", tariff={}), at("2026-01-05 12:00")
     times_s = tuple(noon_s + HOUR_S * hour for hour in range(48))

@@ -1,8 +1,11 @@
 """One zone rests, by a command or a window, while another goes on."""
 
+import numpy as np
 import pytest
+from msgspec import structs
 
 from edge.messages import Command
+from edge.model.bundle import Bundle
 from edge.service import resumption
 from edge.service.commands import obey
 from tests.rigs import tables_of
@@ -67,3 +70,35 @@ def test_a_bad_command_changes_nothing(start, command, reason):
     rig = start("two-zones", 50, zones=ZONES)
     assert reason in obey(rig.service, command).reason
     assert driven(rig) == {"left", "right"}
+
+
+@pytest.mark.parametrize("other", [{"setpoint_c": 50}, {"drive": 0.5, "for_s": 900}])
+def test_a_program_goes_on_to_its_end_in_the_zone_that_was_left_alone(start, other):
+    steps = [{"to_c": 55, "soak_s": 60}]
+    programs = [{"name": "p", "by_the_clock": True, "steps": steps}]
+    rig = start("two-zones", zones=ZONES, programs=programs)
+    rig.command(Command(program="p"))
+    rig.command(Command(zone="right", **other))
+    assert "one runs at a time" in obey(rig.service, Command(zone="right", program="p")).reason
+    assert driven(rig, 50) == {"left", "right"}
+    list(rig.play(10))
+    assert (driven(rig), rig.service.note) == ({"right"}, "The program has finished.")
+
+
+def test_a_model_of_swapped_probes_is_neither_installed_nor_used(start, paths):
+    zones = [zone | {"max_c": 110} for zone in tables_of("two-zones")["zones"]]
+    rig = start("two-zones", zones=zones)
+    rig.commission()
+    bundle = rig.service.models.bundle
+    model = bundle.manifest.model
+    jacobian, efforts = np.array(model.jacobian), model.layout.efforts
+    jacobian[:, efforts] = jacobian[:, efforts].reshape(2, -1, 2)[..., ::-1].reshape(2, -1)
+    model = structs.replace(model, jacobian=jacobian.tolist())
+    Bundle(structs.replace(bundle.manifest, model=model), bundle.files).save(paths.bundle)
+    assert start("two-zones", zones=zones).service.models.bundle is None
+
+    sensors = tables_of("two-zones")["sensors"]
+    rig = start("two-zones", zones=zones, control={"commission_within_s": 2500})
+    rig.world.plant.sensor_c = lambda name: rig.world.plant.probes_c[name == sensors[0]["name"]]
+    rig.commission()
+    assert "Swap their probes" in rig.service.note

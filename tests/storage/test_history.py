@@ -1,9 +1,12 @@
+import io
 import sqlite3
 from contextlib import closing
 
 import pytest
 
+from edge.errors import InputError
 from edge.storage import history
+from edge.storage.export import write_csv
 from edge.storage.history import History, Row, read_history
 
 
@@ -72,3 +75,15 @@ def test_history_keeps_only_its_days(tmp_path):
     assert [row.unix_s / 3600 for row in read_history(tmp_path / "h.sqlite")] == list(
         range(75, 100)
     )
+
+
+@pytest.mark.parametrize(("zone", "rows"), [(None, 2), ("renamed", 2), ("added", 2), ("main", 500)])
+def test_export_finds_a_zone_that_was_renamed_or_added(tmp_path, zone, rows):
+    add(path := tmp_path / "history.sqlite", 0, 500)
+    with closing(History(path, keep_days=30)) as kept:
+        later = [(time_s, name) for time_s in (600, 601) for name in ("renamed", "added")]
+        kept.add(0, [Row(*each, 20, 20, 0, None, "on") for each in later])
+    write_csv(out := io.StringIO(), path, zone, None)
+    assert len(out.getvalue().splitlines()) == 1 + rows
+    with pytest.raises(InputError, match="renamed, added, main"):
+        write_csv(out, path, "attic", None)

@@ -9,7 +9,7 @@ from edge.config.rig_file import load_rig
 from edge.messages import Command, HistoryQuery
 from edge.service import resumption
 from edge.service.snapshot import take_snapshot
-from edge.storage.state import load_state
+from edge.storage.state import FORMAT, load_state
 from firmware_sim.scenario import open_scenario
 
 STORED = Path(__file__).parent
@@ -17,12 +17,12 @@ STORED = Path(__file__).parent
 
 def test_format_1_becomes_the_present_format_with_no_zone_off():
     state = load_state(STORED / "format-1/block.state/sim/state.json", 0)
-    assert (state.format, state.zones_off, state.setpoints_c) == (3, [], {"main": 30})
+    assert (state.format, state.zones_off, state.setpoints_c) == (FORMAT, [], {"main": 30})
     assert state.fault.code == "sensor-lost"
 
 
 def test_format_2_resumes_with_its_zone_off_and_its_program_paused(paths, mocker):
-    mocker.patch.object(resumption.Resumption, "allowed", return_value=True)
+    mocker.patch.object(resumption.Resumption, "wait", return_value=None)
     paths.folder.mkdir(parents=True)
     shutil.copy(STORED / "state-2/state.json", paths.state)
     with open_scenario(load_rig(STORED / "state-2/rig.toml"), paths) as rig:

@@ -9,8 +9,7 @@ from edge.model.peltier import Module
 from edge.table import Positive, Seconds, Table
 
 DEFAULT_CURRENT_SHARE = 0.7
-"""Of Imax. On a real heat sink more current adds heat and little cooling, and this leaves room
-for the module's own voltage, which adds to the supply's when the drive reverses."""
+"""Of Imax. On a real heat sink more current adds heat and little cooling."""
 
 
 class Mount(Table, frozen=True, kw_only=True):
@@ -57,5 +56,10 @@ class Peltier(Table, frozen=True, kw_only=True):
 
     @property
     def max_drive(self) -> float:
+        """At the greatest difference that the module can pump. The keeper never gives more."""
+        return self.most_drive(self.dtmax_k)
+
+    def most_drive(self, opposing_k: float) -> float:
+        """The size of drive that passes the allowed current, against the module's own voltage."""
         allowed_a = self.max_current_a or DEFAULT_CURRENT_SHARE * self.imax_a
-        return min(allowed_a / self.peak_a, 1.0)
+        return self.module.most_drive(allowed_a, self.supply_v, opposing_k, self.filtered)

@@ -49,6 +49,8 @@ class Sensor(Table, frozen=True, kw_only=True, tag_field="kind"):
     def __post_init__(self) -> None:
         if self.min_c is not None and self.role != "inner":
             raise InputError('Only a sensor with role = "inner" has a min_c. Give it to the zone')
+        if self.max_c is not None and not (self.trips or self.role == "inner"):
+            raise InputError(f'With role = "{self.role}", max_c does nothing. Use role = "limit"')
         if self.role == "inner" and not self.bounds_c[0] < self.bounds_c[1]:
             raise InputError("min_c must be below max_c")
 
