@@ -36,7 +36,7 @@ _CONVERTERS: dict[type, type[thermocouples.Converter]] = {
     sensors.Mcp9600: thermocouples.Mcp9600Chip,
     sensors.Mcp9601: thermocouples.Mcp9601Chip,
 }
-_BEYOND_THE_BUS = frozenset({"detach", "freeze", "offset", "power-on"})
+_BEYOND_THE_BUS = frozenset({"detach", "freeze", "offset", "power-on", *thermocouples.GLITCHES})
 
 
 class SimulatedBoard(VirtualBoard):

@@ -1,5 +1,6 @@
 """Thermocouple converters, each with its leads: open, shorted, reversed or touching the supply."""
 
+import random
 import struct
 from collections.abc import Callable
 
@@ -11,6 +12,10 @@ from edge.hardware.sensors.thermocouple import (
     type_k_mv,
 )
 from firmware_sim.chips import LEAD_FAULTS, Chip, Sense
+
+GLITCHES = "false-short", "repeated-byte"
+GLITCH_SHARE = 0.8
+"""Of the conversions that a hot kiln spoils, or of the words that an early MCP9600 does."""
 
 
 class Leads:
@@ -41,7 +46,14 @@ class Leads:
 class Converter(Chip):
     def __init__(self, leads: Leads) -> None:
         self.leads = leads
+        self._random = random.Random(0)
         super().__init__(leads.hot)
+
+    def _glitches(self, kind: str) -> bool:
+        return kind in self.leads.faults() and self._random.random() < GLITCH_SHARE
+
+    def _flags_a_short(self) -> bool:
+        return "supply-short" in self.leads.faults() or self._glitches("false-short")
 
 
 class Max31855Chip(Converter):
@@ -52,7 +64,7 @@ class Max31855Chip(Converter):
 
     def transfer(self, write: bytes, read: int) -> bytes:
         cold_c, faults = self.leads.cold(), self.leads.faults()
-        flags = 0x01 * ("open" in faults) | 0x04 * ("supply-short" in faults)
+        flags = 0x01 * ("open" in faults) | 0x04 * self._flags_a_short()
         linear_c = max(cold_c + self.leads.voltage_mv() / TYPE_K_MV_PER_K, -270)
         hot = 0x7FFD if flags else round(4 * linear_c) << 2
         return struct.pack(">hh", hot, round(16 * cold_c) << 4 | flags)[:read]
@@ -76,7 +88,7 @@ class Max31856Chip(Converter):
         self._registers[0x0C:0x0F] = (round(128 * (value_c or 0)) << 5).to_bytes(3, signed=True)
         self._registers[0x0F] = (
             0x01 * bool("open" in faults and self._registers[0] & 0x30)
-            | 0x02 * ("supply-short" in faults)
+            | 0x02 * self._flags_a_short()
             | 0x40 * (value_c is None)
         )
 
@@ -89,15 +101,15 @@ class Mcp9600Chip(Converter):
 
     def reset(self) -> None:
         self._registers = {0x00: bytes(2), 0x04: b"\0", 0x05: b"\0", 0x06: b"\0"}
+        self._registers[0x20] = bytes([self.ID, 0x14])
 
     def transfer(self, write: bytes, read: int) -> bytes:
-        if write[0] == 0x20:
-            return bytes([self.ID, 0x14])[:read]
         if write[1:]:
             self._registers[write[0]] = write[1:]
         elif write[0] == 0x04 and not self._registers[0x06][0] & 3:  # not shut down
             self._registers[0x04] = bytes([self._flags() or self._convert()])
-        return self._registers[write[0]][:read]
+        sent = self._registers[write[0]][:read]
+        return sent[:1] * read if self._glitches("repeated-byte") else sent
 
     def _flags(self) -> int:
         return 0x10 * ("supply-short" in self.leads.faults())
@@ -114,5 +126,4 @@ class Mcp9601Chip(Mcp9600Chip):
     ID = 0x41
 
     def _flags(self) -> int:
-        faults = self.leads.faults()
-        return 0x10 * ("open" in faults) | 0x20 * ("supply-short" in faults)
+        return 0x10 * ("open" in self.leads.faults()) | 0x20 * self._flags_a_short()

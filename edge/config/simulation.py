@@ -26,9 +26,22 @@ SensorFault = Literal[
     "shorted",
     "reversed",
     "supply-short",
+    "false-short",
+    "repeated-byte",
 ]
 OutputFault = Literal["stuck-on", "dead", "swapped"]
-PlugFault = Literal["no-timer", "no-renewal", "link-lost", "locked-on", "button"]
+PlugFault = Literal[
+    "no-timer",
+    "no-renewal",
+    "ignores-on",
+    "toggles-later",
+    "countdown",
+    "boots-on",
+    "link-lost",
+    "stall",
+    "locked-on",
+    "button",
+]
 ContactFault = Literal["reads-open", "reads-closed", "silent"]
 PlantFault = Literal["window", "load", "ambient", "supply"]
 FaultKind = Literal[SensorFault, OutputFault, PlugFault, ContactFault, PlantFault]

@@ -1,6 +1,7 @@
 """Against NIST's type K table and the chips' documented words, then against the simulated chips."""
 
 import struct
+from contextlib import suppress
 
 import pytest
 
@@ -8,6 +9,7 @@ from edge.errors import InputError
 from edge.hardware import sensors
 from edge.hardware.sensors import BadSample
 from edge.hardware.sensors.thermocouple import type_k_c, type_k_mv
+from edge.service.snapshot import take_snapshot
 from firmware_sim.board import SimulatedBoard
 from tests.rigs import make_rig
 
@@ -15,7 +17,7 @@ NIST_MV = {-199: -5.876, -100: -3.554, 25: 1, 100: 4.096, 800: 33.275, 1200: 48.
 KINDS = "max31855", "max31856", "mcp9600", "mcp9601"
 
 
-def read(kind, true_c, *faults, **keys):
+def connect(kind, true_c, *faults, **keys):
     rig = make_rig(
         "kiln",
         sensors=[{"name": "t", "kind": kind} | keys],
@@ -25,7 +27,11 @@ def read(kind, true_c, *faults, **keys):
         faults=[{"kind": fault} for fault in faults],
         programs=[],
     )
-    return rig.sensors[0].connect(SimulatedBoard(rig))()[0]
+    return rig.sensors[0].connect(SimulatedBoard(rig))
+
+
+def read(kind, true_c, *faults, **keys):
+    return connect(kind, true_c, *faults, **keys)()[0]
 
 
 def answering(mocker, frame):
@@ -88,6 +94,41 @@ def test_the_chip_is_set_for_the_probes_type(kind):
 def test_a_flagged_fault_is_a_failed_sample(kind, fault, problem):
     with pytest.raises(BadSample, match=problem):
         read(kind, 900, fault)
+
+
+@pytest.mark.parametrize(
+    ("kind", "glitch"),
+    [(kind, "repeated-byte" if kind == "mcp9600" else "false-short") for kind in KINDS],
+)
+def test_a_glitch_never_passes_as_a_reading(kind, glitch):
+    measure, readings_c = connect(kind, 1200, glitch), []
+    for _ in range(100):
+        with suppress(BadSample):
+            readings_c.append(measure()[0])
+    assert len(readings_c) > 33  # one conversion in five is good
+    assert readings_c == pytest.approx([1200] * len(readings_c), abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("kind", "glitch"), [("max31855", "false-short"), ("mcp9600", "repeated-byte")]
+)
+def test_a_firing_goes_on_through_glitches(start, kind, glitch):
+    sensors, faults = [{"name": "t", "kind": kind}], [{"kind": glitch, "at_s": 5}]
+    rig = start("kiln", 1100, sensors=sensors, faults=faults, plant={"start_c": 1000})
+    list(rig.play(5))
+    assert not any(take_snapshot(rig.service).blind for _ in rig.play(300))
+    assert not rig.service.state.fault
+
+
+@pytest.mark.parametrize("true_c", [0, 0x0101 / 16, 0x4B4B / 16])
+def test_a_word_of_equal_bytes_may_be_true(true_c):
+    assert read("mcp9600", true_c) == true_c
+
+
+def test_a_chip_that_always_repeats_gives_no_reading(mocker):
+    mocker.patch("firmware_sim.thermocouples.GLITCH_SHARE", 1)
+    with pytest.raises(BadSample, match="repeats bytes"):
+        read("mcp9600", 1200, "repeated-byte")
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -20,6 +20,7 @@ FAULTS = {
     0x40: thermocouple.OUT_OF_RANGE,
 }
 CONVERSION_S = 0.3  # 185 ms at 50 Hz, and the open-circuit test before it
+TRIES = 3
 NEARBY_K = 2.0
 
 
@@ -48,6 +49,9 @@ class Max31856(SpiSensor, frozen=True, kw_only=True, tag="max31856"):
         return measure
 
     def measure(self, board: Board) -> Measurement:
+        return thermocouple.first_good(lambda: self._convert(board), TRIES), None
+
+    def _convert(self, board: Board) -> float:
         idle = DETECT_OPEN | FILTER_50_HZ * (self.mains_hz == 50)
         code = TYPE_CODES.index(self.thermocouple)
         self.write(board, CONTROL, idle)  # the filter may not change during a conversion
@@ -60,4 +64,4 @@ class Max31856(SpiSensor, frozen=True, kw_only=True, tag="max31856"):
         for flag, problem in FAULTS.items():
             if registers[STATUS] & flag:
                 raise BadSample(problem)
-        return (int.from_bytes(registers[RESULT:STATUS], signed=True) >> 5) / 128, None
+        return (int.from_bytes(registers[RESULT:STATUS], signed=True) >> 5) / 128

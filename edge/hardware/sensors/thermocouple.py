@@ -1,7 +1,11 @@
-"""What thermocouple converters share: each type's range, and type K's reference function."""
+"""What thermocouple converters share: ranges, false flags, and type K's reference function."""
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal
+
+from edge.hardware.sensors.sensor import BadSample
 
 ThermocoupleType = Literal["B", "E", "J", "K", "N", "R", "S", "T"]
 
@@ -36,6 +40,18 @@ _GAUSSIAN_MV, _GAUSSIAN_PER_K2, _GAUSSIAN_CENTRE_C = 0.1185976, -1.183432e-4, 12
 
 TYPE_K_MV_PER_K = 0.041276
 """The mean slope from 0 to 1000 °C."""
+
+
+def first_good(convert: Callable[[], float], tries: int) -> float:
+    """The first conversion that raises no BadSample, or else the last one's error.
+
+    Hot firebrick conducts, so a kiln leaks mains into its probe, and a share of the conversions is
+    flagged as shorted. Their values cannot be trusted, but a true short flags every one.
+    """
+    for _ in range(tries - 1):
+        with suppress(BadSample):
+            return convert()
+    return convert()
 
 
 def type_k_mv(junction_c: float) -> float:
