@@ -34,10 +34,10 @@ while read -r role; do
 done < <(sed -n 's/^user //p' "$here/mosquitto.acl")
 # Mosquitto reads these after it has given up root. An ACL or listener that was edited is kept.
 [[ -e /etc/mosquitto/thermedge.acl ]] || cp "$here/mosquitto.acl" /etc/mosquitto/thermedge.acl
-if lacking=$(grep --invert-match --line-regexp --fixed-strings \
-    --file /etc/mosquitto/thermedge.acl "$here/mosquitto.acl"); then
-    printf '%s\n' "/etc/mosquitto/thermedge.acl is kept, but lacks these lines:" "$lacking" \
-        "Add them, or delete that file and run this again." >&2
+if ! diff --unified --show-function-line='^user' /etc/mosquitto/thermedge.acl "$here/mosquitto.acl" >&2
+then
+    echo "/etc/mosquitto/thermedge.acl is kept, but differs from this release's, as above." \
+        "Edit it, or delete it and run this again." >&2
 fi
 chown mosquitto: "$hashes" /etc/mosquitto/thermedge.acl
 chmod 600 "$hashes" /etc/mosquitto/thermedge.acl
