@@ -113,7 +113,7 @@ class World:
                 self.plant.fan = 0 if self.fault("dead", fan.name) else self.pins.on_share(line)
             end_s = min(time_s, self._next_change_s, self._cut_out_s())
             for plug in self.plugs.values():
-                end_s = min(end_s, plug.off_at_s)
+                end_s = min(end_s, plug.timer_ends_s)
             self.plant.advance(end_s - self.time_s, self.drives())
             self.plant.time_s = end_s
             if end_s >= self._next_change_s:

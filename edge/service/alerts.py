@@ -40,6 +40,7 @@ def _warnings(service: "Service") -> Iterator[str | None]:
         for plug in service.supervisor.keeper.plugs:
             if plug.silence and not early:
                 yield f"The plug {plug.name} cannot be switched: {plug.silence}."
+            yield plug.caution
     if service.machine.mode != "off":
         yield service.setpoints.schedules.warning
         yield from service.manual.warnings()

@@ -59,7 +59,7 @@ def test_a_plug_whose_timer_fails_is_refused_until_it_is_mended(room, kind, what
     moments = list(rig.play(600))
     assert what in rig.service.state.fault.what
     assert max(spans_s(moments)[0]) <= 76
-    assert not any(moment.drive for moment in moments[400:])
+    assert not any(moment.drive for moment in moments[420:])
     rig.command(Command(reset=True, mode="on"))
     assert list(rig.play(300))[-1].drive == 1
 
@@ -119,11 +119,23 @@ def test_a_plug_that_will_not_go_off_is_reported(room):
     rig = room({"kind": "locked-on", "at_s": 300})
     list(rig.play(400))
     rig.command(Command(mode="off"))
-    list(rig.play(40))
-    if rig.service.rig.plugs[0].format == "esphome":  # it sends nothing, as nothing changed
-        assert "stopped answering" in take_snapshot(rig.service).warnings[0]
-    else:
-        assert "stays on" in rig.service.state.fault.what
+    is_esphome = rig.service.rig.plugs[0].format == "esphome"  # a will has 30 s more to come
+    list(rig.play(70 if is_esphome else 40))
+    assert "stays on" in rig.service.state.fault.what
+
+
+def test_a_plug_that_ignores_on_latches_a_fault(room):
+    rig = room({"kind": "ignores-on"})
+    list(rig.play(360))
+    assert "stays off when it is told on" in rig.service.state.fault.what
+
+
+def test_a_plug_that_may_come_on_after_a_power_cut_is_warned_of(room):
+    for faults in [], [{"kind": "boots-on"}]:
+        rig = room(*faults)
+        assert list(rig.play(210))[-1].drive == 1
+        warned = "after a power cut" in str(take_snapshot(rig.service).warnings)
+        assert warned == (bool(faults) and rig.service.rig.plugs[0].format != "esphome")
 
 
 def test_a_welded_relay_is_warned_of_and_latches_at_the_limit(start):

@@ -13,6 +13,7 @@ from edge.table import Seconds, Topic
 RENEWALS_IN_AN_EXPIRY = 3
 LATE_SHARE, LEAST_LATE_S = 1 / 6, 2.0
 """What the test of the timer allows for the network's delay and the plug's clock."""
+LONGEST_PROMPT_S = 5.0
 _USUAL_S = {
     "heat": {"window_s": 600.0, "min_on_s": 60.0, "min_off_s": 60.0, "changeover_s": 0.0},
     "cool": {"window_s": 1200.0, "min_on_s": 180.0, "min_off_s": 300.0, "changeover_s": 600.0},
@@ -61,6 +62,11 @@ class Plug(Switched, frozen=True, kw_only=True, tag="plug"):
     @property
     def renew_s(self) -> float:
         return self.expiry_s / RENEWALS_IN_AN_EXPIRY
+
+    @property
+    def prompt_s(self) -> float:
+        """A healthy plug on a healthy link obeys and answers within this."""
+        return min(self.longest_on_s - self.expiry_s, LONGEST_PROMPT_S)
 
     @property
     def longest_on_s(self) -> float:

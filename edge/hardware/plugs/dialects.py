@@ -11,25 +11,38 @@ from edge.hardware.outputs import Plug
 from edge.hardware.payloads import field, parse
 
 _STATES = {"ON": True, "OFF": False}
+_INVERTED_PULSE = "has PowerOnState 5, with which PulseTime switches it on", "Set PowerOnState 0."
 
 
 class Dialect(ABC):
     topics: tuple[str, ...]
     """Where the plug reports."""
+    can_be_asked = True
+    start_advice: str
     timer_advice: str
+    boot_advice = "Set it to stay off."
+
+    # What `read` has learned besides the state.
     offline = False
     """Whether its last will stands."""
+    boots_off = False
+    """Whether it has confirmed that it stays off after a power cut."""
+    unfit: tuple[str, str] | None = None
+    """What makes it unsafe to try, and what to check."""
 
     def __init__(self, plug: Plug) -> None:
         self.plug = plug
 
     def prepare(self) -> list[Message]:
-        """Settings that keep it off after a power cut."""
+        """Before a test: set it to stay off after a power cut, and read that back."""
         return []
 
     @abstractmethod
     def on(self) -> list[Message]:
         """Switch on, and start the timer afresh."""
+
+    def renew(self) -> list[Message]:
+        return self.on()
 
     @abstractmethod
     def off(self) -> list[Message]: ...
@@ -46,17 +59,21 @@ class Dialect(ABC):
 class Tasmota(Dialect):
     """PulseTime is a setting, so it also ends a pulse that a button or a restart began."""
 
+    start_advice = "Check that no rule or PowerLock holds it off."
     timer_advice = "Check that no rule or PowerLock holds it on, and that it takes PulseTime."
+    boot_advice = "Send it `PowerOnState 0` if that suits all its relays. PulseTime still ends it."
 
     def __init__(self, plug: Plug) -> None:
         super().__init__(plug)
         self._power = f"POWER{plug.channel}"
-        names = [self._power, "POWER"] if plug.channel == 1 else [self._power]
-        self.topics = tuple(f"stat/{plug.topic}/{name}" for name in [*names, "RESULT"])
-        self._names = names
+        self._names = [self._power, "POWER"] if plug.channel == 1 else [self._power]
+        answers = "STATE", "POWERONSTATE", "RESULT"  # SetOption4 names the topic for the command
+        self.topics = tuple(f"stat/{plug.topic}/{name}" for name in [*self._names, *answers])
+        self._has_one_relay = False
 
     def prepare(self) -> list[Message]:
-        return [self._command("PowerOnState", "0")]
+        """PowerOnState is the whole device's, so it is not ours to set if it has other relays."""
+        return [self._command("PowerOnState", "0")] if self._has_one_relay else []
 
     def on(self) -> list[Message]:
         """PulseTime counts tenths of a second up to 111, and above that seconds plus 100."""
@@ -69,13 +86,21 @@ class Tasmota(Dialect):
         return [self._command(self._power, "OFF")]
 
     def ask(self) -> list[Message]:
-        return [self._command(self._power, "")]
+        """Not by an empty POWER, which on older firmware cancels PulseTime and leaves it on."""
+        return [self._command("PowerOnState", ""), self._command("State", "")]
 
     def read(self, message: Message) -> bool | None:
-        """With SetOption90 it sends only JSON, and with SetOption4 none on RESULT."""
+        """With SetOption90 it sends only JSON."""
+        if message.retained:
+            return None
         body = parse(message.payload)
+        if field(body, "Uptime"):  # the answer to State, which has every relay
+            self._has_one_relay = "POWER2" not in body
+        if (mode := field(body, "PowerOnState")) is not None:
+            self.boots_off = mode == 0
+            self.unfit = _INVERTED_PULSE if mode == 5 else None
         said = (_STATES.get(str(each)) for each in [body, *(field(body, n) for n in self._names)])
-        return None if message.retained else next((s for s in said if s is not None), None)
+        return next((state for state in said if state is not None), None)
 
     def _command(self, name: str, payload: str) -> Message:
         return Message(f"cmnd/{self.plug.topic}/{name}", payload.encode())
@@ -84,6 +109,7 @@ class Tasmota(Dialect):
 class Shelly(Dialect):
     """Gen2 and later, by RPC. A request's `src` is where its answer goes."""
 
+    start_advice = "Check that its overload protection has not tripped, and its scripts."
     timer_advice = "Check that no script, schedule or action switches it on."
 
     def __init__(self, plug: Plug) -> None:
@@ -93,7 +119,8 @@ class Shelly(Dialect):
         self.topics = f"{self._source}/rpc", f"{plug.topic}/events/rpc"
 
     def prepare(self) -> list[Message]:
-        return self._call("SetConfig", config={"initial_state": "off", "auto_on": False})
+        config = {"initial_state": "off", "auto_on": False}
+        return self._call("SetConfig", config=config) + self._call("GetConfig")
 
     def on(self) -> list[Message]:
         return self._call("Set", on=True, toggle_after=self.plug.expiry_s)
@@ -107,6 +134,8 @@ class Shelly(Dialect):
 
     def read(self, message: Message) -> bool | None:
         body = parse(message.payload)
+        if initial_state := field(body, "result.initial_state"):
+            self.boots_off = initial_state == "off"
         said = field(body, "result.output"), field(body, f"params.switch:{self._id}.output")
         return None if message.retained else next((s for s in said if isinstance(s, bool)), None)
 
@@ -116,35 +145,61 @@ class Shelly(Dialect):
 
 
 class Zigbee2Mqtt(Dialect):
-    """The On/Off cluster's "on with timed off", which many plugs take for a plain "on"."""
+    """The On/Off cluster's "on with timed off", or Tuya's `countdown` where the plug reports one.
 
+    A countdown toggles the relay as it ends, and any plain ON or OFF cancels it.
+    """
+
+    start_advice = "It ignores on_time, or takes it as a later toggle. Use another model."
     timer_advice = "Many Zigbee plugs ignore on_time. Use another model."
+    boot_advice = "It did not take power_on_behavior. Set that by hand, or use another model."
 
     def __init__(self, plug: Plug) -> None:
         super().__init__(plug)
         self.topics = (plug.topic,)
+        self._counts_down = False
 
     def prepare(self) -> list[Message]:
-        return _json(f"{self.plug.topic}/set", {"power_on_behavior": "off"})
+        return self._set(power_on_behavior="off") + self._get("power_on_behavior", "countdown")
 
     def on(self) -> list[Message]:
-        timed = {"state": "ON", "on_time": self.plug.expiry_s, "off_wait_time": 0}
-        return _json(f"{self.plug.topic}/set", timed)
+        if self._counts_down:
+            return self._set(state="ON", countdown=self.plug.expiry_s)
+        return self._set(state="ON", on_time=self.plug.expiry_s, off_wait_time=0)
+
+    def renew(self) -> list[Message]:
+        """With an ON before each countdown, a link lost between the two would leave it on."""
+        return self._set(countdown=self.plug.expiry_s) if self._counts_down else self.on()
 
     def off(self) -> list[Message]:
-        return _json(f"{self.plug.topic}/set", {"state": "OFF"})
+        return self._set(state="OFF")
 
     def ask(self) -> list[Message]:
-        return _json(f"{self.plug.topic}/get", {"state": ""})
+        return self._get("state")
 
     def read(self, message: Message) -> bool | None:
-        said = field(parse(message.payload), "state")
-        return None if message.retained else _STATES.get(str(said))
+        if message.retained:
+            return None
+        body = parse(message.payload)
+        self._counts_down |= field(body, "countdown") is not None
+        modes = field(body, "power_on_behavior"), field(body, "power_outage_memory")  # Tuya's name
+        if any(modes):
+            self.boots_off = "off" in modes
+        return _STATES.get(str(field(body, "state")))
+
+    def _set(self, **values: Any) -> list[Message]:
+        return _json(f"{self.plug.topic}/set", values)
+
+    def _get(self, *keys: str) -> list[Message]:
+        return _json(f"{self.plug.topic}/get", dict.fromkeys(keys, ""))
 
 
 class EspHome(Dialect):
     """It cannot be asked. Its retained state holds for as long as its last will is not sent."""
 
+    can_be_asked = False
+    boots_off = True  # by its firmware's restore_mode
+    start_advice = "Check its firmware against docs/mqtt.md, and the broker's ACL."
     timer_advice = "Give its firmware the timer in docs/mqtt.md, with a delay of expiry_s."
 
     def __init__(self, plug: Plug) -> None:

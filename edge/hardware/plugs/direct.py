@@ -31,7 +31,7 @@ def survey(
         for _ in range(TRIES):
             for channel in channels if not network.problem else ():
                 if connected % TRIES_IN_A_SEND == 0:
-                    channel.send(0.0, channel.dialect.off() if switch_off else [], None)
+                    channel.send(0.0, channel.dialect.off() if switch_off else [])
             connected += not network.problem
             board.wait(WAIT_S)
             for channel in channels:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from edge.hardware.network import Network
 from edge.hardware.outputs import Plug
 from edge.hardware.outputs.relay import SwitchedStage
-from edge.hardware.plugs.lease import Lease, Pulse
+from edge.hardware.plugs.lease import Lease
 
 
 class PlugState(NamedTuple):
@@ -14,12 +14,13 @@ class PlugState(NamedTuple):
     proven: bool
     silence: str | None
     failure: tuple[str, str] | None
+    caution: str | None
 
 
 class PlugStage(SwitchedStage):
     def __init__(self, plug: Plug, network: Network, time_s: float) -> None:
         super().__init__(plug, time_s)
-        self._lease = Lease(plug, network)
+        self._lease = Lease(plug, network, time_s)
 
     def follow(self, time_s: float, demand: float) -> float:
         lease = self._lease
@@ -37,20 +38,20 @@ class PlugStage(SwitchedStage):
         self._exchange(time_s)
 
     def state(self, time_s: float) -> PlugState:
-        lease = self._lease
+        name, lease = self._table.name, self._lease
         proven = lease.proven(time_s)
-        return PlugState(self._table.name, lease.on, proven, lease.silence, lease.failure)
+        return PlugState(name, lease.on, proven, lease.silence, lease.failure, lease.caution)
 
     def _set(self, time_s: float, on: bool) -> None:
-        if not on:
-            self._lease.end(time_s)
-        elif self._lease.pulse is Pulse.NONE:
+        if on:
             self._lease.begin(time_s)
+        else:
+            self._lease.end(time_s)
 
     def _exchange(self, time_s: float) -> float:
         lease = self._lease
         due_s = lease.step(time_s)
-        if self._on and lease.pulse is Pulse.NONE:
+        if self._on and not lease.pulsing:
             self._on = False
             self._hold(time_s, False)
         if lease.on != bool(self.drive) or (lease.on and not self._on):
