@@ -1,6 +1,7 @@
 """Run the demo, a commissioning and a fit with an installed program: `exercise.py THERMEDGE`.
 
-Each of the three bundles must then hold the simulated hotplate under the MPC.
+Each of the three bundles must then hold the simulated hotplate under the MPC. A small `tune`
+follows, for the libraries that only it uses.
 """
 
 import json
@@ -43,3 +44,4 @@ with tempfile.TemporaryDirectory() as scratch:
     run(scratch, "export oven.toml --sim --out oven.csv")
     run(scratch, "fit oven.csv --out fitted")
     expect_control("fit", simulate(scratch, "fitted"))
+    run(scratch, "tune --bundle fitted --scenarios 100")
