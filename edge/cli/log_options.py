@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from itertools import zip_longest
 from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import click
 
@@ -23,6 +24,13 @@ class TimeUnit(Between):
 
     def _describe_range(self) -> str:
         return ""
+
+
+def _time_zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise click.BadParameter("give a name such as Europe/Berlin or UTC.") from None
 
 
 def _column(*names: str, help: str, multiple: bool = False) -> Any:
@@ -47,6 +55,7 @@ _OPTIONS = [
         metavar="UNIT",
         help="us, ms, s, min, h, d, or so many seconds. For 04:30, that of the 30.",
     ),
+    click.option("--time-zone", type=_time_zone, metavar="NAME", help="That of times with none."),
     click.option(
         "--log-period",
         "log_period_s",
@@ -78,6 +87,7 @@ _OPTIONS = [
     _column("--inner", multiple=True, help="A temperature between actuator and zone."),
     _column("--power", help="Metered electric power, in W unless its header says kW."),
     click.option("--where", metavar="COL=VALUE", help="Read only these rows."),
+    _column("--points", help="What says which point each row is of."),
     _column("--ignore", multiple=True, help="Infer nothing from this column."),
 ]
 

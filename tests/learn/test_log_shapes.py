@@ -1,6 +1,7 @@
 """One run, as many loggers write it. Each file reads right, or asks for an option."""
 
 import json
+import re
 from datetime import datetime, timedelta
 
 import click
@@ -52,16 +53,32 @@ def minutes(step_s, start_s=0):
 
 @pytest.fixture
 def read(tmp_path):
-    @click.command()
-    @log_options
-    def command(**options):
-        return read_logs([tmp_path / "log.csv"], *zone_options(**options))
+    """Read a text, or several by their files' names, with options as they are typed."""
 
-    def read(text, options=""):
-        (tmp_path / "log.csv").write_text(text, encoding="utf-8")
+    def read(texts, options=""):
+        files = {"log.csv": texts} if isinstance(texts, str) else texts
+        for name, text in files.items():
+            (tmp_path / name).write_text(text, encoding="utf-8")
+
+        @click.command()
+        @log_options
+        def command(**options):
+            return read_logs([tmp_path / name for name in files], *zone_options(**options))
+
         return command.main(options.split(), standalone_mode=False)
 
     return read
+
+
+def history(entity, states, rows=ROWS):
+    """As Home Assistant exports it. The thermometer here reports in every minute."""
+    return "\n".join([HISTORY, *(f"{entity},{states[k]},{UTC_MINUTES[k]}" for k in rows)])
+
+
+def by_point(header, *points):
+    """A row for each time and point. `points` are a name and its values."""
+    rows = (f"{LOCAL_MINUTES[k]},{name},{values[k]}" for k in ROWS for name, values in points)
+    return "\n".join([header, *rows])
 
 
 def assert_is_the_run(logs, period_s, readings_c=HEATED_C, drives=DRIVES):
@@ -71,6 +88,13 @@ def assert_is_the_run(logs, period_s, readings_c=HEATED_C, drives=DRIVES):
     assert record.drives[:, 0] == pytest.approx(drives, abs=0.005)
 
 
+HISTORY = "entity_id,state,last_changed"
+UTC_MINUTES = stamps("%Y-%m-%dT%H:%M:%S.000Z", 60)
+LOCAL_MINUTES = stamps("%Y-%m-%d %H:%M:%S", 60)
+SWITCHINGS = np.flatnonzero(np.diff(PERCENTS, prepend=-1))
+THERMOMETER = history("sensor.den_temperature", HEATED_C)
+VALVE = history("sensor.den_valve", PERCENTS, SWITCHINGS)
+UNIX_S = 1_773_752_160 + 2 * ROWS
 NEW_YEAR = datetime(2025, 12, 31, 12)
 EVENING = datetime(2026, 1, 31, 22)
 LINES = list(zip(stamps("%H:%M:%S.120", 2), HEATED_C.tolist(), PERCENTS.tolist(), strict=True))
@@ -89,7 +113,6 @@ PLAIN = {
     "a date in Japanese": (900, timed("Time", stamps("%Y年%m月%d日 %H:%M", 900))),
     "days elapsed": (900, timed("Time", stamps("%j days %H:%M:%S", 900))),
     "a date and the hour": (3600, timed("Date,Hour", stamps("%Y-%m-%d,%H", 3600))),
-    "a date and hhmm": (900, timed("Date,Time", stamps("%Y%m%d,%H%M", 900))),
     "a Campbell logger": (
         60,
         table(
@@ -190,6 +213,79 @@ PLAIN = {
     ),
     "a column of units": (2, heated("Temp,Unit", 1.8 * HEATED_C + 32, "°F")),
     "a type K thermocouple": (2, heated("Type K temp", HEATED_C)),
+    "a row counter beside Unix time": (
+        2,
+        table("t,Temp C,Heater %,created", ROWS, HEATED_C, PERCENTS, 1000 * UNIX_S),
+    ),
+    "a thermometer called t": (
+        2,
+        table("millis,t,h,duty", 2000 * ROWS, HEATED_C, 40 + ROWS % 3, PERCENTS),
+    ),
+    "a thermostat's mode": (2, heated("Temp C,Heat Mode", HEATED_C, np.where(ROWS, "on", "off"))),
+    "a zone in the header": (60, timed('"Date Time, GMT-05:00"', stamps("%m/%d/%y %T", 60))),
+    "half a line before the header": (2, "1.5,40\n" + heated("Temp C", HEATED_C)),
+    "a file for each entity": (60, {"history.csv": THERMOMETER, "history (1).csv": VALVE}),
+    "an entity in two exports that overlap, and one that never changed": (
+        60,
+        {
+            "a.csv": history("sensor.den_temperature", HEATED_C, ROWS[:90]),
+            "b.csv": history("sensor.den_temperature", HEATED_C, ROWS[70:]),
+            "c.csv": history("binary_sensor.door", ["off"], [0]),
+            "d.csv": VALVE,
+        },
+    ),
+    "files that are named after their points": (
+        60,
+        {
+            "ZoneTemp.csv": table("Timestamp,Status,Value", LOCAL_MINUTES, "{ok}", HEATED_C),
+            "Valve.csv": table("Timestamp,Status,Value", LOCAL_MINUTES, "{ok}", PERCENTS),
+        },
+    ),
+    "files that name their point in each row": (
+        60,
+        {
+            "1.csv": by_point("Time,Tag,Value", ("Zone Temp", HEATED_C)),
+            "2.csv": by_point("Time,Tag,Value", ("Valve", PERCENTS)),
+        },
+    ),
+    "two thermometers with one header": (
+        60,
+        {
+            "den.csv": table("time,Temp C", UTC_MINUTES, HEATED_C),
+            "outdoor.csv": table("time,Temp C", UTC_MINUTES, 5.5),
+            "valve.csv": VALVE,
+        },
+    ),
+    "a time beside each point": (
+        60,
+        "\n".join(
+            ["Time,Zone Temp,Time,Valve %"]
+            + [
+                f"{LOCAL_MINUTES[k]},{HEATED_C[k]},"
+                + "".join(f"{LOCAL_MINUTES[s]},{PERCENTS[s]}" for s in SWITCHINGS[k : k + 1])
+                for k in ROWS
+            ]
+        ),
+    ),
+    "points with their units": (
+        60,
+        by_point(
+            "Time,Site,Building,Plant,Point,Value,Unit",
+            ("HQ,North,VAV,Tank", [f"{1.8 * c + 32},°F" for c in HEATED_C]),
+            ("HQ,North,VAV,Heater", [f"{p},%" for p in PERCENTS]),
+        ),
+    ),
+    "one field of two devices": (
+        60,
+        by_point(
+            "time,device,field,value",
+            ("den,temp", HEATED_C),
+            ("outside,temp", 0 * ROWS + 5.5),
+            ("plug,duty", PERCENTS),
+        ),
+    ),
+    "topics with no header": (60, by_point("", ("den/temp", HEATED_C), ("den/duty", PERCENTS))),
+    "a value to a line": (2, "\n".join(f"{t} Temp: {c}\n{t} Duty: {p}" for t, c, p in LINES)),
 }
 
 
@@ -199,6 +295,7 @@ def test_a_plain_shape_needs_no_option(read, period_s, text):
 
 
 TENTHS = np.round(10 * HEATED_C).astype(int)
+NEXT_HOUR = START + timedelta(hours=1)
 WEATHER_C = np.round(5 + 4 * np.sin(ROWS / 4), 1)
 CHANGES = np.where(np.diff(PERCENTS, prepend=-1), PERCENTS.astype(str), "")
 AMBIGUOUS = {
@@ -251,6 +348,49 @@ AMBIGUOUS = {
         table("time_s,Temp C,PwmDuty", 2 * ROWS, HEATED_C, 0.8 * PERCENTS),
         "--drive-range 0 80",
     ),
+    "a date and hhmm": (900, timed("Date,Time", stamps("%Y%m%d,%H%M", 900)), "--time Time"),
+    "a row counter beside milliseconds": (
+        2,
+        table("", ROWS, 2000 * ROWS, HEATED_C, PERCENTS),
+        "--time 2 --time-unit ms --temperature 3 --drive 4",
+    ),
+    "a flag, and a drive in another language": (
+        2,
+        table("time_s,Temp C,Tür,Brenner", 2 * ROWS, HEATED_C, ROWS % 50 == 0, PERCENTS),
+        "--drive Brenner",
+    ),
+    "a counter, and no name for the temperature": (
+        2,
+        heated("n,Set temp", ROWS, HEATED_C),
+        "--temperature 4",
+    ),
+    "a value to a line, and no time": (
+        2,
+        "\n".join(f"Temp: {c} C\nDuty: {p}" for _, c, p in LINES),
+        "--log-period 2",
+    ),
+    "points by number": (60, by_point("time,id,value", (2, HEATED_C), (1, PERCENTS)), "--drive 1"),
+    "points under an unknown header": (
+        60,
+        by_point("time,meter,x", (7, HEATED_C), (9, PERCENTS)),
+        "--points meter --drive 9",
+    ),
+    "rooms by number": (
+        60,
+        table("time,101,102", LOCAL_MINUTES, HEATED_C, PERCENTS),
+        "--drive 102",
+    ),
+    "headers like dates": (
+        2,
+        table("time_s,1-2-3,1-2-4", 2 * ROWS, HEATED_C, PERCENTS),
+        "--drive 1-2-4",
+    ),
+    "headers from 0": (2, table("0,1,2", 2 * ROWS, HEATED_C, PERCENTS), "--time 0 --drive 2"),
+    "local time beside UTC": (
+        60,
+        {"den.csv": table("time,Temp C", stamps("%F %T", 60, NEXT_HOUR), HEATED_C), "v.csv": VALVE},
+        "--time-zone Europe/Berlin",
+    ),
     "a drive logged on change": (
         2,
         table("time_s,Temp C,Heater %", 2 * ROWS, HEATED_C, CHANGES),
@@ -261,10 +401,18 @@ AMBIGUOUS = {
 
 @pytest.mark.parametrize(("period_s", "text", "options"), AMBIGUOUS.values(), ids=AMBIGUOUS)
 def test_a_refusal_names_options_that_then_work(read, period_s, text, options):
-    with pytest.raises(InputError) as refusal:
-        read(text)
-    assert all(word in str(refusal.value) for word in options.split() if word.startswith("--"))
-    assert_is_the_run(read(text, options), period_s)
+    """An option is given only once a refusal has named it."""
+    waiting, given = re.findall(r"(--\S+)(.*?)(?= --|$)", options), ""
+    while waiting:
+        with pytest.raises(InputError) as refusal:
+            read(text, given)
+        named = [
+            option for option in waiting if re.search(rf"{option[0]}\b(?!-)", str(refusal.value))
+        ]
+        assert named, refusal.value
+        waiting = [option for option in waiting if option not in named]
+        given += "".join(f" {name}{value}" for name, value in named)
+    assert_is_the_run(read(text, given), period_s)
 
 
 @pytest.mark.parametrize(
@@ -282,22 +430,66 @@ def test_a_column_that_reverses_the_drive_is_found(read, header, heat, cool):
     assert logs.drive_ranges == [(-1, 1)]
 
 
-def test_the_service_s_own_export_needs_no_option(read):
-    header = (
-        "time,temperature_c,setpoint_c,drive,ambient_c,mode,low_c,power_w,air,starts,law,events"
+def test_a_thermostat_that_only_cools_has_no_heater(read):
+    header = "time_s,System Setting,Temp C,Cool run (sec),Heat run (sec)"
+    logs = read(table(header, 2 * ROWS, "cool", HEATED_C, 3 * PERCENTS, 0), "--drive-range 0 300")
+    assert_is_the_run(logs, 2, drives=-DRIVES)
+    assert logs.drive_ranges == [(-1, 0)]
+
+
+def test_a_relay_keeps_its_own_range_beside_a_drive_that_needs_one(read):
+    text = table(
+        "time_s,Temp C,Heater W,Chiller", 2 * ROWS, HEATED_C, 900 * DRIVES, 1 * (DRIVES == 0)
     )
-    times = stamps("%Y-%m-%dT%H:%M:%S.000+00:00", 2)
-    more = (
-        20,
-        "on",
-        21,
-        900 * DRIVES,
-        2 * HEATED_C,
-        ROWS // 30,
-        np.where(SIGNS > 0, "mpc", "pid"),
-        "",
-    )
-    assert_is_the_run(read(table(header, times, HEATED_C, 40, DRIVES, *more)), 2)
+    assert_is_the_run(read(text, "--drive-range 0 900"), 2, drives=DRIVES - (DRIVES == 0))
+
+
+def test_a_drive_is_not_held_far_past_the_end_of_its_file(read):
+    valve = history("sensor.den_valve", PERCENTS, SWITCHINGS[:10])
+    (record,) = read({"a.csv": THERMOMETER, "b.csv": valve}).records
+    assert len(record) == SWITCHINGS[9] + 1
+    (record,) = read({"a.csv": THERMOMETER, "b.csv": valve}, "--hold-drive").records
+    assert len(record) == COUNT
+
+
+def test_a_steady_point_is_not_held_through_its_outage(read):
+    lines = by_point("time,point,value", ("temp", HEATED_C), ("duty", PERCENTS)).splitlines()
+    del lines[122:182:2]
+    assert [*map(len, read("\n".join(lines)).records)] == [60, 60]
+
+
+def test_runs_stay_apart_and_an_option_may_suit_only_one(read):
+    runs = {"a.csv": heated("Temp C", HEATED_C), "b.csv": heated("Temp C,Tout", HEATED_C, 75.5)}
+    with pytest.raises(InputError, match=r"b\.csv: .*--ignore Tout"):
+        read(runs)
+    assert [*map(len, read(runs, "--ignore Tout").records)] == [COUNT, COUNT]
+    with pytest.raises(InputError, match=r"a\.csv: It has no column 'Tout'"):
+        read(runs, "--inner Tout")
+
+
+def test_a_direction_may_be_a_point_of_its_own(read):
+    modes = np.where(SIGNS > 0, "heat", "cool")
+    files = {"t.csv": history("sensor.temp", SWUNG_C), "v.csv": VALVE}
+    files["m.csv"] = history("select.mode", modes, ROWS[::40])
+    with pytest.raises(InputError, match=r"--direction select\.mode --cool-when cool"):
+        read(files)
+    assert_is_the_run(read(files, "--direction select.mode"), 60, SWUNG_C, DRIVES * SIGNS)
+
+
+def test_points_of_two_boots_are_not_shuffled(read):
+    rows = (f"{k % 75},{n},{v[k]}" for k in ROWS for n, v in (("temp", HEATED_C), ("u", DRIVES)))
+    with pytest.raises(InputError, match="starts again at data row 151"):
+        read("\n".join(["time_s,name,value", *rows]))
+
+
+def test_a_level_in_unknown_words_is_not_dropped(read):
+    with pytest.raises(InputError, match="'boost'"):
+        read(table("time_s,Temp C,Heater", 2 * ROWS, HEATED_C, np.where(DRIVES, "BOOST", "off")))
+
+
+def test_a_spoilt_first_row_is_no_header(read):
+    text = by_point("time,point,value", ("temp", ["n/a", *HEATED_C[1:]]), ("duty", PERCENTS))
+    assert_is_the_run(read(text), 60, HEATED_C[1:], DRIVES[1:])
 
 
 def test_a_room_at_seventy_is_not_in_celsius(read):

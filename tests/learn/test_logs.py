@@ -1,14 +1,25 @@
+import csv
 from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from edge.cli.simulate import command as simulate
+from edge.client.rig import RunningRig
 from edge.errors import InputError
 from edge.learn.logs import LogOptions, read_logs
 from edge.learn.logs.labels import read_labels
+from edge.messages import HistoryQuery
+from edge.storage.export import write_csv
+from edge.telemetry.dashboard.downloads import minutes_csv, samples_csv
+from edge.telemetry.dashboard.minutes import Minute
+from tests.client.test_running_rig import VirtualLink
+from tests.rigs import write_rig
 
+BERLIN = ZoneInfo("Europe/Berlin")
 COUNT = 60
 TEMPERATURES_C = np.round(20 + 5 * np.sin(np.arange(COUNT) / 9) + np.arange(COUNT) / 4, 2)
 PERCENTS = np.resize(np.repeat([0, 100, 40], 7), COUNT)
@@ -125,13 +136,70 @@ def test_home_assistants_export_with_a_switch(read, header, form):
         ("\n".join(ROWS), "--drive"),
         (fahrenheit().replace(" (°F)", ""), "--unit"),
         (CLEAN.encode("utf-16"), "UTF-8"),
+        (CLEAN.replace("drive %", "Brenner_ä").encode("latin-1"), "not UTF-8"),
         (CLEAN.replace("0,2", "e-320,2").replace("0,3", "e-320,3"), "--time"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_an_ambiguous_log_names_the_option(read, text, option):
     with pytest.raises(InputError, match=option):
         read(text)
+
+
+def test_a_history_needs_no_option_however_it_was_saved(start, paths, read, closed_later):
+    """A command in every row fills the events, and Berlin's clocks go back on the way."""
+    link = VirtualLink(scenario := start("heater", start_unix_s=1_761_440_370))
+    link.following()
+    drives = np.resize([0.2, 0, 0.3, 0.1], 60)
+    rig = closed_later(RunningRig(link, leave_on=False, lease_s=3600))
+    (recording := rig.play(drives.tolist(), 60)).to_csv(log := paths.folder / "log.csv")
+    texts = [log.read_text()]
+    scenario.service.history.flush_soon().result()
+    with log.open("w") as out:
+        write_csv(out, paths.history, None, None)
+    query = HistoryQuery(zone="main", from_unix_s=0, to_unix_s=2e9)
+    texts += [log.read_text(), "".join(samples_csv(link.history, query, BERLIN))]
+    for text in texts:
+        (record,) = read(text)
+        assert record.period_s == 1
+        assert record.drives[-50:, 0] == pytest.approx(recording.columns["drive"][-50:], abs=1e-4)
+        assert record.temperatures_c[-50:, 0] == pytest.approx(
+            recording.columns["temperature_c"][-50:]
+        )
+
+
+def test_a_simulation_of_two_zones_needs_no_option(tmp_path):
+    run = ["--setpoint", "35", "--duration", "30", "--csv", str(log := tmp_path / "log.csv")]
+    simulate.main([str(write_rig(tmp_path, "two-zones")), *run], standalone_mode=False)
+    (record,) = read_logs([log]).records
+    rows = [*csv.DictReader(log.read_text().splitlines())]
+    assert record.temperatures_c.ravel() == pytest.approx([float(r["reading_c"]) for r in rows])
+    assert record.drives.ravel() == pytest.approx([float(r["drive"]) for r in rows])
+
+
+def test_the_dashboard_s_minutes_need_only_a_choice_of_rig(read):
+    def minutes(*rigs):
+        rows = (
+            Minute(rig, zone, 1.8e9 + 60 * k, 20 + k, 21 + k, None, k % 3 / 2)
+            for rig in rigs
+            for zone in ("left", "right")
+            for k in range(COUNT)
+        )
+        return "".join(minutes_csv(rows, BERLIN))
+
+    (record,) = read(minutes("oven"))
+    assert record.temperatures_c.tolist() == [[20 + k] * 2 for k in range(1, COUNT)]
+    assert record.drives[:3, 1].tolist() == [0.5, 1, 0]
+    with pytest.raises(InputError, match="--where rig=oven"):
+        read(minutes("oven", "pot"))
+    assert len(read(minutes("oven", "pot"), where="rig=oven")[0]) == len(record)
+
+
+def test_the_simulator_s_truth_has_a_pair_of_columns_for_each_zone(read):
+    rows = [f"{k / 10},{c},{k % 2},{c + 1},0.5" for k, c in enumerate(TEMPERATURES_C)]
+    (record,) = read("\n".join(["time_s,temperature_c,drive,lid_temperature_c,lid_drive", *rows]))
+    assert record.temperatures_c[:, 1] == pytest.approx(TEMPERATURES_C + 1)
+    assert record.drives[1].tolist() == [1, 0.5]
 
 
 @settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])

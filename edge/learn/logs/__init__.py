@@ -1,4 +1,9 @@
-"""Read measured logs, as people really save them, into records that can be fitted."""
+"""Read measured logs, as people really save them, into records that can be fitted.
+
+A file is a `table`. With the `times` of its rows it is a `sheet`, and sheets that are parts of one
+log are joined. The `roles` of a sheet's columns make it a `log`. A column has a role if an option
+gives it, or if its header suggests it and its values bear that out. Anything less is a question.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -6,13 +11,12 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-import pandas as pd
-
 from edge.errors import InputError
-from edge.learn.logs.column import Column
-from edge.learn.logs.drives import Range, drive_range, to_fraction
+from edge.learn.logs import drives, joining
 from edge.learn.logs.log import Log
 from edge.learn.logs.options import LogOptions
+from edge.learn.logs.sheet import read_sheets
+from edge.learn.logs.table import read_table
 from edge.learn.record import Record
 
 __all__ = ["LogOptions", "Logs", "read_logs"]
@@ -22,7 +26,7 @@ __all__ = ["LogOptions", "Logs", "read_logs"]
 class Logs:
     records: list[Record]
     """All have one period, and either all have an ambient or none has."""
-    drive_ranges: list[Range]
+    drive_ranges: list[drives.Range]
     """For each zone, its least and its most drive."""
     notes: list[str]
     """What was inferred and what went unused, in sentences for the user."""
@@ -30,46 +34,35 @@ class Logs:
 
 def read_logs(paths: Sequence[str | PathLike[str]], *zones: LogOptions) -> Logs:
     """Read logs of one rig. Raises InputError, naming the option, where a file is ambiguous."""
-    zones = zones or (LogOptions(),)
-    logs = []
-    for path in map(Path, paths):
+    tables, sheets, logs, records, notes = [], [], [], [], []
+    for path in paths:
         with _blame(path):
-            logs.append(Log(path, zones))
-    ranges = []
-    with _blame(*(log.path for log in logs)):
-        for index, options in enumerate(zones):
-            heater = _shared_range([log.zones[index].heater for log in logs], options)
-            cooler = _shared_range([log.zones[index].cooler for log in logs], options)
-            ranges.append((heater, cooler))
-    period_s = max(log.period_s for log in logs)
-    with_ambient = all(log.shared.ambient for log in logs)
-    records, notes = [], []
-    for log in logs:
-        with _blame(log.path):
-            records += log.records(period_s, ranges, logs[0], with_ambient)
-        notes += [f"{log.path.name}: {note}" if len(logs) > 1 else note for note in log.notes]
-    if not with_ambient and any(log.shared.ambient for log in logs):
+            tables.append(read_table(Path(path)))
+    for table in tables:
+        with _blame(table.path):
+            sheets += read_sheets(table, zones or [LogOptions()], tables)
+    with _blame(*paths):
+        sheets = sheets if joining.are_runs(sheets) else [joining.join(sheets)]
+        if len({len(sheet.zones) for sheet in sheets}) > 1:
+            raise InputError("They differ in their zones. Choose one with --where zone=NAME.")
+    for sheet in sheets:
+        with _blame(*sheet.paths):
+            logs.append(Log(sheet))
+    with _blame(*paths):
+        ranges = [*map(drives.shared_ranges, zip(*(log.drives for log in logs), strict=True))]
+    period_s, with_ambient = max(log.period_s for log in logs), all(log.ambient for log in logs)
+    for sheet, log in zip(sheets, logs, strict=True):
+        with _blame(*sheet.paths):
+            records += log.records(period_s, ranges, list(logs[0].inputs), with_ambient)
+        notes += [f"{sheet.paths[0].name}: " * (len(logs) > 1) + note for note in log.account.notes]
+    if not with_ambient and any(log.ambient for log in logs):
         notes.append("Ambient is left out, because not every log has it.")
-    reversible = zones[0].direction is not None
-    return Logs(records, [(-1.0, 1.0) if reversible else _ends(*each) for each in ranges], notes)
-
-
-def _shared_range(columns: list[Column | None], options: LogOptions) -> Range | None:
-    """One scale for all the logs, since any one of them may use only a part of it."""
-    present = [column for column in columns if column]
-    return drive_range(present, options.drive_range) if present else None
-
-
-def _ends(heater: Range | None, cooler: Range | None) -> Range:
-    ends = [0.0]
-    for span, sign in (heater, 1), (cooler, -1):
-        ends += [sign * end + 0.0 for end in to_fraction(pd.Series(span), *span)] if span else []
-    return min(ends), max(ends)
+    return Logs(records, [*map(drives.Drives.ends, logs[0].drives, ranges)], notes)
 
 
 @contextmanager
-def _blame(*paths: Path) -> Iterator[None]:
+def _blame(*paths: str | PathLike[str]) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{', '.join(map(str, paths))}: {error}") from error
+        raise InputError(f"{', '.join(dict.fromkeys(map(str, paths)))}: {error}") from error

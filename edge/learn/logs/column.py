@@ -1,11 +1,16 @@
 """One column of a log: the words of its header, and its cells as numbers."""
 
+import math
 import re
-from dataclasses import dataclass
+import shlex
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+
+from edge.errors import InputError
 
 SWITCH_STATES = {
     **dict.fromkeys(["on", "true", "yes", "high", "active", "running", "heat", "heating"], 1.0),
@@ -20,9 +25,13 @@ _PADDING = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{FULLWIDTH FULL STOP}": "."} | dict.fromkeys(" \t'’\"=\xa0\u202f")
 )
 _WORD = re.compile(r"kW|m[AVW]|[A-Z]+(?![a-z])|[A-Z]?[a-zß-ÿ]+|\d+|%")
-_SYMBOLS = str.maketrans(
-    {"℃": " C", "℉": " F", "\N{MICRO SIGN}": "u", "\N{GREEK SMALL LETTER MU}": "u"}
+_SYMBOLS = str.maketrans({"℃": " C", "℉": " F"} | dict.fromkeys("\N{MICRO SIGN}μ", "u"))
+_STAMP = re.compile(
+    r"\d:\d\d|\d[-/](\d\d?|[^\W\d]+)[-/]\d|\d\.\d\d?\.\d\d|\d{8}[T_ ]\d|[a-z]{3}.*\b(19|20)\d\d$"
+    r"|^20\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d([0-5]\d)?(\.0)?$"
 )
+_SEPARATOR = re.compile(r"[;|\t]|,(?! |\d+[^,.]*$)")  # a comma may precede a year or a fraction
+_DEGREES = re.compile("temp(erature?|[cf])?|(deg)?[cf]|celsius|fahrenheit")
 _LARGEST = 1e20
 _PLACEHOLDERS = (-99.9, -999.0, -999.9, -9999.0, -99999.0, -32768.0)
 """What loggers write for no value. No time, drive or weather rests on one of these."""
@@ -31,17 +40,24 @@ _PLACEHOLDERS = (-99.9, -999.0, -999.9, -9999.0, -99999.0, -32768.0)
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
-    position: int
     cells: pd.Series
     """Indexed by data row, from 1."""
+    position: int | None = None
     decimal: str = "."
+    title: str = ""
+    """The lines above its header."""
     units: tuple[str, ...] = ()
-    """Those that its cells were written with, if they are now bare numbers."""
+    """Those that stand beside its cells, or stood in them."""
+    is_polled: bool = True
+    """False if it is known to log only its changes."""
+    silence_s: float = math.inf
+    """For a point, how long its value may be taken to hold."""
 
     def __str__(self) -> str:
-        return f"column {self.position}" + (f" ({self.name[:60]!r})" if self.name else "")
+        name = repr(self.name[:60]) * bool(self.name)
+        return f"column {self.position or name}" + f" ({name})" * bool(name and self.position)
 
-    @cached_property
+    @property
     def is_text(self) -> bool:
         return not pd.api.types.is_numeric_dtype(self.cells)
 
@@ -55,16 +71,14 @@ class Column:
 
     @cached_property
     def words(self) -> set[str]:
-        """Those of the header in lower case, and a unit written in the cells."""
+        """Those of the header in lower case, and a unit written with the cells."""
         return split_words(" ".join([self.name, *self.cell_units]))
 
     @cached_property
     def numbers(self) -> pd.Series:
         """NaN where a cell holds no number."""
         if self.is_text:
-            codes, spellings = pd.factorize(self.cells, use_na_sentinel=False)
-            values = np.array([_to_number(str(cell), self.decimal) for cell in spellings.tolist()])
-            numbers = pd.Series(values[codes], self.cells.index)
+            numbers = _each(self.cells, lambda cell: _to_number(str(cell), self.decimal), float)
         else:
             numbers = self.cells.astype(float)
         return numbers.where((numbers.abs() < _LARGEST) & ~numbers.isin(_PLACEHOLDERS))
@@ -72,37 +86,83 @@ class Column:
     @cached_property
     def labels(self) -> pd.Series:
         """Each cell as `label_of` spells it."""
-        codes, spellings = pd.factorize(self.cells, use_na_sentinel=False)
-        labels = np.array([label_of(cell) for cell in spellings.tolist()], dtype=object)
-        return pd.Series(labels[codes], self.cells.index)
+        return _each(self.cells, label_of, object)
 
-    @property
+    @cached_property
     def is_stamp(self) -> bool:
         """By most of its first cells, since a logger may start with a line of its own."""
         return 2 * sum(map(is_stamp, self.sample)) > len(self.sample)
 
     @property
-    def key(self) -> str:
-        """What a model calls it."""
-        return self.name or f"column_{self.position}"
+    def is_on_off(self) -> bool:
+        return bool(self.numbers.dropna().isin([-1, 0, 1]).all())
+
+    @property
+    def in_degrees(self) -> bool:
+        return any(map(_DEGREES.fullmatch, self.words))
+
+    @cached_property
+    def has_numbers(self) -> bool:
+        return not self.is_stamp and bool(self.numbers.notna().any())
+
+    @property
+    def varies(self) -> bool:
+        return bool(self.has_numbers and self.numbers.min() < self.numbers.max())
 
     @property
     def option(self) -> str:
         """How to name it on the command line."""
-        return self.name if re.fullmatch(r"[A-Za-z_][\w.]*", self.name) else str(self.position)
-
-    @property
-    def is_switch(self) -> bool:
-        return any(cell.lower() in SWITCH_STATES for cell in self.sample)
-
-    @property
-    def has_numbers(self) -> bool:
-        return bool(self.numbers.notna().any())
+        plain = re.fullmatch(r"[A-Za-z_][\w.]*", self.name)
+        return shlex.quote(self.name if plain or not self.position else str(self.position))
 
     def describe(self) -> str:
-        if self.is_stamp or not self.has_numbers:
+        if not self.has_numbers:
             return f"{self}: {self.sample[0][:40]!r}, ..."
         return f"{self}: {self.numbers.min():g} to {self.numbers.max():g}"
+
+    def describe_labels(self) -> str:
+        return ", ".join(repr(label[:20]) for label in self.labels.unique()[:6] if label)
+
+
+def numbered(columns: Sequence[Column], first: int) -> list[Column]:
+    """With their positions, unless a header could be taken for one: then all go by name."""
+    places = dict(enumerate(columns, first))
+    if any(column.name.isdecimal() and int(column.name) in places for column in columns):
+        return [replace(c, name=c.name or f"column_{k}", position=None) for k, c in places.items()]
+    return [replace(column, position=position) for position, column in places.items()]
+
+
+def matching(columns: Sequence[Column], name: str) -> list[Column]:
+    """By header, by position, or by a header with no unit or spacing, in that order."""
+    wanted = name.strip().casefold()
+    tests: list[Callable[[Column], bool]] = [
+        lambda column: column.name == name,
+        lambda column: wanted in (column.name.casefold(), str(column.position or "-")),
+        lambda column: re.split(r"[(\[]", column.name.casefold())[0].strip() == wanted,
+        lambda column: re.sub(r"[ _]", "", column.name.casefold()) == re.sub(r"[ _]", "", wanted),
+    ]
+    return next(filter(None, ([*filter(test, columns)] for test in tests)), [])
+
+
+def find_column(columns: Sequence[Column], name: str) -> Column:
+    if len(found := matching(columns, name)) > 1:
+        raise InputError(f"Several columns are {name!r}. Give a position.{listing(found)}")
+    if not found:
+        raise InputError(f"It has no column {name!r} with values in it.{listing(columns)}")
+    return found[0]
+
+
+def without(columns: Sequence[Column], names: Iterable[str]) -> list[Column]:
+    """A name that is not among them may be of another file."""
+    named = {column for name in names for column in matching(columns, name)}
+    return [column for column in columns if column not in named]
+
+
+def listing(columns: Sequence[Column]) -> str:
+    lines = [f"\n  {column.describe()}" for column in columns[:40]]
+    if any("\ufffd" in column.name for column in columns):
+        lines.append("\nIts encoding is not UTF-8. Save it as UTF-8, or give columns by position.")
+    return "".join(lines)
 
 
 def split_words(text: str) -> set[str]:
@@ -122,20 +182,27 @@ def match_quantity(cell: str) -> re.Match[str] | None:
 
 def is_stamp(cell: str) -> bool:
     """Whether a cell is a date, a time of day or both."""
-    pattern = (
-        r"\d:\d\d|\d[-/]\w+[-/]\d|\d\.\d\d?\.\d\d|\d{8}[T_ ]\d|[a-z]{3}.*\b(19|20)\d\d$"
-        r"|^20\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d([0-5]\d)?(\.0)?$"
-    )
-    separator = r"[;|\t]|,(?! |\d+[^,.]*$)"  # a comma may come before a year or a fraction
-    return len(cell) < 60 and not re.search(separator, cell) and bool(re.search(pattern, cell))
+    return len(cell) < 60 and not _SEPARATOR.search(cell) and bool(_STAMP.search(cell))
+
+
+def is_figure(cell: str) -> bool:
+    return bool(match_quantity(cell)) or is_stamp(cell)
+
+
+def is_value(cell: str) -> bool:
+    return is_figure(cell) or cell.lower() in SWITCH_STATES or cell.lower() in NO_VALUE
+
+
+def _each(cells: pd.Series, read: Callable[[object], object], kind: type) -> pd.Series:
+    """Read each spelling only once."""
+    codes, spellings = pd.factorize(cells, use_na_sentinel=False)
+    return pd.Series(np.array([*map(read, spellings.tolist())], kind)[codes], cells.index, kind)
 
 
 def _to_number(cell: str, decimal: str) -> float:
-    match = match_quantity(cell)
-    if match is None:
+    if (match := match_quantity(cell)) is None:
         return SWITCH_STATES.get(cell.strip().lower(), np.nan)
-    digits = match[1]
-    group = "," if decimal == "." else "."
+    digits, group = match[1], "," if decimal == "." else "."
     if re.match(rf"[-+]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{decimal}]|$)", digits):
         digits = digits.replace(group, "")
     try:

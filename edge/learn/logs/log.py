@@ -1,28 +1,22 @@
-"""One log file, from its text to its records."""
+"""One log, from its sheet to its records."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from edge.arrays import Floats
 from edge.durations import HOUR_S
 from edge.errors import InputError
-from edge.learn.logs import cross_checks, direction, sources, temperatures, unused
-from edge.learn.logs.column import Column
-from edge.learn.logs.drives import Range
-from edge.learn.logs.entities import split_entities
-from edge.learn.logs.options import SHORTEST_PERIOD_S, LogOptions
-from edge.learn.logs.resample import MIN_SAMPLES, Signal, Signals
-from edge.learn.logs.roles import assign_roles, without
-from edge.learn.logs.table import read_table
-from edge.learn.logs.temperatures import Scale
-from edge.learn.logs.timeline import GAP_PERIODS, straighten, usual_period_s
-from edge.learn.logs.times import read_times
-from edge.learn.logs.zone import ZoneColumns
+from edge.learn.logs import cross_checks, points, stamps, temperatures, timeline
+from edge.learn.logs.column import Column, without
+from edge.learn.logs.drives import Drives, Ranges
+from edge.learn.logs.options import SHORTEST_PERIOD_S
+from edge.learn.logs.roles import assign_roles
+from edge.learn.logs.sheet import Sheet
+from edge.learn.logs.timeline import GAP_PERIODS, MIN_SAMPLES, Signal, Timeline
+from edge.learn.logs.times import Kind
 from edge.learn.record import Record
 
 WEATHER_GAP_S = 3 * HOUR_S
@@ -33,187 +27,119 @@ LONGEST_SILENCE_S = 2 * HOUR_S
 
 
 class Log:
-    def __init__(self, path: Path, zones: Sequence[LogOptions]) -> None:
-        """The first zone's options also say what the zones share, such as the time."""
-        self.path = path
-        self.notes: list[str] = []
-        self._missed: list[tuple[str, pd.Index]] = []
-        """Rows that are not used in full, under each reason."""
-        options, table = zones[0], read_table(path)
-        if options.where:
-            table = replace(table, columns=sources.select_rows(table.columns, options.where))
-        entities = split_entities(table.columns)
-        self._changes_only, self._skipped = entities is not None, table.skipped
-        if entities and (options.direction or options.enable):
-            raise InputError("Its rows are changes. Leave out --direction and --enable.")
-        columns = without(entities or table.columns, options.ignore)
-        roles = [assign_roles(columns, zone) for zone in zones]
-        self.shared = shared = roles[0]
-        used = [column for zone in roles for column in zone.columns]
-        if not entities:
-            sources.check_one_source(shared.temperature, [c for c in columns if c not in used])
-        assumed = self._read_times(entities or table.columns, options, used)
-        self._unused = [column for column in columns if column not in used]
-        self.zones = [
-            ZoneColumns(table, zone, given, self._times_s.index)
-            for zone, given in zip(roles, zones, strict=True)
-        ]
-        self._temperatures_c = [
-            self._read_celsius("Temperature", zone.roles.temperature, zone.scale)
-            for zone in self.zones
-        ]
-        self.period_s = self._find_period_s(shared.temperature, self._temperatures_c[0])
-        self._inners_c = {
-            index: self._read_celsius("Inner", inner, temperatures.inner_scale(inner, zone.scale))
-            for index, zone in enumerate(self.zones)
-            if (inner := zone.roles.inner)
-        }
-        if shared.ambient:
-            scale = temperatures.ambient_scale(shared.ambient, options, self.zones[0].scale)
-            self._ambients_c = self._read_celsius("Ambient", shared.ambient, scale)
-            unstated = not (options.ambient_unit or temperatures.stated_unit(shared.ambient))
-            if unstated and self.zones[0].only_heats:
-                temperatures.check_heated(self._temperatures_c[0], shared.ambient, self._ambients_c)
-            if assumed:
-                cross_checks.check_pace(self._times_s, shared.ambient, self._ambients_c)
-        self._check_drives()
+    def __init__(self, sheet: Sheet) -> None:
+        """The first zone's options and roles also say what the zones share."""
+        self.account, options = sheet.account, sheet.zones[0]
+        self._roles = [assign_roles(sheet.columns, zone) for zone in sheet.zones]
+        shared, used = self._roles[0], {c for zone in self._roles for c in zone.columns}
+        self.ambient, self._power = shared.ambient, shared.power
+        self.inputs = {c.name or f"column_{c.position}": c for c in shared.inputs}
+        self._unused = [column for column in sheet.columns if column not in used]
+        suspects, seconds = without(self._unused, options.ignore), sheet.times.seconds
+        if sheet.of_points:
+            self._timeline = Timeline(seconds, of_points=True)
+        else:
+            points.check_one_source(shared.temperature, suspects)
+            if sheet.times.kind is Kind.LOCAL:
+                seconds = stamps.undo_clock_changes(seconds, self.account.notes)
+            self._timeline = Timeline(seconds, of_points=False)
+            self.account.miss("with a repeated time", self._timeline.seconds.duplicated("last"))
+
+        self.drives, self._celsius = list[Drives](), dict[Column, pd.Series]()
+        for roles, given in zip(self._roles, sheet.zones, strict=True):
+            self.drives.append(drives := Drives(roles, given, self._timeline))
+            scale = temperatures.zone_scale(roles, given, sheet.columns, drives.rests)
+            readings_c = self._read_celsius("Temperature", roles.temperature, scale)
+            if roles.inner:
+                unit = temperatures.stated_unit(roles.inner) or scale.unit
+                self._read_celsius("Inner", roles.inner, scale._replace(unit=unit))
+            if self.ambient and roles is shared:
+                scale = temperatures.ambient_scale(self.ambient, given, scale)
+                ambients_c = self._read_celsius("Ambient", self.ambient, scale)
+                if drives.only_heats and not options.ambient_unit:
+                    cross_checks.check_heated(readings_c, self.ambient, ambients_c)
+                if sheet.times.kind is Kind.ASSUMED:
+                    cross_checks.check_pace(self._timeline.seconds, self.ambient, ambients_c)
+            cross_checks.check_drives(drives, readings_c, suspects, self._timeline)
+        self.period_s = self._find_period_s(shared.temperature)
 
     def records(
-        self,
-        period_s: float,
-        ranges: Sequence[tuple[Range | None, Range | None]],
-        first: "Log",
-        with_ambient: bool,
+        self, period_s: float, ranges: Sequence[Ranges], names: Sequence[str], with_ambient: bool
     ) -> list[Record]:
-        """`ranges` has each zone's heater and cooler. Inputs are named as in the `first` log."""
-        signals = self._signals(ranges, first, with_ambient)
-        spans = signals.spans(period_s)
-        if not len(spans):
-            raise InputError(self._explain_emptiness(period_s))
-        records = signals.records(spans, period_s)
-        cuts = f", in {len(records)} stretches with gaps between" if len(records) > 1 else ""
-        self._missed.append(("between gaps", self._rows_outside(spans)))
-        self.notes += [
-            f"{sum(map(len, records)):,} samples, {period_s:g} s apart{cuts}.",
-            *unused.describe_columns(self._unused),
-            *unused.describe_rows(self._missed, self._skipped),
+        """The inputs go by these `names`, which are the same for every log."""
+        notes = self.account.notes
+        zones = [self._thermometer(roles.temperature) for roles in self._roles]
+        inners = {k: self._thermometer(r.inner) for k, r in enumerate(self._roles) if r.inner}
+        drives = [
+            [self._signal(*part) for part in zone.fractions(spans, notes).items()]
+            for zone, spans in zip(self.drives, ranges, strict=True)
         ]
-        return records
+        inputs = [self._weather(column, column.numbers) for column in self.inputs.values()]
+        notes += [f"An input is {column.describe()}." for column in self.inputs.values()]
+        ambient = power = None
+        if self.ambient and with_ambient:
+            ambient = self._weather(self.ambient, self._celsius[self.ambient])
+        if self._power:
+            power = self._signal(self._power, cross_checks.read_watts(self._power, notes))
 
-    def _check_drives(self) -> None:
-        """No unused column may reverse or disable a drive."""
-        for zone, readings_c in zip(self.zones, self._temperatures_c, strict=True):
-            for drive in filter(None, [zone.heater, zone.cooler]):
-                cross_checks.check_applied(drive, self._unused)
-            if zone.heater and zone.only_heats and not self._changes_only:
-                in_order_c = readings_c.reindex(self._times_s.index)
-                direction.check_one_way(in_order_c, zone.heater, self._unused)
-
-    def _signals(
-        self, ranges: Sequence[tuple[Range | None, Range | None]], first: "Log", with_ambient: bool
-    ) -> Signals:
-        shared, slow_s = self.shared, max(WEATHER_GAP_S, GAP_PERIODS * self.period_s)
-        silence_s = min(SILENT_PERIODS * self.period_s, LONGEST_SILENCE_S)
-        zones = zip(self.zones, ranges, strict=True)
-        drives = [zone.fractions(*spans, self.notes) for zone, spans in zones]
-        self.notes += [f"An input is {column.describe()}." for column in shared.inputs]
-        power = None
-        if shared.power:
-            watts = cross_checks.read_watts(shared.power, self.notes)
-            power = self._signal(shared.power, watts)
-        return Signals(
-            [
-                self._signal(zone.roles.temperature, readings_c, silence_s)
-                for zone, readings_c in zip(self.zones, self._temperatures_c, strict=True)
-            ],
-            [[self._signal(*part) for part in parts.items()] for parts in drives],
-            self._signal(None, self._ambients_c, gap_s=slow_s) if with_ambient else None,
-            {
-                index: self._signal(self.zones[index].roles.inner, readings_c, silence_s)
-                for index, readings_c in self._inners_c.items()
-            },
-            {
-                named.key: self._signal(None, column.numbers, gap_s=slow_s)
-                for named, column in zip(first.shared.inputs, shared.inputs, strict=True)
-            },
-            power,
+        every = [*zones, *inners.values(), *inputs, *filter(None, [ambient, power])]
+        if not (grids := timeline.common_grids([*every, *chain(*drives)], period_s)):
+            used = ", ".join(str(column) for zone in self._roles for column in zone.columns)
+            raise InputError(
+                f"It has no {MIN_SAMPLES} samples in a row, {period_s:g} s apart, with a value in "
+                f"each of {used}. They must cover the same time. If the drive is logged only when "
+                "it changes, give --hold-drive. --ignore COL leaves out an ambient."
+            )
+        grid_s = np.concatenate(grids)
+        whole = Record(
+            period_s,
+            np.column_stack([signal.at(grid_s) for signal in zones]),
+            np.column_stack([sum(p.mean(grid_s, period_s) for p in z) for z in drives]).clip(-1, 1),
+            ambient.at(grid_s) if ambient else None,
+            {name: one.mean(grid_s, period_s) for name, one in zip(names, inputs, strict=True)},
+            power.mean(grid_s, period_s) if power else None,
+            {zone: signal.at(grid_s) for zone, signal in inners.items()},
         )
 
-    def _signal(
-        self,
-        needed: Column | None,
-        values: pd.Series,
-        silence_s: float = math.inf,
-        gap_s: float = 0,
-    ) -> Signal:
-        """Rows are noted where the column `needed`, which should be in every one, has no value."""
-        gap_s = gap_s or GAP_PERIODS * self.period_s
-        if needed:
-            self._missed.append((f"with no value in {needed}", values.index[values.isna()]))
-        if self._changes_only:
-            return Signal.on_change(self._times_s, values, gap_s, max(silence_s, gap_s))
-        return Signal.sampled(self._times_s, values, gap_s)
+        cuts = f", in {len(grids)} stretches with gaps between" * (len(grids) > 1)
+        notes.append(f"{len(whole):,} samples, {period_s:g} s apart{cuts}.")
+        self.account.miss("between gaps", self._timeline.outside(grids, period_s))
+        self.account.note_unused(self._unused)
+        notes += self.account.describe_rows()
+        ends = np.cumsum([*map(len, grids)])
+        return [whole[end - len(grid) : end] for end, grid in zip(ends, grids, strict=True)]
 
-    def _read_times(self, columns: list[Column], options: LogOptions, used: list[Column]) -> bool:
-        """Return whether their unit is only assumed, and add their columns to `used`."""
-        rows = columns[0].cells.index
-        if options.log_period_s:
-            if self._changes_only:
-                raise InputError("Its rows are changes, not samples. Leave out --log-period.")
-            self._times_s = _count_rows(columns) * options.log_period_s
-            self._missed.append(("with no number", rows.difference(self._times_s.index)))
-            return False
-        times = read_times(self.shared.clocks, options.time is not None, options.time_unit_s)
-        used += times.source
-        self.notes += times.notes
-        if self._changes_only:
-            self._times_s = times.seconds.sort_values(kind="stable") - times.seconds.min()
-        else:
-            self._times_s = straighten(times.seconds)
-        self._missed.append(("with no time", rows.difference(times.seconds.index)))
-        self._missed.append(("with a repeated time", rows.difference(self._times_s.index)))
-        return times.assumed
-
-    def _read_celsius(self, role: str, column: Column, scale: Scale) -> pd.Series:
-        readings_c = scale.celsius(column)
+    def _read_celsius(self, role: str, column: Column, scale: temperatures.Scale) -> pd.Series:
+        readings_c = self._timeline.order(scale.celsius(column))
         glitches = temperatures.find_glitches(column, readings_c)
-        self._missed.append((f"with a glitch in {column}", glitches.index[glitches]))
-        readings_c = readings_c.mask(glitches)
-        if role != "Ambient":  # which moves so slowly that an old value will do
+        readings_c.loc[self.account.miss(f"with a glitch in {column}", glitches)] = np.nan
+        if column is not self.ambient:  # which moves so slowly that an old value will do
             frozen = temperatures.find_frozen(readings_c)
-            self._missed.append((f"with a frozen reading in {column}", frozen.index[frozen]))
-            readings_c = readings_c.mask(frozen)
+            readings_c.loc[self.account.miss(f"with a frozen reading in {column}", frozen)] = np.nan
         found = f"{readings_c.min():.1f} to {readings_c.max():.1f} °C"
-        self.notes.append(f"{role} is {column}, {scale}: {found}.")
+        self.account.notes.append(f"{role} is {column}, {scale}: {found}.")
+        self._celsius[column] = readings_c
         return readings_c
 
-    def _find_period_s(self, column: Column, readings_c: pd.Series) -> float:
-        read_at_s = self._times_s[self._times_s.index.isin(readings_c.dropna().index)]
-        if read_at_s.nunique() < MIN_SAMPLES:
+    def _find_period_s(self, column: Column) -> float:
+        read_at_s = self._timeline.seconds[self._celsius[column].dropna().index]
+        period_s = timeline.usual_period_s(read_at_s)
+        if read_at_s.nunique() < MIN_SAMPLES or not period_s >= SHORTEST_PERIOD_S:
             raise InputError(
-                f"It has under {MIN_SAMPLES} temperatures in {column}. Give another "
-                "--temperature COL, or log for longer."
+                f"It has under {MIN_SAMPLES} temperatures at different times in {column}. Give "
+                "another --temperature or --time COL, or --log-period SECONDS, or log for longer."
             )
-        period_s = usual_period_s(read_at_s)
-        if not period_s >= SHORTEST_PERIOD_S:
-            raise InputError(f"Its rows are {period_s:g} s apart. Give --time COL or --time-unit.")
         return period_s
 
-    def _rows_outside(self, spans: Floats) -> pd.Index:
-        edges_s = (spans + np.array([-1e-6, 1e-6])).ravel()
-        return self._times_s.index[np.searchsorted(edges_s, self._times_s) % 2 == 0]
+    def _thermometer(self, column: Column) -> Signal:
+        silence_s = min(SILENT_PERIODS * self.period_s, LONGEST_SILENCE_S)
+        return self._signal(column, self._celsius[column], silence_s)
 
-    def _explain_emptiness(self, period_s: float) -> str:
-        lacking = " ".join(unused.describe_rows(self._missed, self._skipped))
-        return (
-            f"It has no {MIN_SAMPLES} samples in a row, {period_s:g} s apart, in which every "
-            f"column in use has a value. {lacking} If the drive is logged only when it changes, "
-            "give --hold-drive. Otherwise --ignore COL leaves a column out."
-        )
+    def _signal(self, column: Column, values: pd.Series, silence_s: float = math.inf) -> Signal:
+        self.account.miss(f"with no value in {column}", values.isna())
+        gap_s = GAP_PERIODS * self.period_s
+        return self._timeline.signal(values, gap_s, min(silence_s, column.silence_s))
 
-
-def _count_rows(columns: list[Column]) -> pd.Series:
-    """A row with no number in it, such as a repeated header, takes no time."""
-    numbers = [column.numbers for column in columns if not column.is_stamp]
-    is_sample = pd.concat(numbers, axis=1).notna().any(axis=1)
-    return is_sample[is_sample].cumsum() - 1.0
+    def _weather(self, column: Column, values: pd.Series) -> Signal:
+        gap_s = max(WEATHER_GAP_S, GAP_PERIODS * self.period_s)
+        return self._timeline.signal(values, gap_s, column.silence_s)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from zoneinfo import ZoneInfo
 
 from edge.errors import InputError
 
@@ -15,6 +16,7 @@ class LogOptions:
     time: str | None = None
     time_unit_s: float | None = None
     """Of a number, or of the last field of a time such as 04:30."""
+    time_zone: ZoneInfo | None = None
     log_period_s: float | None = None
     temperature: str | None = None
     unit: str | None = None
@@ -37,7 +39,14 @@ class LogOptions:
     power: str | None = None
     where: str | None = None
     """COL=VALUE, to read only those rows."""
+    points: str | None = None
     ignore: tuple[str, ...] = ()
+
+    @property
+    def named(self) -> list[str]:
+        """The columns that have a role other than the time."""
+        zone = self.temperature, self.drive, self.cool_drive, self.direction, self.enable
+        return [*filter(None, [*zone, self.ambient, self.inner, self.power]), *self.inputs]
 
     def __post_init__(self) -> None:
         if self.log_period_s is not None and (self.time is not None or self.time_unit_s):
@@ -51,5 +60,7 @@ class LogOptions:
             raise InputError("A scale of 0 leaves nothing. For thousandths, give 0.001.")
         if sum(map(bool, (self.cooling, self.cool_drive, self.direction))) > 1:
             raise InputError("Give only one of --cooling, --cool-drive and --direction.")
+        if self.where is not None and "=" not in self.where[1:]:
+            raise InputError(f"Write --where as COL=VALUE, not {self.where!r}.")
         if self.cool_when is not None and self.direction is None:
             raise InputError("--cool-when is a value of a column. Name that with --direction COL.")

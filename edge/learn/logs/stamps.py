@@ -1,11 +1,11 @@
-"""Dates and times of day, as seconds that a change of the clock does not disturb."""
+"""Dates and times of day, as seconds."""
 
 import re
-import warnings
+from functools import partial
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
-from pandas.tseries.api import guess_datetime_format
 
 from edge.durations import DAY_S, HOUR_S
 
@@ -16,10 +16,6 @@ _CLOCK = (
 _ZONE = r" ?(?:[A-Z]{1,5} ?)?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
 _STAMP = rf"^(?P<before>.*?)[ T_,]*(?<!\d){_CLOCK}{_ZONE}(?P<after>[ ,].*)?$"
 _COMPACT = r"^(\d{4})(\d\d)(\d\d)[T_ ]?(\d\d)(\d\d)(\d\d)?(?:\.0)?(?=Z?$)"
-_TWO_DIGIT_YEAR = r"^(\d\d?[-./ ]\w{1,3}[-./ ])(\d\d)$"
-_LEAP_YEAR = 2000
-_FORMS_FROM = 20
-"""How many of the dates suggest their form."""
 
 
 def is_clock(cell: str) -> bool:
@@ -27,16 +23,8 @@ def is_clock(cell: str) -> bool:
     return bool(re.fullmatch(_CLOCK, cell, re.IGNORECASE))
 
 
-def has_two_fields(cell: str) -> bool:
-    """04:30 is hours and minutes or minutes and seconds, and nothing in it says which."""
-    return bool(re.fullmatch(r"\d+:\d\d", cell))
-
-
 def read_clock(text: pd.Series, last_field_s: float) -> pd.Series:
-    """Elapsed times, or times of day, which start again at midnight.
-
-    `last_field_s` is the unit of the second of two fields.
-    """
+    """Elapsed times, or times of day. `last_field_s` is the unit of the second of two fields."""
     parts = text.str.upper().str.extract(f"^{_CLOCK}$")
     seconds = _since_midnight_s(parts, last_field_s).dropna()
     in_minutes = last_field_s == 1 and parts[["third", "half"]].isna().all(axis=None)
@@ -53,28 +41,27 @@ def unwrap(seconds: pd.Series, turn_s: float) -> pd.Series:
     return seconds + turn_s * turns
 
 
-def read_stamps(text: pd.Series, notes: list[str]) -> pd.Series:
-    """Dates, with or without a time of day and a zone."""
-    seconds = _to_seconds(text, "ISO8601")
-    first = text.iloc[len(text) // 2]
-    if seconds.notna().mean() < 0.95 or not re.match(r"\d{4}-", first):
-        seconds = _read_spelled(text, notes)
-    zoned = re.search(r":.*(Z|UTC|GMT|[-+]\d\d:?\d\d)$", first)
-    return seconds if zoned else _undo_clock_changes(seconds.dropna(), notes)
-
-
-def _read_spelled(text: pd.Series, notes: list[str]) -> pd.Series:
+def read_stamps(text: pd.Series) -> pd.Series:
+    """Dates, with or without a time of day and a zone, as seconds since 1970."""
+    seconds = _since_1970_s(pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True))
+    if seconds.notna().mean() >= 0.95 and re.match(r"\d{4}-", text.iloc[len(text) // 2]):
+        return seconds
     text = text.str.upper().str.replace(r"\s+", " ", regex=True).str[:60]
     text = text.str.replace(_COMPACT, r"\1-\2-\3 \4:\5:\6", regex=True).str.rstrip(":")
     text = text.str.replace(r" (\d\d?)\.(\d\d)\.(\d\d)$", r" \1:\2:\3", regex=True)
     parts = text.str.extract(_STAMP)
-    if parts["first"].isna().all():
-        return _read_dates(text, notes)
     dates = (parts["before"] + parts["after"].fillna("")).str.strip(" ,").fillna(text)
+    codes, spellings = pd.factorize(dates)
     hours, minutes = (parts[name].astype(float).fillna(0) for name in ("hours", "minutes"))
     ahead_s = (HOUR_S * hours + 60 * minutes) * np.where(parts["sign"] == "-", -1, 1)
-    # A spreadsheet writes midnight as the date alone.
-    return _read_dates(dates, notes) + _since_midnight_s(parts, 60.0).fillna(0) - ahead_s
+    of_day_s = _since_midnight_s(parts, 60.0).fillna(0)  # a spreadsheet leaves midnight out
+    return _read_dates(pd.Series(spellings)).to_numpy()[codes] + of_day_s - ahead_s
+
+
+def from_local(seconds: pd.Series, zone: ZoneInfo) -> pd.Series:
+    """A time in the hour that a change of the clocks repeats is left out."""
+    local = pd.to_datetime(seconds, unit="s", errors="coerce").dt
+    return _since_1970_s(local.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")).dropna()
 
 
 def _since_midnight_s(parts: pd.DataFrame, last_field_s: float) -> pd.Series:
@@ -85,38 +72,26 @@ def _since_midnight_s(parts: pd.DataFrame, last_field_s: float) -> pd.Series:
     return (60 * first + second) * unit_s + third.fillna(0) + fraction
 
 
-def _read_dates(text: pd.Series, notes: list[str]) -> pd.Series:
-    codes, spellings = pd.factorize(text)
-    dates = pd.Series(spellings).str.title()
-    days = dates.str.extract(r"^(\d{1,4}) ?(?:Days?|D|\.)$")[0].astype(float)
+def _read_dates(dates: pd.Series) -> pd.Series:
+    days = dates.str.extract(r"^(\d{1,4}) ?(?:DAYS?|D|\.)$")[0].astype(float)
     if days.notna().mean() >= 0.5:  # elapsed, as in 2 days 04:30:00
-        return pd.Series(DAY_S * days.to_numpy()[codes], text.index)
+        return DAY_S * days
     dates = dates.str.replace("[年月]", "-", regex=True).str.removesuffix("日")
-    dates = dates.str.replace(_TWO_DIGIT_YEAR, r"\g<1>20\2", regex=True)
-    dates = dates.str.replace(r"^(\d\d?/\d\d?|\w{3} \d\d?)$", rf"\1/{_LEAP_YEAR}", regex=True)
-    spread = dates.iloc[:: max(1, len(dates) // _FORMS_FROM)]
-    with warnings.catch_warnings(action="ignore"):  # that a date is not in the order asked for
-        forms = {guess_datetime_format(s, dayfirst=d) for s in spread for d in (True, False)}
-    readings = {form: _to_seconds(dates, form) for form in sorted(filter(None, forms))}
-    if not readings:
-        return pd.Series(np.nan, text.index)
+    dates = dates.str.replace(r"^(\d\d?/\d\d?|\w{3} \d\d?)$", r"\1/2000", regex=True)  # no year
+    orders = (True, False) if re.match(r"\d\d?[-.]", dates[0]) else (False, True)
+    read = partial(pd.to_datetime, dates, format="mixed", errors="coerce", utc=True)
     # 01/02 then 01/03 is a day or a month later: a log runs on, so the shorter reading is right.
-    form = max(readings, key=lambda f: (readings[f].count(), -readings[f].diff().abs().sum()))
-    if len(dates) > 1:
-        notes.append(f"Dates are read as {form}.")
-    return pd.Series(readings[form].to_numpy()[codes], text.index)
+    readings = (_since_1970_s(read(dayfirst=order)) for order in orders)
+    return min(readings, key=lambda seconds: seconds.diff().abs().sum())
 
 
-def _to_seconds(text: pd.Series, form: str) -> pd.Series:
-    stamps = pd.to_datetime(text, format=form, errors="coerce", utc=True)
+def _since_1970_s(stamps: pd.Series) -> pd.Series:
     return (stamps.dt.as_unit("us") - pd.Timestamp("1970", tz="UTC")).dt.total_seconds()
 
 
-def _undo_clock_changes(seconds: pd.Series, notes: list[str]) -> pd.Series:
+def undo_clock_changes(seconds: pd.Series, notes: list[str]) -> pd.Series:
     """A step an hour off the usual one, in the small hours of a spring or autumn Sunday."""
-    steps = seconds.diff()
-    usual_s = steps.median()
-    excess_s = steps - usual_s
+    excess_s = seconds.diff() - (usual_s := seconds.diff().median())
     suspects = excess_s[(excess_s.abs() - HOUR_S).abs() <= min(abs(usual_s) / 2, 60)]
     when = pd.to_datetime(seconds[suspects.index], unit="s").dt
     in_season = when.month.isin([3, 4, 9, 10, 11]) & (when.day_of_week == 6) & (when.hour <= 4)

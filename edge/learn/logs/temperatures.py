@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,8 @@ import pandas as pd
 from edge.errors import InputError
 from edge.learn.logs.column import Column, split_words
 from edge.learn.logs.options import LogOptions
-from edge.learn.logs.roles import in_degrees
-from edge.learn.logs.table import Table
+from edge.learn.logs.points import UNIT_WORDS
+from edge.learn.logs.roles import Roles
 from edge.units import to_celsius
 
 _UNIT_WORDS = {
@@ -28,19 +28,15 @@ COLDEST_C = -200.0
 HOTTEST_AMBIENT_C = 55.0
 _HOT_DAY_C = 30.0
 _ROOM_WORDS = split_words("zone zn room space indoor inside thermostat")
-_COLDER_C = 3.0
-"""A heated zone is not this far under its ambient for long, whatever the sensors' errors."""
 _ERROR_CODES = (85.0, 0.0, -0.0625, 127.9375, -109.9375, -127.0, -1.0, -99.0, 999.0, 9999.0)
 """What a DS18B20 gives at power-on, shorted, open or through Arduino's library; then stand-ins."""
 _SMALLEST_GLITCH_C = 2.0
 _FROZEN_ROWS, _FROZEN_JUMP = 10, 3
 """A frozen reading lasts longer than this, and ends in a step this many times the next and the
 median one."""
-_SCALE_ADVICE = "0.1 for tenths of a degree, 0.001 for thousandths, or 1"
 
 
-@dataclass(frozen=True)
-class Scale:
+class Scale(NamedTuple):
     """A temperature in `unit` is `factor` times the logged number, plus `offset`."""
 
     unit: str | None
@@ -69,25 +65,15 @@ def stated_unit(column: Column) -> str | None:
     return _unit_in(" ".join(words))
 
 
-def unit_of_file(title: str, columns: Sequence[Column]) -> str | None:
-    """As a title row says, such as Artisan's `Unit:F`, or a column of units."""
-    cells = [column.sample[0] for column in columns if _holds_units(column)]
-    said = [*re.findall(r"\bunits?\b\W+(?:deg\w* ?)?([cfk])", title, re.IGNORECASE), *cells]
-    units = {*map(_unit_in, said)} - {None}
-    return units.pop() if len(units) == 1 else None
-
-
-def changing_units(column: Column, columns: Sequence[Column]) -> pd.Series | None:
-    """Each row's unit, from its cell or a column of units, if someone pressed the °C/°F button."""
-    for source in [column] * column.is_text + [*filter(_holds_units, columns)]:
+def _row_units(column: Column, columns: Sequence[Column]) -> pd.Series:
+    """Each row's unit, from its cell or a column of units: someone may press the °C/°F button."""
+    rows = column.numbers.dropna().index
+    beside = [other for other in columns if other.is_text and other.words & UNIT_WORDS]
+    for source in [column] * bool(column.cell_units) + beside:
         units = source.labels.map({label: _unit_in(label) for label in source.labels.unique()})
-        if units[column.numbers.notna().reindex(units.index, fill_value=False)].nunique() > 1:
+        if len(units := units.reindex(rows).dropna()):
             return units
-    return None
-
-
-def _holds_units(column: Column) -> bool:
-    return column.is_text and bool(column.words & {"unit", "units", "scale"})
+    return pd.Series()
 
 
 def _unit_in(text: str) -> str | None:
@@ -95,82 +81,48 @@ def _unit_in(text: str) -> str | None:
     return next((unit for unit, spelled in _UNIT_WORDS.items() if words & spelled), None)
 
 
-def zone_scale(
-    column: Column, options: LogOptions, table: Table, ambient: Column | None, rests: bool
-) -> Scale:
+def zone_scale(roles: Roles, options: LogOptions, columns: Sequence[Column], rests: bool) -> Scale:
     """A rig that `rests`, with no drive, is near the temperature of a room."""
-    of_file = unit_of_file(table.title, table.columns)
-    unit = (
-        options.unit
-        or stated_unit(column)
-        or of_file
-        or (stated_unit(ambient) if ambient else None)
-    )
-    row_units = None if options.unit else changing_units(column, table.columns)
+    column, ambient = roles.temperature, roles.ambient
+    by_row = _row_units(column, columns)
+    titled = re.findall(r"\bunits?\b\W+(?:deg\w* ?)?([CFK])", column.title, re.IGNORECASE)
+    said = options.unit, stated_unit(column), *by_row[:1], *titled, ambient and stated_unit(ambient)
+    unit = next((unit.upper() for unit in said if unit), None)
+    row_units = by_row if by_row.nunique() > 1 and not options.unit else None
     scale = Scale(unit, options.scale or 1.0, options.offset or 0.0, row_units)
     lowest_c, middle_c = scale.celsius(column).quantile([0.02, 0.5])
     subject = f"The temperature in {column.describe()}"
-    if options.scale is None and options.offset is None:
-        raw = column.words & _RAW_WORDS or _MULTIPLE.search(column.name)
-        in_tenths = _is_whole(column) and lowest_c > 150 and rests
-        if raw or in_tenths or max(lowest_c, middle_c / 2) > HOTTEST_C:
-            raise InputError(
-                f"{subject} may not be in degrees. Give --temperature-scale, the degrees in one "
-                f"count ({_SCALE_ADVICE}), and if need be --temperature-offset and "
-                "--unit C, F or K."
-            )
-    if abs(scale.factor) < 1 and (column.numbers * scale.factor).abs().max() < 1:
-        raise InputError(f"{subject} is under 1 degree when {scale}. Check --temperature-scale.")
-    if not COLDEST_C < middle_c < 2 * HOTTEST_C and not (options.unit and options.scale):
+    in_tenths = _is_whole(column) and lowest_c > 150 and rests
+    raw = column.words & _RAW_WORDS or _MULTIPLE.search(column.name) or lowest_c > HOTTEST_C
+    tiny = abs(scale.factor) < 1 and (column.numbers * scale.factor).abs().max() < 1
+    wild = not COLDEST_C < middle_c < 2 * HOTTEST_C and not (options.unit and options.scale)
+    if tiny or wild or ((raw or in_tenths) and options.scale is None and options.offset is None):
         raise InputError(
-            f"{subject}, {scale}, is about {middle_c:.0f} °C. Give its --unit C, F or K and its "
-            "--temperature-scale."
+            f"{subject} would be about {middle_c:.4g} °C, and may not be in degrees. Give --unit "
+            "C, F or K with --temperature-scale, the degrees in one count (0.1 for tenths, 0.001 "
+            "for thousandths, or 1), and if need be --temperature-offset."
         )
-    elsewhere = {stated_unit(other) for other in table.columns if in_degrees(other)} - {None, "C"}
+    elsewhere = {stated_unit(other) for other in columns if other.in_degrees} - {None, "C"}
     near_room = rests and 55 < lowest_c < 100
     lived_in = column.words & _ROOM_WORDS or (ambient and ambient.numbers.median() > _HOT_DAY_C)
     as_fahrenheit = near_room or (lived_in and 45 < middle_c < 100)
-    if unit is None and row_units is None and (elsewhere or as_fahrenheit or lowest_c > 250):
-        raise InputError(
-            f"{subject} has no unit, and may not be in °C. Give --unit C, F or K, "
-            "with --temperature-scale if it is in counts."
-        )
+    if unit is None and (elsewhere or as_fahrenheit or lowest_c > 250):
+        raise InputError(f"{subject} has no unit, and may not be in °C. Give --unit C, F or K.")
     return scale
-
-
-def check_heated(readings_c: pd.Series, ambient: Column, ambients_c: pd.Series) -> None:
-    """For a zone with only a heater, and an ambient whose unit nothing states."""
-    below_c = ambients_c.median() - readings_c.median()
-    if below_c > _COLDER_C:
-        raise InputError(
-            f"The ambient in {ambient.describe()} has no unit, and would be {below_c:.0f} °C "
-            "warmer than the zone that is heated. Give --ambient-unit C, F or K; or --cooling, if "
-            f"the drive cools; or --ignore {ambient.option}."
-        )
-
-
-def inner_scale(column: Column, zone: Scale) -> Scale:
-    return replace(zone, unit=stated_unit(column) or zone.unit)
 
 
 def ambient_scale(column: Column, options: LogOptions, zone: Scale) -> Scale:
     """That of the zone's temperature, where its own header and numbers allow."""
     unit = options.ambient_unit or stated_unit(column) or zone.unit
-    subject = f"The ambient in {column.describe()}"
-    scale = Scale(unit, options.ambient_scale or 1.0)
-    if options.ambient_scale is None and zone.factor != 1 and _is_whole(column):
-        if column.numbers.abs().max() < 150:
-            raise InputError(
-                f"{subject} may or may not share the temperature's scale. Give --ambient-scale "
-                f"{zone.factor:g} or --ambient-scale 1."
-            )
-        scale = Scale(unit, zone.factor, zone.offset)
+    counts = options.ambient_scale is None and zone.factor != 1 and _is_whole(column)
+    scale = Scale(unit, *((zone.factor, zone.offset) if counts else [options.ambient_scale or 1]))
     middle_c = scale.celsius(column).median()
-    if not -70 < middle_c < HOTTEST_AMBIENT_C and not options.ambient_unit:
+    odd = not (-70 < middle_c < HOTTEST_AMBIENT_C or options.ambient_unit)
+    if odd or (counts and column.numbers.abs().max() < 150):  # which may be whole degrees
         raise InputError(
-            f"{subject}, {scale}, is about {middle_c:.0f} °C, as no room or weather is. Give "
-            "--ambient-unit C, F or K, with --ambient-scale if need be, or "
-            f"--ignore {column.option}."
+            f"The ambient in {column.describe()}, {scale}, would be about {middle_c:.3g} °C. Give "
+            "--ambient-unit C, F or K with --ambient-scale, the degrees in one count; or "
+            f"--ignore {column.option} and no --ambient."
         )
     return scale
 
@@ -182,7 +134,8 @@ def find_glitches(column: Column, readings_c: pd.Series) -> pd.Series:
     """
     impossible = (readings_c <= -273) | (readings_c > 2 * HOTTEST_C)
     good = readings_c[~impossible].dropna()
-    known = _is_code(good) | _is_code(column.numbers[good.index])
+    both = np.array([good, column.numbers[good.index]])
+    known = np.any([np.abs(both - code) <= 0.005 for code in _ERROR_CODES], axis=(0, 1))
     steps = good.diff()
     ordinary = steps[~known & ~np.roll(known, 1)].abs().quantile(0.9)
     jump_c = np.fmax(_SMALLEST_GLITCH_C, 8 * ordinary)
@@ -214,11 +167,6 @@ def _signed(numbers: pd.Series) -> pd.Series:
         if wrapped.any() and numbers[~wrapped].max() < 0.05 * top:
             return numbers - top * wrapped
     return numbers
-
-
-def _is_code(values: pd.Series) -> pd.Series:
-    near = np.isclose(values.to_numpy()[:, None], _ERROR_CODES, rtol=0, atol=0.005)
-    return pd.Series(near.any(axis=1), values.index)
 
 
 def _is_whole(column: Column) -> bool:
