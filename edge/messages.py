@@ -280,6 +280,10 @@ class Forecast(Struct, frozen=True):
     """By "price" (of a kWh, held until the next time), "ambient" (°C) or an input's name."""
 
 
+def the_zones(names: Sequence[str]) -> str:
+    return f"the zone{'s' * (len(names) > 1)} {', '.join(names)}"
+
+
 def decode(payload: bytes, kind: type[T]) -> T:
     """Read JSON from outside. Whatever is wrong with it raises ValueError."""
     try:

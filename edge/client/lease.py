@@ -1,4 +1,4 @@
-"""A script's hold on a rig. The service switches off when it is no longer renewed."""
+"""A script's hold on the zones that it directs. They go off when it is no longer renewed."""
 
 import contextlib
 import secrets

@@ -47,8 +47,8 @@ def connect(
     `rig` is its rig file. With `broker=True` the way leads through the file's broker, and with
     `broker=HOST` the rig's name will do. Further keywords are those of the `[mqtt]` table.
 
-    What the script sets, it holds: the rig goes off when the script ends, or `lease_s` after it
-    is killed or cut off. With `leave_on`, the rig carries on alone.
+    What the script sets, it holds: those zones go off when the script ends, or `lease_s` after it
+    is killed or cut off. With `leave_on`, they carry on alone.
     """
     if not 1 <= lease_s <= 3600:
         raise InputError(f"lease_s must be from 1 to 3600, not {lease_s}.")
@@ -199,7 +199,7 @@ class RunningRig:
         return self.play(signals.prbs(low, high, for_s, bit_s), for_s, zone)
 
     def release(self) -> bool:
-        """Switch off if the rig still runs on this script's word. Returns whether it did."""
+        """Switch off the zones that still run on this script's word. Returns whether any did."""
         return self._lease is not None and self._lease.release()
 
     def close(self) -> None:
@@ -212,7 +212,7 @@ class RunningRig:
     def _abandon(self) -> None:
         with contextlib.suppress(Unreachable):
             if self.release():
-                log.warning("The script has ended, so the rig is off. `leave_on` keeps it on.")
+                log.warning("The script has ended, so its zones are off. `leave_on` keeps them on.")
         self.close()
 
     def _while_on(self, snapshot: Snapshot) -> Iterator[Snapshot]:

@@ -32,7 +32,7 @@ class Run:
 def run_laws(
     rig: RunningRig, scenario: Scenario, laws: Sequence[str]
 ) -> Generator[tuple[str, Run], None, None]:
-    """Each law's run, as it ends. The rig is left off, under the law that it had.
+    """Each law's run, as it ends. Its zone is left off, and the rig under the law that it had.
 
     That law also brings the rig to rest before each run, so that all start alike.
     """
@@ -43,9 +43,9 @@ def run_laws(
             rig.wait_until_stable(zone=scenario.zone)
             yield law, _run(rig, scenario, law)
     finally:
-        with contextlib.suppress(Unreachable):  # its lease then switches the rig off
+        with contextlib.suppress(Unreachable):  # its lease then switches the zone off
             if rig.release() or rig.status().mode == "off":
-                rig.command(mode="off", law=own)
+                rig.command(law=own)
 
 
 def _run(rig: RunningRig, scenario: Scenario, law: str) -> Run:

@@ -9,6 +9,7 @@ from edge.durations import WEEK_S
 from edge.errors import InputError
 from edge.messages import Command
 from edge.safety.view import View
+from edge.service.schedules import zones_named
 
 MANUAL = "manual"
 LONGEST_S = WEEK_S
@@ -67,7 +68,7 @@ class ManualDrive:
 
     def zones_after(self, command: Command) -> set[str]:
         """Those that the command leaves driven by hand."""
-        named = {*command.zones(self._rig.zone_names)}
+        named = {*zones_named(self._rig, command)}
         if command.mode == "off":
             return set()
         if command.drive is not None:

@@ -7,6 +7,7 @@ from edge.config.schedule import Band
 from edge.control.economic.comfort import reference_within
 from edge.control.law import Comfort, Reference
 from edge.durations import WEEK_S
+from edge.messages import Command
 from edge.service.local_time import AHEAD_S, LocalTime
 from edge.storage.state import Override, State
 
@@ -93,3 +94,9 @@ def sides_c(comfort: Comfort) -> tuple[float | None, float | None]:
     """As messages and the history have them, with None for no bound."""
     low_c, high_c = (c if math.isfinite(c) else None for c in (comfort.low_c, comfort.high_c))
     return low_c, high_c
+
+
+def zones_named(rig: Rig, command: Command) -> list[str]:
+    """With no zone named, what concerns a schedule goes to the zones that have one."""
+    scheduled = command.preset in ("schedule", "away")
+    return [name for name in command.zones(rig.zone_names) if not scheduled or rig.schedule(name)]

@@ -21,7 +21,7 @@ from edge.hardware.board import Board, VirtualBoard
 from edge.hardware.link import KeeperLink
 from edge.hardware.sampler import Sampler
 from edge.laws import ADAPTIVE
-from edge.messages import Command, Ending, FaultReport
+from edge.messages import Command, Ending, FaultReport, the_zones
 from edge.safety import Guards, Trip
 from edge.safety.view import View
 from edge.service.accounts import Accounts
@@ -78,7 +78,7 @@ class Service:
         self.fitter = Fitter(paths, self.history, patient=isinstance(board, VirtualBoard))
         self.models = ModelStore(rig, paths, self.fitter, wall)
         self.setpoints = Setpoints(rig, state, self.clock)
-        self.manual, self.leases = ManualDrive(rig), Leases(rig.zone_names)
+        self.manual, self.leases = ManualDrive(rig), Leases()
         self.forecasts = Forecasts(rig, self.clock)
         self.accounts = Accounts(rig, state, wall())
         self.measurements = Measurements(rig, sampler)
@@ -176,8 +176,9 @@ class Service:
             self._drop_off_mark()
 
     def switch_off(self, note: str | None, ended: Ending | None = None) -> None:
+        """A zone that has `ended` by itself takes no place from a program that waits in another."""
         self.machine.fire(Event.SWITCH_OFF)
-        self._stand_down(note)
+        self._stand_down(note, keep_place=ended is not None)
         self.ended = ended
 
     def commission(self) -> None:
@@ -197,12 +198,14 @@ class Service:
     def choose(self, command: Command, zones_off: list[str]) -> None:
         """Take what a command changes besides the phase."""
         before = copy.deepcopy(state_to_save(self))
+        were_off = self.zones_off if self.machine.mode == "on" else self.rig.zone_names
+        started = [name for name in were_off if command.mode == "on" and name not in zones_off]
+        self.leases.obey(command, [*self.setpoints.directed(command), *started])
         self.state.law = command.law or self.state.law
         self.state.zones_off = zones_off
         self.setpoints.obey(command)
         self.manual.obey(command, self.board.now())
-        self.leases.obey(command)
-        if command.program:
+        if command.program or started:
             self.note = self.ended = None
         if command.rollback:
             self.models.roll_back()
@@ -243,11 +246,12 @@ class Service:
         self.setpoints.schedules.advance()
         self.forecasts.advance()
         if zones := self.leases.expired():
-            note = "The script that held the rig has ended, or stopped answering."
+            note = f"The script that held {the_zones(zones)} has ended, or stopped answering."
             self.leases.end(zones)
             self._end(End(zones, "lease", note))
         if zones := self.manual.expired(time_s):
-            self._end(End(zones, "time", "The manual drive has had its time."))
+            note = f"The manual drive of {the_zones(zones)} has had its time."
+            self._end(End(zones, "time", note))
 
     def _end(self, end: End) -> None:
         """The other zones go on."""
@@ -371,13 +375,13 @@ class Service:
         )
         self._stand_down("Commissioning was stopped by a fault." if self.commissioning else None)
 
-    def _stand_down(self, note: str | None) -> None:
+    def _stand_down(self, note: str | None, keep_place: bool = False) -> None:
         if self.commissioning:
             self.guards = Guards(self.rig, self.models.responses)
         self.scheduler, self.commissioning, self.note = None, None, note
         self.advisories = Advisories(self.rig)
         self.models.stop_learning()
-        self.setpoints.leave_program(self.rig.zone_names)
+        self.setpoints.leave_program(() if keep_place else self.rig.zone_names)
         self.manual.end(self.rig.zone_names)
         self.leases.end(self.rig.zone_names)
         self.save()

@@ -11,12 +11,12 @@ from edge.config.zone import refuse_setpoint
 from edge.control.law import Outlook, Reference
 from edge.durations import in_words
 from edge.errors import InputError
-from edge.messages import Command, Ending, Following
+from edge.messages import Command, Ending, Following, the_zones
 from edge.safety.probe_comparison import tolerance_c
 from edge.safety.view import View
 from edge.service.local_time import LocalTime
 from edge.service.program import Run, may_carry_on
-from edge.service.schedules import Schedules
+from edge.service.schedules import Schedules, zones_named
 from edge.storage.state import Place, State
 
 STALL_RESPONDS = 20
@@ -99,6 +99,13 @@ class Setpoints:
         pairs = zip(names, self.setpoints_c, strict=True)
         return [name for name, setpoint_c in pairs if setpoint_c is None and name not in aimed]
 
+    def directed(self, command: Command) -> list[str]:
+        """The zones that this command tells what to do."""
+        named = zones_named(self._rig, command)
+        if command.mode or command.program or command.preset or command.setpoint_c is not None:
+            return named
+        return [n for n in named if command.program_action == "end" and n in self.in_program]
+
     def stable(self, zone: int) -> bool:
         return self._steady_s[zone] >= self._rig.zones[zone].respond_s
 
@@ -123,7 +130,7 @@ class Setpoints:
 
     def obey(self, command: Command) -> None:
         """A zone that is given something else to do leaves its program, which goes on."""
-        named = self._named(command)
+        named = zones_named(self._rig, command)
         if command.drive is not None:
             self.leave_program(named)
         elif command.setpoint_c is not None or command.preset:
@@ -157,6 +164,7 @@ class Setpoints:
             name: zones_c[name] for name in self.in_program if name not in self._state.zones_off
         }
         if run is None or not on_c:
+            self._waited = run is not None
             return None
         waits = not (run.program.by_the_clock or on_c.keys().isdisjoint(paused))
         if self._waited and not waits:
@@ -222,12 +230,6 @@ class Setpoints:
             self.run = Run(program, place)
         self.leave_program(())
 
-    def _named(self, command: Command) -> list[str]:
-        """With no zone named, what concerns a schedule goes to the zones that have one."""
-        scheduled = command.preset in ("schedule", "away")
-        names = command.zones(self._rig.zone_names)
-        return [name for name in names if name in self.schedules or not scheduled]
-
     def _set(self, zone: str, command: Command) -> None:
         """A setpoint is held for good, unless the zone follows its schedule or a time is given."""
         held, setpoint_c = self._state.setpoints_c, command.setpoint_c
@@ -250,7 +252,7 @@ class Setpoints:
         timed = command.for_s is not None and command.drive is None
         if timed and not (preset == "away" or (given and not preset)):
             raise InputError("A length of time goes with a drive, an override or being away.")
-        named = self._named(command)
+        named = zones_named(self._rig, command)
         if not named or (timed and not all(name in self.schedules for name in named)):
             raise InputError(
                 "That needs a schedule for the zone. Add [[schedules]] to the rig file."
@@ -265,17 +267,19 @@ class Setpoints:
         self.leave_program(zones)
 
     def _check_place(self, command: Command) -> None:
-        others = [name for name in self.in_program if name not in self._named(command)]
-        if command.program and self.run and others:
+        if not command.program and command.step is None and command.program_action in (None, "end"):
+            return
+        others = [name for name in self.in_program if name not in zones_named(self._rig, command)]
+        if self.run and others:
+            runs = f"The program {self.run.program.name} runs in {the_zones(others)}, and"
             raise InputError(
-                f"The zone {others[0]} is in the program {self.run.program.name}, and one runs at "
-                "a time. End that first, or start this one for every zone."
+                f"{runs} one runs at a time. End that first, or start this one for every zone."
+                if command.program
+                else f"{runs} all of its zones keep to one step. Name no zone to move them all."
             )
         leaves = command.setpoint_c is not None or command.preset or command.drive is not None
-        running = self.run.program if self.run and (others or not leaves) else None
+        running = self.run.program if self.run and not leaves else None
         program = self._programs[command.program] if command.program else running
-        if command.step is None and command.program_action in (None, "end"):
-            return
         if program is None:
             raise InputError("No program is running. Start one first.")
         count = len(program.unrolled())

@@ -157,8 +157,10 @@ class Link:
 def _standing(snapshot: Snapshot) -> object:
     """What subscribers should hear of at once when it changes."""
     setpoints = [z.setpoint_c for z in snapshot.zones if z.following in ("setpoint", "override")]
-    zones = [(zone.switched_off, zone.paused, zone.following) for zone in snapshot.zones]
+    zones = [
+        (zone.switched_off, zone.paused, zone.following, zone.holder) for zone in snapshot.zones
+    ]
     program = snapshot.program, snapshot.program_paused
     lost = [sensor.stale for sensor in snapshot.sensors]
-    rig = snapshot.mode, snapshot.law, snapshot.blind, snapshot.fault, snapshot.holder
+    rig = snapshot.mode, snapshot.law, snapshot.blind, snapshot.fault
     return rig, program, setpoints, zones, lost

@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from edge.config.simulation import Fault
 from edge.messages import Command
@@ -201,8 +201,6 @@ class Promises(RuleBasedStateMachine):
         clock = self.stack.enter_context(mock.patch.object(lease, "time"))
         clock.monotonic = lambda: self.rig.world.time_s
         self.ends_s = dict.fromkeys(self.NAMES, -math.inf)
-        self.ending = set()
-        """The zones that may go off before their end, with a lease that another zone's took."""
 
     def teardown(self):
         self.stack.close()
@@ -211,7 +209,10 @@ class Promises(RuleBasedStateMachine):
         if commands.obey(self.rig.service, Command(zone=zone, **changes)).accepted:
             names = [zone] if zone else self.NAMES
             self.ends_s |= dict.fromkeys(names, self.rig.world.time_s + lasts_s)
-            self.ending = {*self.NAMES} if "holder" in changes else self.ending - {*names}
+
+    @initialize(begin=st.sampled_from(["hold_for_good", "run_the_program"]), zone=WHERE)
+    def begin(self, begin, zone):
+        getattr(self, begin)(zone)
 
     @rule(zone=WHERE)
     def hold_for_good(self, zone):
@@ -231,6 +232,17 @@ class Promises(RuleBasedStateMachine):
     def drive_by_hand(self, zone):
         self.order(zone, self.DRIVE_S, drive=0.5, for_s=self.DRIVE_S)
 
+    @rule(zone=st.sampled_from(NAMES), action=st.sampled_from(["pause", "skip"]))
+    def meddle_with_the_other_zones_program(self, zone, action):
+        if {*self.rig.service.setpoints.in_program} - {zone}:
+            command = Command(zone=zone, program_action=action)
+            assert "keep to one step" in commands.obey(self.rig.service, command).reason
+
+    @rule(zone=WHERE)
+    def end_a_program_that_does_not_run(self, zone):
+        if not self.rig.service.setpoints.run:
+            self.rig.command(Command(zone=zone, program_action="end"))
+
     @rule(zone=st.sampled_from(NAMES))
     def switch_a_zone_off(self, zone):
         self.order(zone, -math.inf, zone_mode="off")
@@ -248,7 +260,7 @@ class Promises(RuleBasedStateMachine):
             on = now.mode == "on" and not zone.switched_off
             if left_s < -3:
                 assert not (on or zone.asked)
-            elif left_s > 3 and zone.name not in self.ending:
+            elif left_s > 3:
                 assert on
 
 

@@ -11,6 +11,7 @@ from edge.service.commands import obey
 from tests.rigs import tables_of
 
 ZONES = [zone | {"pid": {"kp": 0.15, "ki": 0.002}} for zone in tables_of("two-zones")["zones"]]
+WARM = [{"name": "warm", "steps": [{"to_c": 55, "rate_c_per_min": 6, "soak_s": 600}]}]
 
 
 def driven(rig, duration_s=20):
@@ -83,6 +84,65 @@ def test_a_program_goes_on_to_its_end_in_the_zone_that_was_left_alone(start, oth
     assert driven(rig, 50) == {"left", "right"}
     list(rig.play(10))
     assert (driven(rig), rig.service.note) == ({"right"}, "The program has finished.")
+
+
+@pytest.mark.parametrize(
+    "move", [{"step": 1}, *({"program_action": each} for each in ("pause", "resume", "skip"))]
+)
+def test_one_zone_moves_a_program_only_if_it_is_alone_in_it(start, move):
+    rig = start("two-zones", zones=ZONES, programs=WARM)
+    rig.command(Command(program="warm"))
+    assert "runs in the zone right" in obey(rig.service, Command(zone="left", **move)).reason
+    rig.command(Command(zone="right", setpoint_c=40))
+    assert "runs in the zone left" in obey(rig.service, Command(zone="right", **move)).reason
+    rig.command(Command(zone="left", **move))
+
+
+def test_a_script_also_holds_what_it_switches_on_without_naming_it(start):
+    rig = start("two-zones", zones=ZONES)
+    rig.command(Command(setpoint_c=50))
+    rig.command(Command(zone="left", mode="on", holder="me", lease_s=0))
+    assert driven(rig) == set()
+    assert "held the zones left, right" in rig.service.note
+
+
+def test_a_scripts_zone_ends_alone_also_at_a_restart(start):
+    changes = {"zones": ZONES, "schedules": [{"zone": "left", "low_c": 45}]}
+    rig = start("two-zones", **changes)
+    rig.command(Command(mode="on"))
+    for lease_s, zones in (0, {"left"}), (600, {"left", "right"}):
+        rig.command(Command(zone="right", drive=0.5, holder="me", lease_s=lease_s))
+        assert driven(rig) == zones
+    assert driven(start("two-zones", **changes)) == {"left"}
+
+
+@pytest.mark.parametrize("end", [{"drive": 0.5, "for_s": 5}, {"holder": "me", "lease_s": 0}])
+def test_being_away_takes_no_end_from_a_zone_with_no_schedule(start, end):
+    schedules = [{"zone": "left", "low_c": 45}, {"zone": "left", "away": True, "low_c": 40}]
+    rig = start("two-zones", 50, zones=ZONES, schedules=schedules)
+    rig.command(Command(zone="right", zone_mode="on", **end))
+    rig.command(Command(preset="away"))
+    list(rig.play(5))
+    assert driven(rig) == {"left"}
+    assert "the zone right" in rig.service.note
+
+
+def test_a_program_that_waits_outlasts_another_zones_end_and_ramps_afresh(start):
+    rig = start("two-zones", zones=ZONES, programs=WARM)
+    rig.command(Command(zone="left", program="warm"))
+    list(rig.play(100))
+    rig = start("two-zones", zones=ZONES, programs=WARM)
+    rig.command(Command(zone="right", drive=0.5, for_s=5))
+    list(rig.play(10))
+    assert (rig.service.machine.mode, rig.service.setpoints.in_program) == ("off", ["left"])
+    rig.command(Command(zone="left", zone_mode="on"))
+    rig.command(Command(zone="right", drive=0.1, for_s=900))
+    list(rig.play(100))
+    rig.command(Command(zone="left", zone_mode="off"))
+    list(rig.play(200))
+    rig.command(Command(zone="left", zone_mode="on"))
+    moment = next(rig.play(1))
+    assert moment.setpoint_c == pytest.approx(moment.reading_c, abs=0.2)
 
 
 def test_a_model_of_swapped_probes_is_neither_installed_nor_used(start, paths):

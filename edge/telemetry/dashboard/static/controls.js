@@ -54,7 +54,7 @@ function progress() {
     { override: `Held at ${degrees(zone.setpoint_c, 1)}${until}.`, away: `Away${until}.`,
       manual: `Driven by hand at ${percent(zone.manual_drive)}${until}.` }[zone.following],
     state.progress,
-    state.holder && `A script, ${state.holder}, holds the rig.`,
+    zone.holder && `A script, ${zone.holder}, holds this zone.`,
   ].filter(Boolean).join(" ");
 }
 
