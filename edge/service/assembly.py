@@ -79,6 +79,7 @@ def open_service(
             closing(Service(rig, paths, board, keeper, sampler, wall, tick_s))
         )
         yield Running(service, sampler, pass_time)
+        service.state.stopped_cleanly = True  # saved as it closes, and not reached by an exception
 
 
 def _after_the_last_run(rig: Rig, paths: RigPaths) -> float:

@@ -2,9 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from edge.config.program import Program, Segment
+from edge.config.zone import ZoneTable
 from edge.durations import in_words
 from edge.service.stall import Stall
 from edge.storage.state import Place
@@ -113,6 +114,19 @@ class Run:
 
 def _ramp_s(from_c: float, step: Segment) -> float:
     return 60 * abs(step.to_c - from_c) / (step.rate_c_per_min or math.inf)
+
+
+def refuse_rest(program: Program, step: int, zones: Iterable[ZoneTable]) -> str | None:
+    """Why these zones may not run it from that step on, as their limits may have been edited."""
+    first = 0 if program.then == "repeat" else step
+    numbers = {each.to_c: n for n, each in enumerate(program.unrolled()[first:], first + 1)}
+    for zone, (to_c, number) in itertools.product(zones, numbers.items()):
+        if not zone.allows(to_c):
+            return (
+                f"step {number} of the program {program.name} goes to {to_c:g} °C, which "
+                f"the limits of the zone {zone.name} no longer allow"
+            )
+    return None
 
 
 def may_carry_on(place: Place, edited: Program) -> bool:

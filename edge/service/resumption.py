@@ -6,9 +6,10 @@ import functools
 import math
 import sys
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
+from edge.messages import Following, the_zones
 from edge.storage.state import State, Uptime, save_state
 
 MAX_RESUMES, RESUME_WINDOW_S = 3, 3600.0
@@ -29,20 +30,21 @@ class Resumption:
         self._state, self._path = state, path
         self._only_schedules = within_s is None
         self._within_s = math.inf if within_s is None else within_s
+        self._counts, state.stopped_cleanly = not state.stopped_cleanly, False
 
     def note_alive(self, unix_s: float) -> None:
         self._state.alive_unix_s, self._state.alive_uptime = unix_s, uptime()
 
-    def zones_off(self, zones: Sequence[str], unscheduled: Collection[str]) -> list[str]:
-        """Those that stay off when the others resume. Raises `StaysOff` if that is all."""
-        off = {*self._state.zones_off, *(unscheduled if self._only_schedules else ())}
-        if off >= {*zones} or not self._within_s:
-            raise StaysOff("resume_within_s does not allow it")
-        return [zone for zone in zones if zone in off]
+    def refuse(self, following: Following, setpoint_c: float | None) -> str | None:
+        """Why a zone that was on stays off, however short the outage."""
+        if not self._within_s or (self._only_schedules and following in ("setpoint", "program")):
+            return "resume_within_s does not allow it"
+        return "no setpoint has been given" if setpoint_c is None else None
 
     def wait(self, waited_s: float, unix_s: float) -> str | None:
         """What it still waits for. Before that is None, the resumption is counted on disk.
 
+        The count breaks a loop of crashes, so one after a clean stop is exempt.
         A wait is part of the outage. Raises `StaysOff`.
         """
         state, outage_s = self._state, self._outage_s(unix_s)
@@ -53,11 +55,11 @@ class Resumption:
         if not 0 <= outage_s <= self._within_s:
             raise StaysOff("the outage was longer than resume_within_s")
         recent = [s for s in state.resumed_unix_s if abs(unix_s - s) < RESUME_WINDOW_S]
-        if len(recent) >= MAX_RESUMES:
+        if self._counts and len(recent) >= MAX_RESUMES:
             if outage_s + min(recent) + RESUME_WINDOW_S - unix_s > self._within_s:
-                raise StaysOff("it has restarted too often")
-            return f"for up to an hour, as it has resumed {MAX_RESUMES} times in the last"
-        state.resumed_unix_s = [*recent, unix_s]
+                raise StaysOff("it has crashed or lost power too often")
+            return "for up to an hour, as it has crashed or lost power too often"
+        state.resumed_unix_s = [*recent, unix_s] if self._counts else recent
         try:
             save_state(self._path, state)
         except OSError:
@@ -72,6 +74,15 @@ class Resumption:
         if then and now and then.boot_id == now.boot_id:
             return now.since_boot_s - then.since_boot_s
         return unix_s - self._state.alive_unix_s if clock_is_set(unix_s) else None
+
+
+def explain(kept_off: Mapping[str, str]) -> str | None:
+    """One sentence for each reason for which zones stay off."""
+    sentences = []
+    for reason in dict.fromkeys(kept_off.values()):
+        zones = the_zones([zone for zone in kept_off if kept_off[zone] == reason])
+        sentences.append(f"After the restart, nothing resumes in {zones}: {reason}.")
+    return " ".join(sentences) or None
 
 
 def uptime() -> Uptime | None:

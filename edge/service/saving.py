@@ -24,10 +24,11 @@ def with_zones_off(service: "Service", more: Collection[str]) -> list[str]:
 
 def state_to_save(service: "Service") -> State:
     """What a script holds, or a hand drives, is saved as off: a restart must not resume it."""
+    state, on = service.state, service.state.mode == "on"
     zones_off = with_zones_off(service, [*service.manual.patterns, *service.leases.holders])
-    off = zones_off == service.rig.zone_names
-    mode = "off" if off and service.state.mode == "on" else service.state.mode
-    return structs.replace(service.state, mode=mode, zones_off=zones_off)
+    cut_short = [name for name in zones_off if on and name not in state.zones_off]
+    mode = "off" if on and zones_off == service.rig.zone_names else state.mode
+    return structs.replace(state, mode=mode, zones_off=zones_off, cut_short=cut_short)
 
 
 def save_interval_s(service: "Service") -> float:

@@ -38,7 +38,7 @@ from edge.service.measurements import Measurements
 from edge.service.model_store import ModelStore
 from edge.service.pauses import Pauses
 from edge.service.recorder import Recorder
-from edge.service.resumption import Resumption, StaysOff
+from edge.service.resumption import Resumption, StaysOff, explain
 from edge.service.saving import save_interval_s, state_to_save, with_zones_off
 from edge.service.setpoints import End, Setpoints, aim_of
 from edge.service.supervisor import Supervisor
@@ -101,6 +101,8 @@ class Service:
         self.started_s = self._saved_s = board.now()
         self._tick_s = tick_s
         self._resumption = Resumption(state, paths.state, rig.control.resume_within_s)
+        self._kept_off: dict[str, str] = {}
+        """By zone, why it does not resume after the restart."""
         was_on = Phase.RESUMING if state.mode == "on" else Phase.OFF
         self.machine = StateMachine(Phase.FAULT if state.fault else was_on)
         self.recorder.note("start", "The service started.")
@@ -313,25 +315,35 @@ class Service:
 
     def _recover(self) -> None:
         """Take up where the last run ended. A program keeps its place, unless it was told off."""
-        told_off = self.paths.off_mark.exists()
-        if told_off or self.machine.phase is not Phase.RESUMING:
-            self._stay_off(None, keep_place=not told_off)
+        if self.paths.off_mark.exists():
+            self._stay_off(None, keep_place=False)
             self._drop_off_mark()
-        else:
+            return
+        state, setpoints, names = self.state, self.setpoints, self.rig.zone_names
+        was_on = self.machine.phase is Phase.RESUMING
+        for name, setpoint_c in zip(names, setpoints.setpoints_c, strict=True):
+            reason = setpoints.lost.get(name)
+            if name in state.cut_short:
+                reason = "a script or a manual drive was in charge"
+            elif was_on and name not in state.zones_off:
+                reason = reason or self._resumption.refuse(setpoints.following(name), setpoint_c)
+            if reason:
+                self._kept_off[name] = reason
+        state.zones_off = with_zones_off(self, self._kept_off)
+        if was_on and state.zones_off != names:
             self._resume()
+        else:
+            self._stay_off(explain(self._kept_off))
 
     def _resume(self) -> None:
-        names, following = self.rig.zone_names, self.setpoints.following
-        unscheduled = [name for name in names if following(name) in ("setpoint", "program")]
         try:
-            self.state.zones_off = self._resumption.zones_off(names, unscheduled)
             waits_for = self._resumption.wait(self.board.now() - self.started_s, self.wall())
             self.note = f"It was on before a restart, and waits {waits_for}."
             if not waits_for:
-                self.setpoints.check(Command(mode="on"), self.state.zones_off)
                 self.switch_on(self.models.build(self.law_name))
+                self.note = explain(self._kept_off)
         except (StaysOff, InputError) as reason:
-            self._stay_off(f"It was on before a restart, and stays off: {reason}.")
+            self._stay_off(f"It was on before a restart, and stays off: {str(reason).rstrip('.')}.")
 
     def _stay_off(self, note: str | None, keep_place: bool = True) -> None:
         self.machine.fire(Event.SWITCH_OFF)

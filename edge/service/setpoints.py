@@ -15,7 +15,7 @@ from edge.messages import Command, Ending, Following, the_zones
 from edge.safety.probe_comparison import tolerance_c
 from edge.safety.view import View
 from edge.service.local_time import LocalTime
-from edge.service.program import Run, may_carry_on
+from edge.service.program import Run, may_carry_on, refuse_rest
 from edge.service.schedules import Schedules, zones_named
 from edge.storage.state import Place, State
 
@@ -45,6 +45,12 @@ class Setpoints:
         state.setpoints_c = {  # the rig file may have changed since they were saved
             zone.name: c for zone, c in saved if c is not None and zone.allows(c)
         }
+        self.lost = {
+            zone.name: f"the limits no longer allow the setpoint of {c:g} °C"
+            for zone, c in saved
+            if c is not None and not zone.allows(c)
+        }
+        """By zone, why it cannot go on with what it did before the restart."""
         state.zones_off = [name for name in state.zones_off if name in rig.zone_names]
         self.run: Run | None = None
         if place := state.place:
@@ -56,11 +62,12 @@ class Setpoints:
 
     @property
     def warning(self) -> str | None:
-        if self.run is None or self.run.program is self._programs[self.run.program.name]:
+        if self.run is None or self.run.program is self._programs.get(self.run.program.name):
             return None
         return (
-            f"The program {self.run.program.name} was edited up to its present step, so it carries "
-            "on as it was. To take the edit, start it again with --program and --step."
+            f"The program {self.run.program.name} was renamed, removed, or edited up to its "
+            "present step, so it carries on as it was. To take an edit, start it again with "
+            "--program and --step."
         )
 
     def following(self, zone: str) -> Following:
@@ -218,16 +225,23 @@ class Setpoints:
 
     def _take_up(self, place: Place) -> None:
         """After a restart. The rig file's program takes over if the place means the same in it."""
-        rig, program = self._rig, self._programs.get(place.program)
+        rig, edited, program = self._rig, self._programs.get(place.program), place.as_run
         place.zones = [name for name in rig.zone_names if name in (place.zones or rig.zone_names)]
         for name in place.zones:
             self._state.setpoints_c.pop(name, None)
-        if place.as_run and place.step >= len(place.as_run.unrolled()):
-            program = None
-        elif program and not may_carry_on(place, program):
-            program = place.as_run
-        if program and all(z.allows(c) for z in rig.zones for c in program.setpoints_c()):
+            self.lost.pop(name, None)
+        reason: str | None = f"the program {place.program} is no longer in the rig file as it ran"
+        if program and place.step >= len(program.unrolled()):
+            reason = f"the program {place.program} had finished"
+        elif program := edited if edited and may_carry_on(place, edited) else program:
+            reason = refuse_rest(program, place.step, map(rig.zone, place.zones))
+        if reason:
+            self.lost |= dict.fromkeys(place.zones, reason)
+        elif program:
             self.run = Run(program, place)
+            for zone in rig.law_zones():  # a ramp may be under way from beyond a new limit
+                if zone.name in place.zones:
+                    place.setpoint_c = min(max(place.setpoint_c, zone.min_c), zone.max_c)
         self.leave_program(())
 
     def _set(self, zone: str, command: Command) -> None:
@@ -285,6 +299,9 @@ class Setpoints:
         count = len(program.unrolled())
         if command.step is not None and not 1 <= command.step <= count:
             raise InputError(f"The program {program.name} has the steps 1 to {count}.")
+        zones = map(self._rig.zone, self.in_program)
+        if command.step and (reason := refuse_rest(program, command.step - 1, zones)):
+            raise InputError(f"That cannot be run: {reason}.")
 
 
 def band_of(reference: Reference | None) -> Band | None:

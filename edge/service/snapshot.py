@@ -94,11 +94,11 @@ def take_snapshot(
 
 def _progress(service: Service) -> str | None:
     run = service.setpoints.run
-    if run and service.machine.mode == "off":
-        kept = f"Switch on to carry on with the program {run.program.name}. {run.progress}."
-        return f"{service.note or ''} {kept}".strip()
     doing = service.commissioning or run
-    return doing.progress if doing else service.note
+    progress = doing.progress if doing else None
+    if run and (service.machine.mode == "off" or {*run.place.zones} <= {*service.zones_off}):
+        progress = f"Switch on to carry on with the program {run.program.name}. {progress}."
+    return " ".join(filter(None, [service.note, progress])) or None
 
 
 def _learning(service: Service) -> LearningReport:

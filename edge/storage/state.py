@@ -69,6 +69,8 @@ class State(msgspec.Struct, kw_only=True):
     mode: Mode = "off"
     zones_off: list[str] = []
     """They stay off while the mode is "on". A reader of format 1 would switch them on."""
+    cut_short: list[str] = []
+    """Those of `zones_off` that were on, under a script or a manual drive."""
     setpoints_c: dict[str, float] = {}
     """From format 3, a zone with none follows its schedule, if it has one."""
     overrides: dict[str, Override] = {}
@@ -82,6 +84,8 @@ class State(msgspec.Struct, kw_only=True):
     alive_unix_s: float = 0.0
     alive_uptime: Uptime | None = None
     resumed_unix_s: list[float] = []
+    """Only after a crash, a hang or a power cut."""
+    stopped_cleanly: bool = False
 
 
 def account_of(totals: Sequence[Totals]) -> Account:

@@ -129,7 +129,6 @@ class TwoZones(RuleBasedStateMachine):
         self.stack, self.running = ExitStack(), ExitStack()
         folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
         self.stack.enter_context(mock.patch.object(resumption, "clock_is_set", return_value=True))
-        self.stack.enter_context(mock.patch.object(resumption, "MAX_RESUMES", 1000))
         self.paths, self.wanted = RigPaths(folder / "rig.toml", simulated=True), set()
         self.table = make_rig(
             "two-zones",

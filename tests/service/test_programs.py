@@ -1,5 +1,7 @@
 """Pausing, skipping and starting part-way, and where ramps and steps begin and end."""
 
+import math
+
 import pytest
 
 from edge.messages import Command
@@ -103,4 +105,20 @@ def test_an_edit_never_moves_a_program_to_another_step(start, edited_c, carries_
 def test_a_program_that_new_limits_forbid_is_dropped(start):
     start("heater", programs=PROGRAMS).command(Command(program="p", step=2))
     edited = [{"name": "p", "steps": [{"to_c": 50}]}]
-    assert start("heater", programs=edited, zone={"max_c": 70}).service.setpoints.run is None
+    service = start("heater", programs=edited, zone={"max_c": 70}).service
+    assert service.setpoints.run is None
+    assert "step 2 of the program p goes to 80 °C" in service.note
+
+
+@pytest.mark.parametrize("name", ["p", "renamed"])
+def test_a_program_outlasts_a_new_name_and_a_limit_below_a_step_behind_it(start, name):
+    steps = [{"to_c": 80, "soak_s": 300}, {"to_c": 40, "rate_c_per_min": 1}]
+    program, control = {"name": "p", "by_the_clock": True}, {"resume_within_s": math.inf}
+    rig = start("heater", programs=[program | {"steps": steps}])
+    rig.command(Command(program="p"))
+    list(rig.play(310))
+    edited = [program | {"name": name, "steps": steps[1:]}]
+    rig = start("heater", programs=edited, zone={"max_c": 70}, control=control)
+    assert 60 < list(rig.play(5))[-1].setpoint_c < 70
+    assert "carries on as it was" in take_snapshot(rig.service).warnings[0]
+    assert "goes to 80 °C" in obey(rig.service, Command(step=1)).reason

@@ -3,6 +3,7 @@
 import math
 import sqlite3
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -13,6 +14,8 @@ from edge.messages import Command
 from edge.service import resumption
 from edge.service.snapshot import take_snapshot
 from edge.storage import history, state
+from firmware_sim.scenario import open_scenario
+from tests.rigs import make_rig, tables_of
 from tests.telemetry.support import until
 
 RESUMING = {"control": {"resume_within_s": 300}}
@@ -24,6 +27,23 @@ def synchronised(mocker):
     """Each start is after a reboot, with a clock that is set."""
     mocker.patch.object(resumption, "uptime", return_value=None)
     return mocker.patch.object(resumption, "clock_is_set", return_value=True)
+
+
+@pytest.fixture
+def crash(paths):
+    """Run a heater's service that ends by an exception, and return the mode that it came up in."""
+
+    def crash(**changes):
+        with suppress(MemoryError), open_scenario(make_rig("heater", **changes), paths) as rig:
+            raise MemoryError
+        return rig.service.machine.mode
+
+    return crash
+
+
+def leave_on(paths, command):
+    with open_scenario(make_rig("heater"), paths) as rig:
+        rig.command(command)
 
 
 def test_a_fault_outlasts_a_restart_until_reset(start):
@@ -44,10 +64,14 @@ def test_a_restart_stays_off_by_default(start, synchronised):
     assert "resume_within_s" in rig.service.note
 
 
-def test_a_restart_resumes_a_program_but_not_again_and_again(start, synchronised):
-    start("heater", **RESUMING).command(Command(program="bake"))
-    resumed = [start("heater", **RESUMING).service.machine.mode == "on" for _ in range(5)]
-    assert resumed == [True, True, True, False, False]
+def test_a_program_resumes_after_any_number_of_clean_stops_but_only_three_crashes(
+    paths, crash, synchronised
+):
+    leave_on(paths, Command(program="bake"))
+    for _ in range(5):
+        with open_scenario(make_rig("heater", **RESUMING), paths) as rig:
+            assert rig.service.machine.mode == "on"
+    assert [crash(**RESUMING) for _ in range(6)] == ["on"] * 4 + ["off"] * 2
 
 
 @pytest.mark.parametrize("obstacle", ["clock", "outage", "disk", "off"])
@@ -84,14 +108,13 @@ def test_this_machines_own_boot_times_a_plain_restart(start, mocker):
     assert (start("heater", **RESUMING).service.machine.mode == "on") == (sys.platform == "linux")
 
 
-def test_an_endless_outage_needs_no_clock_and_a_loop_of_restarts_only_delays_it(
-    start, synchronised
+def test_an_endless_outage_needs_no_clock_and_a_loop_of_crashes_only_delays_it(
+    start, paths, crash, synchronised
 ):
     synchronised.return_value, always = False, {"control": {"resume_within_s": math.inf}}
-    start("heater", 60, tick_s=5, **always)
-    rigs = [start("heater", tick_s=5, **always) for _ in range(4)]
-    assert [rig.service.machine.mode for rig in rigs] == ["on", "on", "on", "off"]
-    assert list(rigs[-1].play(3700))[-1].drive > 0
+    leave_on(paths, Command(mode="on", setpoint_c=60))
+    assert [crash(**always) for _ in range(5)] == ["on"] * 4 + ["off"]
+    assert list(start("heater", tick_s=5, **always).play(3700))[-1].drive > 0
 
 
 @pytest.mark.parametrize(
@@ -112,13 +135,33 @@ def test_by_default_a_schedule_resumes_and_nothing_else(
     assert start("room", control=control).service.machine.mode == mode
 
 
-def test_a_zone_with_no_schedule_stays_off_beside_one_that_resumes(start, synchronised):
-    schedules = [{"zone": "left", "low_c": 40}]
-    rig = start("two-zones", schedules=schedules)
-    rig.command(Command(zone="right", setpoint_c=40))
+@pytest.mark.parametrize(
+    ("right", "max_c", "words"),
+    [
+        ({"setpoint_c": 55}, 90, "resume_within_s does not allow it."),
+        ({"setpoint_c": 55}, 50, "the limits no longer allow the setpoint of 55 °C."),
+        ({"drive": 0.5}, 90, "a script or a manual drive was in charge."),
+        ({"program": "p"}, 90, "resume_within_s does not allow it. Switch on to carry on"),
+        ({"program": "p"}, 50, "step 1 of the program p goes to 55 °C"),
+    ],
+)
+def test_a_zone_that_stays_off_beside_one_that_resumes_says_why(start, right, max_c, words):
+    schedules, programs = [{"zone": "left", "low_c": 40}], [{"name": "p", "steps": [{"to_c": 55}]}]
+    rig = start("two-zones", schedules=schedules, programs=programs)
     rig.command(Command(mode="on"))
-    moments = start("two-zones", schedules=schedules).play(20)
-    assert {moment.zone for moment in moments if moment.drive} == {"left"}
+    rig.command(Command(zone="right", zone_mode="on", **right))
+    zones = [zone | {"max_c": max_c} for zone in tables_of("two-zones")["zones"]]
+    rig = start("two-zones", zones=zones, schedules=schedules, programs=[])
+    assert {moment.zone for moment in rig.play(20) if moment.drive} == {"left"}
+    assert f"in the zone right: {words}" in take_snapshot(rig.service).progress
+    rig.command(Command(zone="right", zone_mode="on", setpoint_c=40))
+    assert take_snapshot(rig.service).progress is None
+
+
+def test_a_law_that_cannot_be_built_is_the_reason_given(start):
+    start("heater", 60)
+    note = start("heater", control={"law": "typo", "resume_within_s": math.inf}).service.note
+    assert "stays off" in note and "no law" in note and ".." not in note
 
 
 def test_a_newer_releases_state_is_refused_and_left_as_it_is(start, paths):
