@@ -6,7 +6,9 @@ import click
 from edge.cli.numbers import CELSIUS, DRIVE, SECONDS
 from edge.cli.target import Target, broker_option, on_a_rig
 from edge.client.rig import RunningRig
+from edge.client.snapshots import under_way
 from edge.errors import InputError
+from edge.messages import Snapshot
 
 _MODES = click.Choice(["on", "off"], case_sensitive=False)
 
@@ -60,6 +62,10 @@ def command(
         starts = changes.keys() & {"mode", "zone_mode", "program", "drive"}
         if wait and not starts and rig.status().mode == "off":
             raise InputError("The rig is off, so nothing was changed or waited for. Add --mode on.")
+        if wait and not starts and (zone := options["zone"]) and _off(rig.status(), zone):
+            raise InputError(
+                f"The zone {zone} is off, so nothing was changed or waited for. Add --zone-mode on."
+            )
         if changing:
             rig.command(**changes)
         asked_off = "off" in (options["mode"], options["zone_mode"])
@@ -74,14 +80,24 @@ def _one_of(options: dict[str, Any], *flags: str) -> str | None:
 
 
 def _outcome(rig: RunningRig, wait: bool, timeout_s: float | None, changes: dict[str, Any]) -> str:
-    now = rig.status()
-    ends = [z.until_unix_s for z in now.zones if z.following == "manual" and z.until_unix_s]
-    if wait and (ends or now.program or changes.keys() & {"drive", "program"}):
-        rig.wait_until_done(timeout_s or math.inf)
-        return f"Finished. The rig is {rig.status().mode}."
+    now, zone = rig.status(), changes.get("zone")
+    timed = under_way(now, [zone])
+    if wait and (timed or changes.keys() & {"drive", "program"}):
+        rig.wait_until_done(timeout_s or math.inf, zone)
+        now = rig.status()
+        if zone and now.mode == "on":
+            return f"Finished. The zone {zone} is {'off' if _off(now, zone) else 'on'}."
+        return f"Finished. The rig is {now.mode}."
     if wait:
-        sample = rig.wait_until_stable(timeout_s, changes.get("zone"))
-        return f"Stable at {sample.temperature_c:.2f} °C."
-    if ends:
-        return f"Done. The drive ends in {max(ends) - now.unix_s:.0f} s."
-    return "Done. The rig is off; --mode on starts it." if now.mode == "off" else "Done."
+        return f"Stable at {rig.wait_until_stable(timeout_s, zone).temperature_c:.2f} °C."
+    if now.mode == "off":
+        return "Done. The rig is off; --mode on starts it."
+    ends = [each.until_unix_s - now.unix_s for each in timed if each.until_unix_s]
+    news = [f"The drive ends in {max(ends):.0f} s."] if ends else []
+    news += [f"The zone {n} is off; --zone {n} --zone-mode on starts it." for n in _off(now, zone)]
+    return " ".join(["Done.", *news])
+
+
+def _off(now: Snapshot, zone: str | None) -> list[str]:
+    """Those that `zone` names, and that are off while others are on."""
+    return [each.name for each in now.zones if each.switched_off and zone in (None, each.name)]

@@ -22,6 +22,7 @@ from edge.client.snapshots import (
     explain_ending,
     find_zone,
     take_sample,
+    under_way,
     went_off_as_planned,
 )
 from edge.errors import InputError
@@ -68,6 +69,8 @@ class RunningRig:
     def __init__(self, link: Link, leave_on: bool, lease_s: float = LEASE_S) -> None:
         self._link = link
         self._lease = None if leave_on else Lease(link, lease_s)
+        self._begun = set[str | None]()
+        """The zones in which it has begun a drive or a program. None is all."""
         atexit.register(self._abandon)
 
     def __enter__(self) -> Self:
@@ -123,6 +126,8 @@ class RunningRig:
                 self._lease.take(command)
             else:
                 order(self._link, command)
+        if command.drive is not None or command.program:
+            self._begun.add(command.zone)
 
     def wait_until_stable(self, timeout_s: float | None = None, zone: str | None = None) -> Sample:
         """Until the zone has been within `stable_c` of its setpoint for `respond_s`.
@@ -155,14 +160,21 @@ class RunningRig:
                 return
         raise explain_ending(self.status())
 
-    def wait_until_done(self, timeout_s: float = math.inf) -> None:
-        """Until the program has finished, or the time of a manual drive is up."""
+    def wait_until_done(self, timeout_s: float = math.inf, zone: str | None = None) -> None:
+        """Until the zone's program has finished, or the time of its manual drive is up.
+
+        With no `zone`, it is for those in which this script has begun either, or else for all.
+        """
         first = self.status()
+        names = {find_zone(first, zone).name} if zone else self._begun or {None}
+        in_program = any(each.following == "program" for each in under_way(first, names))
         for snapshot in self._while_on(first):
-            if snapshot.ended == "stalled" != first.ended:  # while other zones go on
+            if in_program and snapshot.ended == "stalled" != first.ended:  # while others go on
                 raise Interrupted(snapshot.progress)
-            if not snapshot.program and all(z.following != "manual" for z in snapshot.zones):
+            if not (zones := under_way(snapshot, names)):
                 return
+            if all(each.switched_off for each in zones):
+                raise Interrupted(f"The zone {zones[0].name} is off, so its program waits.")
             if not snapshot.time_s - first.time_s < timeout_s:
                 raise TimedOut(f"Not done after {timeout_s:g} s. {snapshot.progress or ''}".strip())
 

@@ -1,5 +1,6 @@
 """What a script wants to know of a snapshot."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from edge.client.errors import Faulted, Interrupted, Refused
@@ -39,6 +40,12 @@ def find_zone(snapshot: Snapshot, name: str | None) -> ZoneReport:
     if len(found) != 1:
         raise Refused(f"Name one of the zones: {', '.join(z.name for z in snapshot.zones)}.")
     return found[0]
+
+
+def under_way(snapshot: Snapshot, names: Collection[str | None]) -> list[ZoneReport]:
+    """Those of these zones that are in a program or a manual drive. None names them all."""
+    zones = (zone for zone in snapshot.zones if None in names or zone.name in names)
+    return [zone for zone in zones if zone.following in ("program", "manual")]
 
 
 def take_sample(snapshot: Snapshot, name: str | None) -> Sample:

@@ -1,8 +1,11 @@
 """The client against the service on a virtual clock, which moves when the script waits."""
 
 import pytest
+from click.testing import CliRunner
 
-from edge.client.errors import Faulted, Interrupted, Refused, Unreachable
+from edge.cli import main
+from edge.cli.target import Target
+from edge.client.errors import Faulted, Interrupted, Refused, TimedOut, Unreachable
 from edge.client.recording import Recording
 from edge.client.rig import RunningRig
 from edge.learn.logs import read_logs
@@ -10,6 +13,8 @@ from edge.messages import Command
 from edge.service.commands import obey
 from edge.service.snapshot import take_snapshot
 from tests.rigs import HEATER_PID
+
+LONG = {"name": "long", "steps": [{"to_c": 50, "soak_s": 9000}]}
 
 
 class VirtualLink:
@@ -90,6 +95,37 @@ def test_a_script_that_loses_one_zone_is_told_and_still_ends_the_other(connect):
         rig.wait(2)
     assert rig.release()
     assert [zone.switched_off for zone in rig.status().zones] == [True, False]
+
+
+def test_a_script_neither_waits_for_nor_ends_another_zones_program(connect):
+    rig = connect("two-zones", programs=[LONG])
+    rig._link.command(Command(zone="left", program="long"))
+    rig.drive(0.5, 10, "right")
+    rig.wait_until_done(timeout_s=20)
+    rig.set(40, "right")
+    assert rig.release()
+    with pytest.raises(TimedOut):
+        rig.wait_until_done(timeout_s=5, zone="left")
+    rig.set(40, "right")
+    rig._link.command(Command(zone="left", zone_mode="off"))
+    with pytest.raises(Interrupted, match="left is off"):
+        rig.wait_until_done(timeout_s=5, zone="left")
+
+
+def test_the_shell_waits_for_and_speaks_of_the_zone_that_it_names(start, paths, mocker):
+    link = VirtualLink(start("two-zones", programs=[LONG]))
+    mocker.patch.object(Target, "connect", lambda *_, leave_on: RunningRig(link, leave_on))
+    for options, words in [
+        ("left --program long", "Done.\n"),
+        ("right --drive 0.5 --for 10 --wait --timeout 20", "Finished. The zone right is off."),
+        ("right --setpoint 40", "is off; --zone right --zone-mode on starts it."),
+        ("right --setpoint 45 --wait", "right is off, so nothing was changed"),
+        ("left --drive 0.2 --for 900", "ends in 900 s."),
+        ("right --drive 0.2 --for 30", "ends in 30 s."),
+        ("right --setpoint 40", "Done.\n"),
+    ]:
+        arguments = ["set", str(paths.rig_path), "--sim", "--zone", *options.split()]
+        assert words in CliRunner().invoke(main, arguments).output
 
 
 def test_nothing_switches_on_after_the_close_or_with_no_setpoint(connect):
