@@ -4,6 +4,8 @@ import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+from msgspec import structs
+
 from edge.config.rig import Rig
 from edge.errors import InputError
 from edge.hardware.board import Board
@@ -22,12 +24,14 @@ from edge.service.resumption import clock_is_set
 from edge.storage.bundles import base_bundle, default_law
 from edge.storage.paths import Busy, RigPaths
 from edge.storage.state import load_state
+from edge.table import Table
 
 SENSOR_TRIES = 3
 
 
 def inspect(rig: Rig, paths: RigPaths, board: Board, listen_s: float) -> Iterator[Finding]:
     yield Finding("ok", "rig file", "It is valid.")
+    yield from _idle_keys(rig)
     yield from _boot_config(rig, board)
     try:
         with paths.locked():
@@ -46,6 +50,28 @@ def inspect(rig: Rig, paths: RigPaths, board: Board, listen_s: float) -> Iterato
     if rig.mqtt:
         humidity_heard = yield from inspect_broker(rig, board, listen_s)
     yield from _precautions(rig, humidity_heard)
+
+
+def _idle_keys(rig: Rig) -> Iterator[Finding]:
+    """Keys that another setting leaves with no effect. The file opens all the same."""
+    control = rig.control
+    for program in (program for program in rig.programs if program.by_the_clock):
+        for key in _given(program, "band_c", "stall_s"):
+            what = f"It has no effect in the program {program.name}, which waits for no band."
+            yield Finding("warning", key, what, "Remove it, or by_the_clock.")
+    for key in _given(control, "reference_poles", "reference_zeros"):
+        if control.law != "anarx":
+            what = "It has no effect until `thermedge set --law anarx`."
+            yield Finding("warning", key, what, 'Remove it, or set law = "anarx".')
+    if control.pid_period_s and (control.bundle or not all(zone.pid for zone in rig.zones)):
+        what = "It has no effect unless every zone has pid gains, and there is no bundle."
+        yield Finding("warning", "pid_period_s", what, "Remove it.")
+
+
+def _given(table: Table, *keys: str) -> list[str]:
+    """Those that differ from their defaults."""
+    fields = (field for field in structs.fields(table) if field.name in keys)
+    return [field.name for field in fields if getattr(table, field.name) != field.default]
 
 
 def _boot_config(rig: Rig, board: Board) -> Iterator[Finding]:

@@ -6,8 +6,10 @@ import pytest
 
 from edge.cli import SUMMARIES
 from edge.model.bundle import load_bundle, shipped
+from edge.service.inspection import inspect
+from firmware_sim.board import SimulatedBoard
 from tests.processes import thermedge
-from tests.rigs import write_rig
+from tests.rigs import HEATER_PID, make_rig, write_rig
 
 
 def test_history_exports_to_a_log_that_fits_and_a_bad_log_leaves_the_bundle(tmp_path):
@@ -43,6 +45,21 @@ def test_init_never_overwrites(tmp_path):
     thermedge("init", "tec", rig := tmp_path / "rig.toml")
     assert "exists" in thermedge("init", "room", rig, code=2)
     assert "TEC" in rig.read_text()
+
+
+@pytest.mark.parametrize("idle", [False, True])
+def test_check_warns_of_keys_that_have_no_effect(paths, idle):
+    program = {"name": "p", "steps": [{"to_c": 50}], "stall_s": 60, "band_c": 1}
+    control = {"reference_poles": [0.5], "reference_zeros": [0.1], "pid_period_s": 2}
+    rig = make_rig(
+        "heater",
+        programs=[program | {"by_the_clock": idle}],
+        control=control | {"law": "mpc" if idle else "anarx"},
+        zone={} if idle else {"pid": HEATER_PID},
+    )
+    findings = inspect(rig, paths, SimulatedBoard(rig), 0)
+    warned = {finding.subject for finding in findings if "no effect" in finding.what}
+    assert warned == ({"stall_s", "band_c", *control} if idle else set())
 
 
 def test_check_names_each_mend(tmp_path):
