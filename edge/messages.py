@@ -267,6 +267,8 @@ class Past(Struct, frozen=True, kw_only=True):
     """The rows either side of each time in which nothing was recorded, between two entries."""
     events: list[Event] = []
     """Oldest first. Of very many, the faults and the latest."""
+    more_events: bool = False
+    """Whether any were left out."""
     rms_c: float | None = None
     """Of the temperature's distance from its setpoint, or from its bounds, over the rows."""
     next_unix_s: float | None = None

@@ -50,6 +50,7 @@ def answer(
     square_c2 = sum(entry["square_c2"] * entry["rows"] for entry in scored)
     moments = [Moment((e["first_s"] + e["last_s"]) / 2, e["mode"] or "") for e in found]
     span_s = query.from_unix_s, next_unix_s or query.to_unix_s
+    ranked = _ranked_events(database, *span_s, events)
     return Past(
         bucket_s=bucket_s,
         unix_s=[moment.unix_s for moment in moments],
@@ -61,7 +62,8 @@ def answer(
             for before, after in pairwise(found)
             if after["first_s"] - before["last_s"] > GAP_SPANS * before["span_s"]
         ],
-        events=_events(database, *span_s, events),
+        events=sorted(ranked[-MAX_EVENTS:], key=lambda event: event.unix_s),
+        more_events=len(ranked) > MAX_EVENTS,
         rms_c=math.sqrt(square_c2 / sum(entry["rows"] for entry in scored)) if scored else None,
         next_unix_s=next_unix_s,
     )
@@ -138,15 +140,15 @@ def _labels(
     return {name: [row[index] for row in rows] for index, name in enumerate(LABELS)}
 
 
-def _events(
+def _ranked_events(
     database: sqlite3.Connection, from_s: float, to_s: float, waiting: Sequence[Event]
 ) -> list[Event]:
+    """Those most worth showing come last: the latest, and then the faults."""
     stored = database.execute(
         "SELECT * FROM events WHERE unix_s >= ? AND unix_s < ? "
         "ORDER BY kind = 'fault' DESC, rowid DESC LIMIT ?",
-        (from_s, to_s, MAX_EVENTS),
+        (from_s, to_s, MAX_EVENTS + 1),
     )
     events = [Event(*values) for values in stored][::-1]
     events += [event for event in waiting if from_s <= event.unix_s < to_s]
-    ranked = sorted(dict.fromkeys(events), key=lambda event: event.kind == "fault")
-    return sorted(ranked[-MAX_EVENTS:], key=lambda event: event.unix_s)
+    return sorted(dict.fromkeys(events), key=lambda event: event.kind == "fault")

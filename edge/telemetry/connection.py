@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+import socket
 import ssl
 import sys
 import threading
@@ -26,6 +27,11 @@ GOODBYE_S = 1.0
 MAX_MESSAGE_BYTES = 64 * 1024
 MAX_UNSENT = 256
 UNANSWERED = "has not answered yet"
+_CAUSES: dict[type, str] = {
+    ConnectionRefusedError: "nothing is listening at its address; is it running?",
+    socket.gaierror: "no machine is known by its name",
+    TimeoutError: "its machine does not answer",
+}
 
 log = logging.getLogger(__name__)
 
@@ -105,7 +111,8 @@ class Connection:
             self._greet()
 
     def _on_connect_fail(self, *_: Any) -> None:
-        self._report(f"cannot be reached ({sys.exception()})")  # paho calls this while handling it
+        error = sys.exception()  # paho calls this while handling it
+        self._report(f"cannot be reached ({_CAUSES.get(type(error)) or _words_of(error)})")
 
     def _on_disconnect(self, *_: Any) -> None:
         if self._closing:
@@ -160,6 +167,11 @@ def read_secret(path: str) -> str:
         raise InputError(f"Cannot read {path} ({error.strerror}). Check path and owner.") from error
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+
+
+def _words_of(error: BaseException | None) -> str:
+    """Without its errno."""
+    return getattr(error, "strerror", None) or str(error)
 
 
 def _client(settings: MqttSettings) -> paho.Client:

@@ -120,6 +120,9 @@ class Link:
             interval_s=min(max(self._settings.interval_s, LONGEST_TICK_S), STATE_INTERVAL_S),
             commands=self._settings.commands,
             report=self._archive.has_report,
+            discovery_prefix=self._settings.discovery_prefix
+            if self._settings.home_assistant
+            else None,
         )
         return msgspec.json.encode(Telemetry(**msgspec.structs.asdict(snapshot), link=link))
 

@@ -16,6 +16,7 @@ from edge.hardware.network import Message
 from edge.messages import COMMAND_LIFE_S, Answer, Command, HistoryQuery, Past, Snapshot, decode
 from edge.model.manifest import MAX_ZONES
 from edge.telemetry.connection import Connection
+from edge.telemetry.home_assistant import discovery
 from edge.telemetry.settings import MqttSettings
 from edge.telemetry.topics import EVERY_RIG, OFFLINE, RETAINED, Leaf, key_of, topic
 from edge.telemetry.wire import Query, Reply, TaggedAnswer, TaggedCommand, Telemetry
@@ -103,6 +104,10 @@ class Remote:
         """Clear what the broker retains of a retired rig. Every follower then drops it."""
         if (rig := self.rigs.get(key)) and not rig.stale:
             raise InputError("That rig is running. Stop its service first.")
+        if rig and (link := rig.snapshot.link) and link.discovery_prefix:
+            settings = MqttSettings(prefix=self._prefix, discovery_prefix=link.discovery_prefix)
+            for where in discovery(settings, rig.snapshot):
+                self.connection.publish(where, b"", retain=True)
         for leaf in RETAINED:
             self._send(key, leaf, b"", retain=True)
         deadline_s = time.monotonic() + ECHO_S

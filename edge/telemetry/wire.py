@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from edge.messages import Answer, Command, HistoryQuery, Snapshot
+from edge.telemetry.settings import TopicPrefix
 
 PART_BYTES = 45_000
 """In base64, it fits a message of 64 KiB."""
@@ -19,6 +20,8 @@ class LinkReport(Struct, frozen=True, kw_only=True):
     commands: bool
     report: bool = False
     """Whether the rig has a report of its model."""
+    discovery_prefix: TopicPrefix | None = None
+    """Under which it has announced itself to Home Assistant, if it has."""
 
 
 class Telemetry(Snapshot, frozen=True, kw_only=True):

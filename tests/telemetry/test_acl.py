@@ -30,6 +30,7 @@ SENDERS = {
     "thermedge/v1/oven/query": {"dashboard", "viewer"},
     "thermedge/v1/oven/state": {"rig", "dashboard"},
     "thermedge/v1/oven/telemetry": {"rig"},
+    "homeassistant/sensor/oven/status/config": {"rig", "dashboard", "homeassistant", "node"},
     "zigbee2mqtt/bridge/request/permit_join": {"homeassistant", "node"},
     "zigbee2mqtt/den/desk": {"homeassistant", "node"},
     "lab/sensor/temp/state": {"node"},

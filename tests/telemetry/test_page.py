@@ -1,15 +1,9 @@
-"""The page at a phone's width, against real services and Mosquitto.
-
-It runs in Chromium, or with THERMEDGE_BROWSER=firefox-esr in Firefox. That needs a Playwright of
-its own age: 1.62 drives Firefox 153, and 1.66 does not.
-"""
+"""The page in a browser: what it shows and sends."""
 
 import csv
-import os
 import re
 import subprocess
 import time
-from contextlib import ExitStack
 
 import pytest
 
@@ -18,55 +12,10 @@ from edge.messages import Account, Bounds, FaultReport, LearningReport, Past, Se
 from edge.storage.history import read_history
 from edge.telemetry import remote
 from edge.telemetry.dashboard.server import serve_dashboard
-from tests.rigs import HEATER_PID, make_rig, tables_of
-from tests.telemetry.paced import PacedRig
+from tests.rigs import HEATER_PID, tables_of
 from tests.telemetry.support import LinkedRig, settings_for, snapshot, until, zone
 
-playwright = pytest.importorskip("playwright.sync_api")
-
 SCRIPT = "<img src=x onerror=document.title='run'>"
-WIDTH = 390
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    playwright.expect.set_options(timeout=30_000)
-    with playwright.sync_playwright() as driver:
-        path = program(name := os.environ.get("THERMEDGE_BROWSER", "chromium"))
-        if "firefox" in name:  # this channel drives one that Playwright has not patched
-            yield driver.firefox.launch(channel="moz-firefox", executable_path=path)
-        else:
-            yield driver.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def page(browser):
-    page = browser.new_page(
-        viewport={"width": WIDTH, "height": 800}, locale="en-GB", timezone_id="UTC"
-    )
-    page.expect = lambda selector: playwright.expect(page.locator(selector))
-    errors = []
-    page.on("pageerror", lambda error: errors.append(error))
-    yield page
-    assert page.evaluate("document.documentElement.scrollWidth") <= WIDTH
-    page.close()
-    assert not errors
-
-
-@pytest.fixture
-def dashboard(mosquitto):
-    with ExitStack() as stack:
-        stack.url = stack.enter_context(serve_dashboard(settings_for(mosquitto), ("127.0.0.1", 0)))
-        yield stack
-
-
-@pytest.fixture
-def run(mosquitto, tmp_path, closed_later):
-    def run(name="oven", kind="heater", commands=True, folder=tmp_path, **changes):
-        settings = settings_for(mosquitto, commands=commands, interval_s=0.1)
-        return closed_later(PacedRig(make_rig(kind, name=name, **changes), folder, settings))
-
-    return run
 
 
 def read_at(page, share):
@@ -122,14 +71,16 @@ def test_only_what_was_meant_is_sent_and_only_once(page, dashboard, run, listene
     page.expect("#setpoint").to_have_value("")
     page.fill("#setpoint", "500")
     page.click("#set")
-    page.expect("#answer").to_contain_text("500 °F is outside 37.9 to 224.1 °F")
-    page.fill("#setpoint", "122")
-    page.click("#set")
-    page.expect("#aim").to_have_text("122.00 °F")
+    page.expect("#answer").to_contain_text("500 °F is outside 38.0 to 224.0 °F")
+    for typed in "38.0", "224.0", "122":
+        page.fill("#setpoint", typed)
+        page.click("#set")
+        page.expect("#aim").to_have_text(f"{float(typed):.2f} °F")
     page.expect("#events").to_contain_text("Command: zone main, setpoint 122.00 °F")
     page.press("#law", "ArrowDown")
     law = page.input_value("#law")
-    assert [sent.get("setpoint_c") for sent in listener.decoded("/command")] == [10.5, None, 50]
+    sent_c = [sent.get("setpoint_c") for sent in listener.decoded("/command")]
+    assert sent_c == pytest.approx([10.5, None, 10 / 3, 320 / 3, 50], abs=1e-3)
     page.click("#use")
     page.expect("#model").to_contain_text(law)
     assert rig.snapshot().law == law != "mpc"
@@ -167,7 +118,8 @@ def test_each_rig_and_zone_keeps_to_itself(page, dashboard, run):
     page.click("#off")
     page.expect("#mode").to_have_text("off")
     page.click("#all-on")  # though the left zone has never had a setpoint
-    page.expect("#all-on").to_be_hidden()
+    page.expect("#all-on").to_be_disabled()
+    page.expect("#rigs").to_contain_text("● on")
     left, right = two.snapshot().zones
     assert (left.setpoint_c, right.setpoint_c) == (pytest.approx(left.temperature_c, abs=2), 45)
     page.reload()

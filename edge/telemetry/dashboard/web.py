@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, unquote, urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import msgspec
 from flask import Flask, Response, abort, request
-from werkzeug.utils import secure_filename
 
 from edge.errors import InputError
 from edge.messages import MAX_POINTS, Answer, Command, HistoryQuery, decode
@@ -84,7 +83,7 @@ def make_app(
         key, query = reachable(), _query(MAX_POINTS)
         pieces = samples_csv(partial(remote.history, key), query, _time_zone())
         now = datetime.now(_time_zone())
-        return _csv(pieces, f"{key}-{query.zone}-{now:%Y-%m-%d-%H%M}.csv")
+        return _csv(pieces, f"{unquote(key)}-{query.zone}-{now:%Y-%m-%d-%H%M}.csv")
 
     @app.get("/api/minutes.csv")
     def minutes() -> Response:
@@ -141,5 +140,5 @@ def _json(value: Any) -> Response:
 
 def _csv(pieces: Iterator[str], name: str) -> Response:
     """An error on the way breaks the connection, so a browser never keeps part as the whole."""
-    disposition = {"Content-Disposition": f"attachment; filename={secure_filename(name)}"}
+    disposition = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
     return Response(pieces, mimetype="text/csv", headers=disposition)

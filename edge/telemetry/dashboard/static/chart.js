@@ -3,7 +3,7 @@
 import { fill, make, write } from "./dom.js";
 import { day, minute, moment, second } from "./format.js";
 
-const FONT = "12px system-ui, sans-serif", AXIS_PX = 56, TIMES_PX = 42, SMALL_PANEL_PX = 80;
+const FONT = "12px system-ui, sans-serif", AXIS_PX = 56, TIMES_PX = 42, SMALL_PANEL_PX = 80, LEAST_DRAG_PX = 12;
 const LOOKS = {
   temperature: { width: 2 },
   extreme: { width: 1, opacity: 0.45 },
@@ -19,10 +19,16 @@ const BANDS = [["max_c", "min_c", "temperature", 0.25], ["high_c", "low_c", "bou
 export class Chart {
   #plots = [];
   #shape;
+  #dragFromPx = null;
   #shown = { rows: [], panels: [] };
 
   constructor(element, readout, onZoom) {
     Object.assign(this, { element, readout, onZoom });
+    // uPlot's own drag knows no fingers, and lives in a plot, which a redraw may replace midway.
+    element.onpointerdown = (event) => { this.#dragFromPx = event.isPrimary && !event.button ? this.#pixel(event) : null; };
+    element.onpointermove = (event) => this.#drag(event);
+    element.onpointerup = (event) => this.#zoom(event);
+    element.onpointercancel = () => this.#endDrag();
   }
 
   // `faults` are times to mark.
@@ -54,7 +60,7 @@ export class Chart {
       width, height: (first ? Math.min(Math.max(0.42 * width, 210), 330) : SMALL_PANEL_PX) + (last ? TIMES_PX : 0),
       padding: [first ? 10 : 18, 20, last ? 0 : 8, 0],
       legend: { show: false },
-      cursor: { y: false, points: { show: false }, sync: { key: "time" }, drag: { setScale: false, dist: 8 } },
+      cursor: { y: false, points: { show: false }, sync: { key: "time" }, drag: { x: false, y: false }, bind: { mousedown: () => null } },
       scales: {
         x: { range: () => [this.#shown.start, this.#shown.end] },
         y: { range: panel.range ?? ((_, low, high) => padded(low, high, panel.leastSpan)) },
@@ -69,7 +75,6 @@ export class Chart {
       hooks: first ? {
         draw: [(drawn) => this.#mark(drawn, panel.limits)],
         setCursor: [(moved) => this.#read(moved)],
-        setSelect: [(selected) => this.#zoom(selected)],
       } : {},
     }, [[], ...panel.traces.map(() => [])], this.element);
     if (panel.title) plot.over.append(make("span", { className: "caption" }, panel.title));
@@ -93,10 +98,34 @@ export class Chart {
     ctx.restore();
   }
 
-  #zoom(plot) {
-    const { left, width } = plot.select;
-    for (const each of this.#plots) each.setSelect({ left: 0, width: 0 }, false);
-    if (width > 0) this.onZoom([left, left + width].map((px) => plot.posToVal(px, "x")));
+  // From the left of the plots, and within them.
+  #pixel({ clientX }) {
+    const box = this.#plots[0]?.over.getBoundingClientRect();
+    return box ? Math.min(Math.max(clientX - box.left, 0), box.width) : null;
+  }
+
+  // The ends of a drag that is under way, once it is more than a tap.
+  #dragged(event) {
+    const ends = [this.#dragFromPx, this.#pixel(event)];
+    return ends.includes(null) || Math.abs(ends[1] - ends[0]) < LEAST_DRAG_PX ? null : ends.sort((a, b) => a - b);
+  }
+
+  #drag(event) {
+    const ends = this.#dragged(event);
+    if (!ends) return;
+    this.element.setPointerCapture(event.pointerId);
+    for (const plot of this.#plots) plot.setSelect({ left: ends[0], width: ends[1] - ends[0], top: 0, height: plot.over.clientHeight }, false);
+  }
+
+  #zoom(event) {
+    const ends = this.#dragged(event);
+    this.#endDrag();
+    if (ends) this.onZoom(ends.map((px) => this.#plots[0].posToVal(px, "x")));
+  }
+
+  #endDrag() {
+    this.#dragFromPx = null;
+    for (const plot of this.#plots) plot.setSelect({ left: 0, width: 0 }, false);
   }
 
   // It is the legend too. Only a row that lies under the cursor is read, so a gap shows no value.

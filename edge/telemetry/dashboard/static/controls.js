@@ -1,37 +1,14 @@
-// Commands. Each needs a press of its own, and only the rig's next snapshot changes what is shown.
+// The buttons and fields. Only the rig's next snapshot changes what is shown.
+// A button that does not apply is disabled where it stands, so that no other moves under a finger.
 
-import { post } from "./api.js";
-import { $, fill, make, press, write } from "./dom.js";
-import { degrees, digitsOf, duration, percent, range, unit, weekday } from "./format.js";
+import { $, fill, make, onSubmit, press, write } from "./dom.js";
+import { allowed, digitsOf, unit } from "./format.js";
+import { costOfOff, costOfSetting, isOn, isScheduled, planOf } from "./plans.js";
 import { standingOf } from "./present.js";
-import { look, view } from "./view.js";
+import { command, forgetAnswers, noteStanding, say } from "./send.js";
+import { view } from "./view.js";
 
 let state, zone, subject, lawChosen = false;
-// How the rig stands, and how it stood at the last refusal, which is shown until that changes.
-let standing, refusedAt, sent = 0;
-
-function say(text, className = "bad") {
-  write($("answer"), text);
-  $("answer").className = className;
-  refusedAt = className === "bad" && text ? standing : null;
-  if (refusedAt) $("answer").scrollIntoView({ block: "nearest" });
-}
-
-// Whether it was accepted, with nothing else sent meanwhile.
-export async function send(path, query, body, unconfirmed = "") {
-  const turn = ++sent;
-  say("Waiting for the rig…", "hint");
-  const { accepted, reason } = await post(path, query, body).catch((error) => ({ reason: `${error.message} ${unconfirmed}` }));
-  if (turn === sent) say(reason);
-  look({}); // at once, to see what became of it
-  return turn === sent && accepted;
-}
-
-function command(body) {
-  const off = body.mode === "off" || body.zone_mode === "off";
-  const unconfirmed = off ? "It may still be on. If it matters, cut its power." : "";
-  return send("api/command", { rig: view.rig }, body, unconfirmed);
-}
 
 // What is in the field, which is then emptied so that it is never sent twice. Null if it will not do.
 function takeSetpoint() {
@@ -39,58 +16,45 @@ function takeSetpoint() {
   const text = $("setpoint").value.replace(",", "."), setpoint_c = unit.toC(Number(text));
   if (text === "") return {};
   if (setpoint_c < zone.min_setpoint_c || setpoint_c > zone.max_setpoint_c) {
-    say(`Nothing was sent. ${Number(text)} ${unit.name} is outside ${range(zone.min_setpoint_c, zone.max_setpoint_c)}, which the zone's limits allow.`);
+    say(`Nothing was sent. ${Number(text)} ${unit.name} is outside ${allowed(zone)}, which the zone's limits allow.`);
     return null;
   }
   $("hold").reset();
   return { zone: zone.name, setpoint_c };
 }
 
-function progress() {
-  const until = zone.until_unix_s ? ` until ${weekday(zone.until_unix_s)}` : "";
-  const left = state.program_left_s == null ? "" : `, at least ${duration(state.program_left_s)} left`;
-  return [
-    state.program && `Program ${state.program}${left}.`,
-    { override: `Held at ${degrees(zone.setpoint_c, 1)}${until}.`, away: `Away${until}.`,
-      manual: `Driven by hand at ${percent(zone.manual_drive)}${until}.` }[zone.following],
-    state.progress,
-    zone.holder && `A script, ${zone.holder}, holds this zone.`,
-  ].filter(Boolean).join(" ");
-}
-
 export function showControls(newState, newZone, live) {
   [state, zone] = [newState, newZone];
   const newSubject = JSON.stringify([view.rig, zone.name, unit.letter]);
   if (subject !== newSubject) {
-    [subject, lawChosen, sent] = [newSubject, false, sent + 1];
-    $("hold").reset();
-    say("");
+    [subject, lawChosen] = [newSubject, false];
+    for (const form of $("controls").querySelectorAll("form")) form.reset();
+    forgetAnswers();
   }
-  standing = `${live} ${standingOf(state, zone)}`;
-  if (refusedAt && !live) refusedAt = standing; // so that the rig's return is a change
-  if (refusedAt && refusedAt !== standing) say("");
+  noteStanding(standingOf(state, zone), live);
 
   // Off can always be tried, as a silent rig may still hear.
-  const allowed = state.link?.commands ?? true, commissioning = state.mode === "commissioning";
-  write($("locked"), !allowed ? "This rig takes no remote commands. Set commands = true under [mqtt] in its rig file." : "");
-  Object.assign($("off"), { disabled: !allowed, className: live && state.mode === "off" ? "" : "danger" });
-  $("controls").disabled = $("reset").disabled = !allowed || !live || commissioning;
-  write($("progress"), progress());
+  const obeys = state.link?.commands ?? true, commissioning = state.mode === "commissioning";
+  write($("locked"), !obeys ? "This rig takes no remote commands. Set commands = true under [mqtt] in its rig file." : "");
+  Object.assign($("off"), { disabled: !obeys, className: live && state.mode === "off" ? "" : "danger" });
+  $("off").dataset.warning = costOfOff(state).warning ?? "";
+  $("controls").disabled = $("reset").disabled = !obeys || !live || commissioning;
+  write($("progress"), planOf(state, zone));
 
   // A phone's decimal keypad may have no minus sign.
   const placeholder = zone.setpoint_c == null || ["schedule", "away", "manual"].includes(zone.following) ? "" : unit.fromC(zone.setpoint_c).toFixed(digitsOf(zone));
   Object.assign($("setpoint"), { inputMode: unit.fromC(zone.min_setpoint_c) < 0 ? "text" : "decimal", placeholder });
-  const scheduled = state.mode === "on" && ["schedule", "override"].includes(zone.following);
-  write($("setpoint-name"), `${scheduled ? "Override" : "Setpoint"}, ${unit.name}`);
+  const { warning } = costOfSetting(state, zone, false);
+  write($("setpoint-name"), `${isScheduled(zone) ? "Override" : "Setpoint"}, ${unit.name}${warning ? ` (${warning})` : ""}`);
 
-  const several = state.zones.length > 1, isOn = (each) => state.mode !== "off" && !each.switched_off;
   nameSwitchOn();
   write($("zone-off"), `Switch off ${zone.name}`);
-  $("on").hidden = isOn(zone);
-  $("on").disabled = $("all-on").disabled = Boolean(state.fault);
-  $("all-on").hidden = !several || state.zones.every(isOn);
-  $("zone-off").hidden = !several || !isOn(zone);
-  $("presets").hidden = !zone.has_schedule;
+  $("all-on").hidden = $("zone-off").hidden = state.zones.length === 1;
+  $("on").disabled = Boolean(state.fault) || isOn(state, zone);
+  $("all-on").disabled = Boolean(state.fault) || state.zones.every((each) => isOn(state, each));
+  $("zone-off").disabled = !isOn(state, zone);
+  $("zone-off").dataset.warning = isLastOn() && costOfOff(state).warning || "";
+  $("presets").hidden = $("leave").hidden = !zone.has_schedule;
   press($("presets"), zone.following === "setpoint" ? "hold" : zone.following);
 
   fill($("program"), state.programs, (name) => new Option(name, name));
@@ -103,33 +67,45 @@ export function showControls(newState, newZone, live) {
   $("use").disabled = $("law").value === state.law;
 }
 
+const isLastOn = () => state.zones.every((each) => isOn(state, each) === (each === zone));
+
 // The button also sends what is typed and not yet set, so it says so.
 function nameSwitchOn() {
-  const verb = $("setpoint").value ? "Set and switch on" : "Switch on";
+  const typed = $("setpoint").value, verb = typed ? "Set and switch on" : "Switch on";
   write($("on"), state.zones.length > 1 ? `${verb} ${zone.name}` : verb);
   write($("all-on"), `${verb} all`);
-}
-
-function onSubmit(id, act) {
-  $(id).onsubmit = (event) => { event.preventDefault(); act(); };
+  $("on").dataset.warning = $("all-on").dataset.warning = typed && costOfSetting(state, zone, true).warning || "";
 }
 
 function withSetpoint(more) {
-  const typed = takeSetpoint();
-  if (typed) command({ ...typed, ...more });
+  const typed = takeSetpoint(), { news } = costOfSetting(state, zone, Boolean(more.mode ?? more.zone_mode));
+  if (typed) command({ ...typed, ...more }, typed.zone && news);
 }
 
 // A zone with no setpoint can only be switched on by itself, and then holds its temperature.
 async function switchOnAll() {
-  const typed = takeSetpoint();
+  const typed = takeSetpoint(), { news } = costOfSetting(state, zone, true);
   if (!typed) return;
   for (const { name } of state.zones.filter((each) => each.setpoint_c == null && each.name !== typed.zone)) {
     if (!await command({ zone: name, zone_mode: "on" })) return;
   }
-  command({ ...typed, mode: "on" });
+  command({ ...typed, mode: "on" }, typed.zone && news);
+}
+
+// Away, pressed again, would lose its date.
+function choosePreset({ target: { value: preset, ariaPressed } }) {
+  if (preset === "hold") withSetpoint({ zone: zone.name, preset });
+  else if (ariaPressed !== "true") command({ zone: zone.name, preset });
+}
+
+function goAway() {
+  const for_s = Math.round(Date.parse($("back").value) / 1000 - state.unix_s);
+  if (for_s > 0) command({ zone: zone.name, preset: "away", for_s });
+  else say("Nothing was sent. Choose a day and a time that are still to come.");
 }
 
 onSubmit("hold", () => $("setpoint").value ? withSetpoint({}) : $("setpoint").focus());
+onSubmit("leave", goAway);
 onSubmit("start", () => command({ program: $("program").value }));
 onSubmit("choose", () => command({ law: $("law").value }).then(() => { lawChosen = false; }));
 $("setpoint").oninput = () => { say(""); nameSwitchOn(); };
@@ -137,10 +113,10 @@ $("setpoint").oninvalid = () => say(`Nothing was sent, as “${$("setpoint").val
 $("law").onchange = () => { lawChosen = true; $("use").disabled = false; };
 $("on").onclick = () => withSetpoint(state.zones.length > 1 ? { zone: zone.name, zone_mode: "on" } : { mode: "on" });
 $("all-on").onclick = switchOnAll;
-$("zone-off").onclick = () => command({ zone: zone.name, zone_mode: "off" });
-$("off").onclick = () => command({ mode: "off" });
+$("zone-off").onclick = () => command({ zone: zone.name, zone_mode: "off" }, isLastOn() ? costOfOff(state).news : "");
+$("off").onclick = () => command({ mode: "off" }, costOfOff(state).news);
 $("reset").onclick = () => command({ reset: true });
 $("pause").onclick = () => command({ program_action: state.program_paused ? "resume" : "pause" });
 $("skip").onclick = () => command({ program_action: "skip" });
 $("stop").onclick = () => command({ program_action: "end" });
-for (const button of $("presets").children) button.onclick = () => command({ zone: zone.name, preset: button.value });
+for (const button of $("presets").children) button.onclick = choosePreset;

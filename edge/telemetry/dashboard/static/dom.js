@@ -30,3 +30,7 @@ export function tabulate(body, rows) {
 export function press(group, value) {
   for (const button of group.children) button.ariaPressed = button.value === String(value);
 }
+
+export function onSubmit(id, act) {
+  $(id).onsubmit = (event) => { event.preventDefault(); act(); };
+}

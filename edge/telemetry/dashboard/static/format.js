@@ -23,6 +23,12 @@ export function range(low, high) {
   return `${unit.fromC(low).toFixed(1)} to ${degrees(high, 1)}`;
 }
 
+// Rounded inwards, so that each end can be typed as it is shown.
+export function allowed({ min_setpoint_c, max_setpoint_c }) {
+  const [low, high] = [min_setpoint_c, max_setpoint_c].map((celsius) => Number((10 * unit.fromC(celsius)).toFixed(6)));
+  return `${(Math.ceil(low) / 10).toFixed(1)} to ${quantity(Math.floor(high) / 10, 1, unit.name)}`;
+}
+
 export function difference(kelvin, digits) {
   if (kelvin == null) return NONE;
   if (unit.letter === "F") return quantity(1.8 * kelvin, digits, "°F");
@@ -45,5 +51,8 @@ function timeFormat(parts) {
 const MINUTE = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" }, SECOND = { ...MINUTE, second: "2-digit" };
 const DAY = { month: "short", day: "numeric" };
 export const minute = timeFormat(MINUTE), second = timeFormat(SECOND), day = timeFormat(DAY);
-export const weekday = timeFormat({ weekday: "short", ...MINUTE });
 export const moment = timeFormat({ ...DAY, ...SECOND });
+
+// A weekday alone names a day only within the coming week.
+const WEEKDAY = { weekday: "short", ...MINUTE }, weekday = timeFormat(WEEKDAY), date = timeFormat({ ...WEEKDAY, ...DAY });
+export const when = (unixS, nowS) => (unixS >= nowS && unixS < nowS + 6 * 86400 ? weekday : date)(unixS);

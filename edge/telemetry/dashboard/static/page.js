@@ -2,11 +2,12 @@
 // Two rules: the past is the rig's own history, and nothing is shown as so until the rig has said it.
 
 import { get, timeZone, url } from "./api.js";
-import { send, showControls } from "./controls.js";
+import { showControls } from "./controls.js";
 import { $, fill, make, press, write } from "./dom.js";
 import { degrees, duration, moment, unit } from "./format.js";
 import { showPast } from "./past.js";
 import { showPresent } from "./present.js";
+import { send } from "./send.js";
 import { look, lookAtRig, onLook, view } from "./view.js";
 
 const REFRESH_MS = 500, PATIENCE_MS = 4000, FILTER_FROM = 12;
@@ -28,7 +29,7 @@ function showRigs(rigs) {
   const sought = $("filter").hidden ? "" : $("filter").value.trim().toLowerCase();
   fill($("rigs"), listed.map(({ key }) => key), create).forEach((button, i) => {
     const line = listed[i], condition = conditionOf(line);
-    const reading = UNHEARD.includes(condition) || line.temperature_c == null ? "" : `, ${degrees(line.temperature_c, 1)}`;
+    const reading = UNHEARD.includes(condition) ? `, seen ${duration(line.unseen_s)} ago` : line.temperature_c == null ? "" : `, ${degrees(line.temperature_c, 1)}`;
     write(button.firstChild, line.name);
     write(button.lastChild, `${SIGNS[condition]} ${condition}${reading}`);
     button.lastChild.className = classOf(condition);

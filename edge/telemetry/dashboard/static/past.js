@@ -29,6 +29,7 @@ function fix([from, to]) {
   look({ from: Math.floor(from), to: Math.ceil(Math.max(to, from + SHORTEST_S)) });
 }
 
+const drawable = () => asking.past ? { past: asking.past, then: asking.then } : asking.earlier;
 const followNow = (span) => look({ span, from: null, to: null });
 const usualSpan = ({ respond_s }) => respond_s > 900 ? 86400 : respond_s > 120 ? 3600 : 600;
 
@@ -52,7 +53,9 @@ export function showPast(state, zone, live) {
   range = { from, to, now, span };
   if (asking.subject !== subject) {
     asking.abort?.abort();
-    asking = { subject, abort: new AbortController(), next: 0 };
+    // Until the rig answers, which a silent one never does, what it last said of this zone is drawn.
+    const source = JSON.stringify([view.rig, zone.name]), earlier = asking.source === source ? drawable() : null;
+    asking = { subject, source, earlier, abort: new AbortController(), next: 0 };
   }
   const { past, then, problem, busy, next } = asking;
   const growing = past && (!fixed || then.state.unix_s < to);
@@ -68,11 +71,12 @@ export function showPast(state, zone, live) {
   write($("rms"), difference(past?.rms_c, digitsOf(zone)));
   $("log").hidden = !past?.events.length;
   tabulate($("events"), (past?.events ?? []).map((event) => [moment(event.unix_s), inWords(event), event.kind === "fault"]).reverse());
-  if (past) draw(past, then, fixed && [from, to], span, live);
+  write($("events-note"), past?.more_events ? "This time has more events than these, which are its faults and its latest. Zoom in for the rest." : "");
+  if (drawable()) draw(drawable(), fixed && [from, to], span, live);
   else chart.clear();
 }
 
-function draw(past, { state, zone }, fixed, span, live) {
+function draw({ past, then: { state, zone } }, fixed, span, live) {
   const now = state.unix_s;
   const ahead = live ? Math.max(zone.forecast_c.length * state.period_s, zone.bounds.length ? 86400 : 0) : 0;
   const [start, end] = fixed || [now - span, now + Math.min(ahead, span / 3)];
@@ -92,7 +96,7 @@ function commandInWords(json) {
 const inWords = ({ kind, text }) => (EVENT_LABELS[kind] ?? "") + (kind === "command" ? commandInWords(text) : text);
 
 function noteOn(past, problem, live) {
-  if (!live) return past ? "" : "The rig keeps its own history. It is drawn when the rig is back.";
+  if (!live) return past ? "" : asking.earlier ? "The rig is not answering, so this is only what the page already had." : "The rig keeps its own history. It is drawn when the rig is back.";
   if (problem) return `The chart is not up to date. ${problem}`;
   if (!past) return "Asking the rig for its history…";
   if (!past.unix_s.length) return "The rig has no record of this time.";

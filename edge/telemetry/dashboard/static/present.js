@@ -2,7 +2,7 @@
 
 import { url } from "./api.js";
 import { $, fill, make, tabulate, write } from "./dom.js";
-import { day, degrees, digitsOf, duration, inUnit, percent, quantity, range } from "./format.js";
+import { day, degrees, digitsOf, duration, inUnit, moment, percent, quantity, range } from "./format.js";
 import { view } from "./view.js";
 
 const LAW_HEALTH = {
@@ -40,6 +40,7 @@ function energyRows({ account, account_since_unix_s: since, price, currency }, z
 export function showPresent(state, zone, live) {
   const digits = digitsOf(zone), [bounds] = zone.bounds, banded = bounds && bounds.low_c !== bounds.high_c;
   $("fault").hidden = !state.fault;
+  write($("fault-when"), state.fault ? `Since ${moment(state.fault.unix_s)}` : "");
   write($("fault-what"), state.fault?.what ?? "");
   write($("fault-check"), state.fault?.check ?? "");
   fill($("warnings"), state.warnings, (text) => make("li", { className: "notice" }, text));
@@ -62,7 +63,9 @@ export function showPresent(state, zone, live) {
     [law + (adapted ? ", adapted" : ""), health, ["fallback", "solve-failed"].includes(status)],
     ...Object.entries(state.forecasts).map(([name, source]) => [name, `from a ${source}`]),
   ]);
-  write($("learning"), state.learning.words);
-  Object.assign($("learned"), { value: state.learning.share ?? 0, hidden: (state.learning.share ?? 1) >= 1 });
+  // Only commissioning has an end to wait for. A rig that is left at one setpoint may learn for good.
+  const { stage, share, words } = state.learning, measurable = stage === "exciting" && share != null;
+  write($("learning"), words + (measurable ? ` (${percent(share)} done)` : stage === "identifying" ? " That is normal, and needs nothing from you." : ""));
+  Object.assign($("learned"), { value: share ?? 0, hidden: !measurable });
   Object.assign($("report"), { href: url("report", { rig: view.rig }), hidden: !(live && state.link?.report) });
 }
