@@ -34,6 +34,8 @@ class Outcome(Struct, frozen=True):
     fault: FaultReport | None
     warnings: tuple[str, ...]
     """As they stood at the end."""
+    withheld_s: float
+    """The time for which the guards gave less drive than the law asked."""
     note: str | None
     """Why it went off by itself, as when a program ends."""
     scheduled: bool
@@ -68,6 +70,7 @@ def judge(moments: Sequence[Moment], service: Service) -> Outcome:
         coldest_c=float(true_c.min()),
         fault=service.state.fault,
         warnings=snapshot.warnings,
+        withheld_s=service.guards.withheld_s,
         note=service.note,
         scheduled=scheduled,
         account=snapshot.account,
@@ -86,6 +89,8 @@ def describe(outcome: Outcome) -> str:
         sentences.append(f"RMS error at the end: {outcome.final_error_c:.3f} °C.")
     if outcome.scheduled or outcome.account.energy_kwh is not None:
         sentences.append(f"In all: {outcome.account.words(outcome.currency, outcome.scheduled)}.")
+    if outcome.withheld_s:
+        sentences.append(f"The guards withheld drive for {outcome.withheld_s:.0f} s.")
     return " ".join(filter(None, [*sentences, outcome.note, *outcome.warnings]))
 
 

@@ -16,7 +16,7 @@ def command(target: Target) -> None:
     except Stopped:
         with target.paths.locked():
             state = load_state(target.paths.state, time.time())
-            state.fault = None
+            state.clear_fault()
             try:
                 save_state(target.paths.state, state)
             except OSError as error:

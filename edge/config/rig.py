@@ -31,8 +31,6 @@ from edge.table import Positive, Table
 from edge.telemetry.settings import MqttSettings
 
 SINK_MAX_C = 60.0
-OPEN_DOOR, TEC_OPEN_DOOR = 3.0, 1.5
-"""A Peltier block leaks mostly through its module, which no draught changes."""
 LONGEST_TICK_S = 1.0
 SHORTEST_TICK_S = 0.05
 
@@ -153,9 +151,6 @@ class Rig(Table, frozen=True, kw_only=True):
     def tec(self, zone: str) -> Peltier | None:
         tecs = (getattr(output, "tec", None) for output in actuators_of(self.outputs, zone))
         return next(filter(None, tecs), None)
-
-    def open_door(self, zone: ZoneTable) -> float:
-        return zone.open_door or (TEC_OPEN_DOOR if self.tec(zone.name) else OPEN_DOOR)
 
     def trip_c(self, sensor: Sensor) -> float:
         zone = self.zone(sensor.zone)

@@ -10,20 +10,27 @@ from edge.model.manifest import PidGains
 from edge.table import Celsius, Name, Positive, Seconds, Table
 
 MARGIN_SHARE, LEAST_MARGIN_C = 0.03, 0.5
+USUAL_RESPOND_S = 300.0
 
 
 class ZoneTable(Table, frozen=True, kw_only=True):
     name: Name = "main"
     min_c: Celsius
     max_c: Celsius
-    respond_s: Annotated[float, Meta(ge=1, le=86_400)] = 300.0
+    respond_s: Annotated[float, Meta(ge=1, le=86_400)] = USUAL_RESPOND_S
     """The longest that full drive can take to move the reading by half a degree."""
+    fastest_c_per_min: Positive | None = None
+    """The fastest that full drive can move the zone, with its lightest load."""
+    full_drive_c: Celsius | None = None
+    """Where full heating levels off, at the hottest."""
+    plateaus_c: Annotated[tuple[Celsius, ...], Meta(max_length=8)] = ()
+    """Where the load melts, freezes or boils, so that the reading stands still under drive."""
     probe_lag_s: Seconds | None = None
     """How far the probe trails the zone. None lets commissioning guess."""
     outside_load: Annotated[float, Meta(ge=0, le=100)] = 0.3
     """The most heat that comes or goes unbidden, as a share of the weaker output's."""
     open_door: Annotated[float, Meta(ge=1, le=1000)] | None = None
-    """How many times faster than usual heat may leak. None is `Rig.open_door`'s default."""
+    """Stored rig files may have it. Nothing reads it, and `check` says so."""
     stable_c: Positive = 0.2
     comfort_c: Annotated[float, Meta(ge=0, le=100)] = 0.0
     allow_condensation: bool = False

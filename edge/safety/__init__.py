@@ -1,42 +1,53 @@
 """Every check that can stop the rig or limit its drive. docs/guards.md has their equations."""
 
+import random
 from collections.abc import Iterator, Sequence
 
 from edge.config.rig import Rig
 from edge.control.law import Reference
-from edge.model.manifest import Response
 from edge.safety.current_limit import CurrentLimit
 from edge.safety.dew_point import DewPoint
 from edge.safety.frozen_sensor import frozen_sensor_guards
 from edge.safety.inner_bounds import InnerBounds
 from edge.safety.limits import Limits
+from edge.safety.probe import ProbeGuard, directions_of
 from edge.safety.probe_comparison import ProbeComparison
-from edge.safety.probe_test import ProbeTest
 from edge.safety.sensor_loss import SensorLoss
 from edge.safety.side import sides_of
+from edge.safety.still_reading import NOTICED, StillReading
 from edge.safety.stuck_output import StuckOutput
-from edge.safety.trip import Trip
+from edge.safety.trip import Trip, frozen
 from edge.safety.view import View
 
 __all__ = ["Guards", "Trip"]
 
 
 class Guards:
-    def __init__(self, rig: Rig, responses: Sequence[Response | None]) -> None:
-        """`responses` are as commissioned. No guard follows an adapted model."""
-        self.intervening = False
-        """Whether a test or a bound changed the last drives."""
+    """They know only the rig file and the readings, and no model that was learned from those."""
+
+    def __init__(self, rig: Rig, seed: int | None = None) -> None:
+        """A `seed` makes the tests of the probes repeatable."""
+        zones, chance = range(len(rig.zones)), random.Random(seed)
+        self.withheld_s = 0.0
+        """The time for which a test or a bound has given a zone less than its law asked."""
+        self._withholding = False
         self._asked = [0.0] * len(rig.zones)
         self._loss, self._limits = SensorLoss(), Limits(rig)
         self._dew_points = list(map(DewPoint, rig.zones, rig.law_zones()))
         self._inner_bounds = [InnerBounds(rig, zone) for zone in rig.law_zones()]
-        self._currents = [CurrentLimit(rig, zone) for zone in range(len(rig.zones))]
+        self._currents = [CurrentLimit(rig, zone) for zone in zones]
         self._comparisons = list(map(ProbeComparison, rig.zones))
         self._frozen = frozen_sensor_guards(rig)
-        by_zone = sides_of(rig, responses)
+        by_zone = [sides_of(rig, zone, self._currents[zone]) for zone in zones]
+        others = [[sides[0] for sides in by_zone if sides is not own] for own in by_zone]
         self._sides = [side for sides in by_zone for side in sides]
-        self._probe_tests = list(map(ProbeTest, by_zone, self._comparisons))
-        self._stuck = [StuckOutput(side, rig.has_enable_line) for side in self._sides]
+        self.probes = [
+            ProbeGuard(directions_of(rig, sides), self._comparisons[zone], others[zone], chance)
+            for zone, sides in enumerate(by_zone)
+            if sides
+        ]
+        self._still = list(map(StillReading, self._sides))
+        self._stuck = [StuckOutput(s, others[s.zone], rig.has_enable_line) for s in self._sides]
 
     @property
     def blind(self) -> bool:
@@ -45,8 +56,8 @@ class Guards:
 
     @property
     def in_doubt(self) -> bool:
-        """Whether a test of a probe or an output is under way."""
-        return self._testing_outputs or any(test.testing for test in self._probe_tests)
+        """Whether a test of a probe or an output has yet to end."""
+        return self._testing_outputs or any(probe.in_doubt for probe in self.probes)
 
     def check(
         self,
@@ -57,10 +68,12 @@ class Guards:
         on: bool,
     ) -> None:
         """Raises `Trip`."""
+        self.withheld_s += elapsed_s * self._withholding
+        self._withholding = False
         self._loss.check(view, on)
         self._limits.check(view, on)
-        for frozen in self._frozen:
-            frozen.check(view, on)
+        for each in self._frozen:
+            each.check(view, on)
         for zone, setpoint_c in enumerate(setpoints_c):
             self._comparisons[zone].update(view.probes_c[zone])
             self._dew_points[zone].update(view.temperatures_c[zone], view.dew_point_c, setpoint_c)
@@ -69,12 +82,14 @@ class Guards:
         active = on and not self.blind
         for side in self._sides:
             side.update(view, elapsed_s, applied[side.zone], setpoints_c[side.zone])
-        dipping = {zone for zone, test in enumerate(self._probe_tests) if test.dipping}
-        for side, stuck in zip(self._sides, self._stuck, strict=True):
-            asked = None if side.zone in dipping else self._asked[side.zone]
-            stuck.check(active, any(applied), asked)
-        for probe_test in self._probe_tests:
-            probe_test.check(active and not self._testing_outputs)
+        for side, stuck, still in zip(self._sides, self._stuck, self._still, strict=True):
+            probe = self.probes[side.zone]
+            stuck.check(active, any(applied), self._asked[side.zone])
+            if side.knot_s and still.is_frozen(probe.trust.pace, active, probe.testing):
+                name = self._comparisons[side.zone].lowest(side.sign)
+                raise frozen(name, side.sign * side.lowest_c)
+        for probe in self.probes:
+            probe.check(active and not self._testing_outputs, on)
 
     def narrowed(self, references: Sequence[Reference]) -> list[Reference]:
         """As a law should see them: above the dew point, and with the drives that can be had."""
@@ -82,22 +97,35 @@ class Guards:
         pairs = zip(dry, self._currents, strict=True)
         return [reference._replace(drives=current.drives) for reference, current in pairs]
 
-    def limit(self, drives: Sequence[float]) -> list[float] | None:
-        """The drives that may be applied, or None while a test needs the enable line dropped."""
-        bounded = map(
-            InnerBounds.limit, self._inner_bounds, map(CurrentLimit.limit, self._currents, drives)
-        )
-        self._asked = dry = list(map(DewPoint.limit, self._dew_points, bounded))
-        allowed = [0.0] * len(dry) if self._testing_outputs else dry[:]
-        for zone, probe_test in enumerate(self._probe_tests):
-            allowed[zone] = probe_test.limit(allowed[zone])
-        self.intervening = allowed != dry
+    def limit(self, drives: Sequence[float | None]) -> list[float] | None:
+        """The drives that may be applied, or None while a test needs the enable line dropped.
+
+        A zone that rests asks for None, and gets no test. The fixed rules bind what a law asks, and
+        again the bursts that a test makes of it.
+        """
+        self._asked = asked = self._within_rules([drive or 0.0 for drive in drives])
+        allowed = [0.0] * len(asked) if self._testing_outputs else asked[:]
+        for still in self._still:
+            allowed[still.side.zone] = still.limit(allowed[still.side.zone])
+        for zone, probe in enumerate(self.probes):
+            may_test = drives[zone] is not None and not self._testing_outputs
+            allowed[zone] = probe.limit(allowed[zone], may_test)
+        if allowed != asked:
+            allowed = self._within_rules(allowed)
+            pairs = zip(allowed, asked, strict=True)
+            self._withholding = any(abs(given) < NOTICED * abs(drive) for given, drive in pairs)
         return None if any(stuck.cutting for stuck in self._stuck) else allowed
 
     def warnings(self) -> Iterator[str]:
-        sensors = self._comparisons, self._frozen, self._inner_bounds
-        groups = self._dew_points, *sensors, self._probe_tests, self._stuck
+        sensors = self._comparisons, self._frozen, self._still, self._inner_bounds
+        bounds = [each.bound for probe in self.probes for each in probe.directions]
+        groups = self._dew_points, *sensors, self.probes, bounds, self._stuck
         yield from (guard.warning for group in groups for guard in group if guard.warning)
+
+    def _within_rules(self, drives: Sequence[float]) -> list[float]:
+        bounded = map(InnerBounds.limit, self._inner_bounds, drives)
+        dry = map(DewPoint.limit, self._dew_points, bounded)
+        return list(map(CurrentLimit.limit, self._currents, dry))
 
     @property
     def _testing_outputs(self) -> bool:

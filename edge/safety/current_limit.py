@@ -6,6 +6,8 @@ from edge.safety.view import View
 
 UNMEASURED_SINK_C = 0.0, SINK_MAX_C
 """With no reading, the sink is taken to be at whichever of these passes more current."""
+TOLERANCE = 0.85
+"""A module may leak less than its datasheet says, and its cooling is not linear in the drive."""
 
 
 class CurrentLimit:
@@ -14,6 +16,7 @@ class CurrentLimit:
         """The least and the greatest drive that keep within the allowed current now."""
         name, self._zone = rig.zone_names[zone], zone
         self._sinks = {sensor.name for sensor in rig.with_role("sink", name)}
+        self._sink_range_c = UNMEASURED_SINK_C
         self._sinks_c: dict[str, float] = {}
         actuators = actuators_of(rig.outputs, name)
         tecs = [(output.limits, getattr(output, "tec", None)) for output in actuators]
@@ -26,6 +29,7 @@ class CurrentLimit:
         if (cooler or heater) and blocks_c:
             self._sinks_c |= {s.sensor: s.value_c for s in view.samples if s.sensor in self._sinks}
             sinks_c = self._sinks_c.values() or UNMEASURED_SINK_C
+            self._sink_range_c = min(sinks_c), max(sinks_c)
             self.drives = (
                 -cooler.most_drive(min(sinks_c) - max(blocks_c)) if cooler else -1.0,
                 heater.most_drive(min(blocks_c) - max(sinks_c)) if heater else 1.0,
@@ -33,3 +37,12 @@ class CurrentLimit:
 
     def limit(self, drive: float) -> float:
         return min(max(drive, self.drives[0]), self.drives[1])
+
+    def holding_share(self, full_drive: float, block_c: float) -> float:
+        """The least share of `full_drive` that holds the block here, on the chord from no drive."""
+        if not (full_drive and (tec := self._heater if full_drive > 0 else self._cooler)):
+            return 0.0
+        conditions = tec.supply_v, block_c, self._sink_range_c[full_drive > 0], tec.filtered
+        module = tec.module
+        idle_w, full_w = (module.heat_w(drive, *conditions)[0] for drive in (0.0, full_drive))
+        return TOLERANCE * idle_w / (idle_w - full_w) if (full_w - idle_w) * full_drive > 0 else 0.0

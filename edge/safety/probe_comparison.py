@@ -34,13 +34,14 @@ class ProbeComparison:
         if probes_c:
             self._probes_c = probes_c
             self._spread_c = max(probes_c.values()) - min(probes_c.values())
+            self._accepted_c = min(self._accepted_c, self._spread_c)
 
     def lowest(self, sign: float) -> str:
         """The probe that shows the least of what the drive of this sign does."""
         return min(self._probes_c, key=lambda name: sign * self._probes_c[name])
 
+    @property
     def unexplained(self) -> bool:
-        self._accepted_c = min(self._accepted_c, self._spread_c)
         return self._spread_c > self._accepted_c + self.tolerance_c
 
     def accept(self) -> None:

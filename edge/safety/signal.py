@@ -3,6 +3,10 @@
 from bisect import bisect
 from collections import deque
 
+import numpy as np
+
+from edge.arrays import Floats
+
 
 class Signal:
     """It keeps the signal's integral at knots, so that a mean costs two look-ups."""
@@ -23,6 +27,11 @@ class Signal:
         """Over a window that ended `ago_s` before the last knot. It needs two knots."""
         end_s = self._times_s[-1] - ago_s
         return (self._integral_at(end_s) - self._integral_at(end_s - window_s)) / window_s
+
+    def means(self, window_s: float, count: int) -> Floats:
+        """Over so many windows in a row, the last of which ends at the last knot."""
+        edges_s = self._times_s[-1] - window_s * np.arange(count, -1, -1)
+        return np.diff([*map(self._integral_at, edges_s.tolist())]) / window_s
 
     def slope(self, window_s: float, ago_s: float = 0.0) -> float:
         """Per second, from the mean of the window's first half to that of its second."""

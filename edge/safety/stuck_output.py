@@ -5,7 +5,7 @@ latches only if the reading bends down as the line drops, up as it returns, and 
 """
 
 from edge.safety.bend import Bend
-from edge.safety.side import Side
+from edge.safety.side import Side, foremost
 from edge.safety.trip import runaway
 
 RISE_SHARE = 1 / 20
@@ -19,8 +19,8 @@ ALIKE = 1 / 3
 
 
 class StuckOutput:
-    def __init__(self, side: Side, can_cut: bool) -> None:
-        self._side, self._can_cut = side, can_cut
+    def __init__(self, side: Side, neighbours: list[Side], can_cut: bool) -> None:
+        self._side, self._neighbours, self._can_cut = side, neighbours, can_cut
         self._rise_c = self._idle_s = self._opposed_s = self._unbidden_slope = 0.0
         self._stage: int | None = None
         """None outside a test; -1 while every drive comes to rest; then an index into `BENDS`."""
@@ -44,10 +44,10 @@ class StuckOutput:
         mend = "It is being tested." if self._can_cut else "Look for an output that is stuck on."
         return f"The zone {self._side.table.name} gets {way} with no drive to explain it. {mend}"
 
-    def check(self, active: bool, driven: bool, asked: float | None) -> None:
+    def check(self, active: bool, driven: bool, asked: float) -> None:
         """`driven` is whether any output of any zone was given a drive.
 
-        `asked` is what the zone's law wants, or None while a probe test overrules it.
+        `asked` is what the zone's law wants.
         """
         side = self._side
         self._idle_s = 0.0 if driven else self._idle_s + side.elapsed_s
@@ -66,12 +66,13 @@ class StuckOutput:
 
     @property
     def _enough_c(self) -> float:
-        return self._side.evident_c + RISE_SHARE * self._side.range_c * 2**self._tests
+        return self._side.evident_c + RISE_SHARE * self._side.table.range_c * 2**self._tests
 
     def _sum_rise(self, asked: float | None) -> None:
         """A one-sided cumulative sum of the rise past the setpoint, beyond the stated load's.
 
-        It waits a lag for the opposite output to act, as after a probe test has cut it.
+        It waits a lag for the opposite output to act. A zone that is behind another may be warmed
+        by that one.
         """
         side = self._side
         past = side.setpoint_c is None or side.smooth_c > side.setpoint_c
@@ -79,8 +80,9 @@ class StuckOutput:
         self._opposed_s = self._opposed_s + side.knot_s if opposed else 0.0
         if not past:
             self._tests = 0
-        if past and self._opposed_s > side.lag_s and side.most_effort <= 0:
-            explained_c = side.knot_s * side.prior.slowest_rate * side.table.outside_load
+        ahead = side.smooth_c > foremost(side.sign, self._neighbours)[0]
+        if past and ahead and self._opposed_s > side.lag_s and side.most_effort <= 0:
+            explained_c = side.knot_s * side.slowest_rate / 4 * side.table.outside_load
             self._rise_c = max(0.0, self._rise_c + side.change_c - explained_c)
         else:
             self._rise_c = 0.0

@@ -1,5 +1,7 @@
 """How a guard says that the rig must stop."""
 
+from edge.config.zone import ZoneTable
+
 
 class Trip(Exception):
     def __init__(self, code: str, what: str, check: str) -> None:
@@ -7,14 +9,16 @@ class Trip(Exception):
         self.code, self.what, self.check = code, what, check
 
 
-def no_effect(zone: str, probe: str, heating: bool) -> Trip:
+def no_effect(zone: ZoneTable, probe: str, heating: bool) -> Trip:
+    stated = "check fastest_c_per_min" if zone.fastest_c_per_min else "state fastest_c_per_min"
     return Trip(
         "no-heating" if heating else "no-cooling",
-        f"The sensor {probe} of the zone {zone} does not answer when the "
+        f"The sensor {probe} of the zone {zone.name} does not answer when the "
         f"{'heating' if heating else 'cooling'} is switched on and off.",
-        "Check that the probe is in place and its leads neither swapped nor shorted, that the load "
-        "has power and is wired the right way round, and that no other output is stuck on. "
-        "For a slow rig, raise respond_s.",
+        "Check that the probe is in place, in this zone, with its leads neither swapped nor "
+        "shorted; that the load has power and is wired the right way round; and that no other "
+        f"output is stuck on. If all is well, {stated}, raise respond_s for a slow rig, or give "
+        "plateaus_c for a load that melts or boils.",
     )
 
 
@@ -23,7 +27,7 @@ def frozen(sensor: str, value_c: float) -> Trip:
         "sensor-frozen",
         f"The sensor {sensor} reads {value_c:.2f} °C whatever the drive does.",
         "Check that it is in place, that its leads are not shorted, and that the load has power. "
-        "Power it off and on, or replace it.",
+        "Power it off and on, or replace it. If the load melts or boils there, give plateaus_c.",
     )
 
 

@@ -18,6 +18,7 @@ from edge.hardware.sensors import Ds18b20, WiredSensor
 from edge.hardware.windows import Contact, WiredWindow
 from edge.laws import build_law
 from edge.service.findings import Finding
+from edge.service.guard_inspection import inspect_guards
 from edge.service.node_inspection import inspect_broker, judge_contact
 from edge.service.plug_inspection import inspect_plugs
 from edge.service.resumption import clock_is_set
@@ -49,6 +50,7 @@ def inspect(rig: Rig, paths: RigPaths, board: Board, listen_s: float) -> Iterato
     humidity_heard = False
     if rig.mqtt:
         humidity_heard = yield from inspect_broker(rig, board, listen_s)
+    yield from inspect_guards(rig)
     yield from _precautions(rig, humidity_heard)
 
 
@@ -59,6 +61,9 @@ def _idle_keys(rig: Rig) -> Iterator[Finding]:
         for key in _given(program, "band_c", "stall_s"):
             what = f"It has no effect in the program {program.name}, which waits for no band."
             yield Finding("warning", key, what, "Remove it, or by_the_clock.")
+    for zone in (zone for zone in rig.zones if zone.open_door):
+        what = f"It has no effect in the zone {zone.name}: the guards allow for any door."
+        yield Finding("warning", "open_door", what, "Remove it.")
     for key in _given(control, "reference_poles", "reference_zeros"):
         if control.law != "anarx":
             what = "It has no effect until `thermedge set --law anarx`."

@@ -17,7 +17,7 @@ from edge.control.law import Law
 from edge.errors import InputError
 from edge.laws import ADAPTIVE, build_law
 from edge.model.bundle import ENSEMBLE_FILES, Bundle
-from edge.model.manifest import Dynamics, Origin, Response
+from edge.model.manifest import Dynamics, Origin
 from edge.storage import bundles
 from edge.storage.paths import RigPaths
 
@@ -42,12 +42,6 @@ class ModelStore:
         self._base = bundles.base_bundle(rig, paths)
         self._use(bundles.adapted_bundle(rig, paths, self._base) or self._base)
         self._preload()
-
-    @property
-    def responses(self) -> list[Response | None]:
-        if self._base is None:
-            return [None] * len(self._rig.zones)
-        return [zone.response for zone in self._base.manifest.zones]
 
     @property
     def commissioned(self) -> Dynamics | None:

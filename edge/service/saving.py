@@ -32,7 +32,7 @@ def state_to_save(service: "Service") -> State:
 
 
 def save_interval_s(service: "Service") -> float:
-    if service.saver.problem:
+    if service.saver.problem or (service.guard_memory.unsaved and any(service.applied)):
         return RETRY_SAVE_S
     under_way = service.setpoints.run or service.commissioning
     timed = 0 < (service.rig.control.resume_within_s or 0) < math.inf

@@ -29,6 +29,7 @@ from edge.service.advisories import Advisories
 from edge.service.ambient_watch import AmbientWatch
 from edge.service.bookkeeping import record_tick
 from edge.service.forecasts import Forecasts
+from edge.service.guard_memory import GuardMemory
 from edge.service.law_scheduler import LawScheduler
 from edge.service.lease import Leases
 from edge.service.local_time import LocalTime
@@ -39,7 +40,7 @@ from edge.service.model_store import ModelStore
 from edge.service.pauses import Pauses
 from edge.service.recorder import Recorder
 from edge.service.resumption import Resumption, StaysOff, explain
-from edge.service.saving import save_interval_s, state_to_save, with_zones_off
+from edge.service.saving import SAVE_ACCOUNTS_S, save_interval_s, state_to_save, with_zones_off
 from edge.service.setpoints import End, Setpoints, aim_of
 from edge.service.supervisor import Supervisor
 from edge.storage.history import History
@@ -84,7 +85,7 @@ class Service:
         self.measurements = Measurements(rig, sampler)
         self.pauses = Pauses(rig, sampler.contacts)
         self.supervisor = Supervisor(rig, keeper)
-        self.guards = Guards(rig, self.models.responses)
+        self._start_guards()
         self.advisories = Advisories(rig)
         self.ambient_watch = AmbientWatch(rig)
         self.recorder = Recorder(rig, self.history, self.clock, self.accounts)
@@ -193,7 +194,6 @@ class Service:
             attempt = self.state.attempt = Attempt(self.wall())
         fit = partial(self.models.fit, attempt.since_unix_s)
         self.commissioning = Commissioning(self.rig, self._tick_s, attempt, fit)
-        self.guards = Guards(self.rig, [None] * len(self.zones))  # the rig may have changed
         self._hand_over(self.commissioning.law)
         self.save()
 
@@ -216,7 +216,8 @@ class Service:
 
     def reset(self) -> None:
         if self.machine.fire(Event.RESET):
-            self.state.fault, self.guards = None, Guards(self.rig, self.models.responses)
+            self.state.clear_fault()
+            self._start_guards()
             self.save()
 
     def save(self) -> None:
@@ -226,6 +227,7 @@ class Service:
             self.state.mode = self.machine.mode
             self._resumption.note_alive(self.wall())
         self.accounts.unsaved = False
+        self.guard_memory.note()
         self.saver.save(state_to_save(self))
 
     def close(self) -> None:
@@ -241,6 +243,10 @@ class Service:
         """For each zone, whether its law has no say: it rests, or is driven by hand."""
         idle = {*self.zones_off, *self.pauses.zones, *self.manual.patterns}
         return [zone.name in idle for zone in self.zones]
+
+    def _start_guards(self) -> None:
+        self.guards = Guards(self.rig, self.rig.sim.seed if self.board.simulated else None)
+        self.guard_memory = GuardMemory(self.rig, self.state, self.guards, SAVE_ACCOUNTS_S)
 
     def _keep_time(self, time_s: float) -> None:
         """Move the calendar on, and end what has had its time, even while a sensor is lost."""
@@ -268,6 +274,9 @@ class Service:
 
     def _guard(self, view: View, elapsed_s: float, in_force: InForce) -> None:
         self.supervisor.check()
+        self.guard_memory.count_outage(
+            self.wall() if self.clock.is_set else None, any(self.applied)
+        )
         on = self.machine.mode != "off" and self.machine.phase not in PAUSED
         aims_c = [*map(aim_of, in_force, view.temperatures_c)]
         self.guards.check(view, elapsed_s, self.applied, aims_c, on)
@@ -291,8 +300,9 @@ class Service:
         if scheduler and phase in DRIVING:
             wanted = scheduler.step(view, elapsed_s, self.applied, partial(self._references, view))
             pairs = zip(self.manual.overrule(view, wanted), self.resting, strict=True)
-            self.asked = asked = [0.0 if rests else drive for drive, rests in pairs]
-            allowed = self.guards.limit(asked)
+            drives = [None if rests else drive for drive, rests in pairs]
+            self.asked = asked = [drive or 0.0 for drive in drives]
+            allowed = self.guards.limit(drives)
             self.supervisor.drive(allowed)
             self.allowed = allowed or self.allowed
             self.advisories.update(
@@ -388,8 +398,6 @@ class Service:
         self._stand_down("Commissioning was stopped by a fault." if self.commissioning else None)
 
     def _stand_down(self, note: str | None, keep_place: bool = False) -> None:
-        if self.commissioning:
-            self.guards = Guards(self.rig, self.models.responses)
         self.scheduler, self.commissioning, self.note = None, None, note
         self.advisories = Advisories(self.rig)
         self.models.stop_learning()

@@ -38,6 +38,16 @@ class Uptime(msgspec.Struct):
     since_boot_s: float
 
 
+class BoundState(msgspec.Struct):
+    """One direction of one zone, as `safety.probe.bound.Bound` describes it."""
+
+    upper_c: float
+    anchor_c: float
+    holding: float
+    seen: float
+    stated_c_per_min: float | None
+
+
 class Attempt(msgspec.Struct):
     """A commissioning that has not ended."""
 
@@ -81,11 +91,18 @@ class State(msgspec.Struct, kw_only=True):
     place: Place | None = None
     fault: FaultReport | None = None
     attempt: Attempt | None = None
+    bounds: dict[str, dict[str, BoundState]] = {}
+    """By zone, and "heating" or "cooling"."""
     alive_unix_s: float = 0.0
     alive_uptime: Uptime | None = None
     resumed_unix_s: list[float] = []
     """Only after a crash, a hang or a power cut."""
     stopped_cleanly: bool = False
+
+    def clear_fault(self) -> None:
+        """The user has looked the rig over, so its probes are trusted afresh."""
+        if self.fault:
+            self.fault, self.bounds = None, {}
 
 
 def account_of(totals: Sequence[Totals]) -> Account:

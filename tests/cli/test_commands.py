@@ -127,3 +127,18 @@ def test_the_service_loads_no_learning_and_no_simulator():
     script = "import sys, edge.cli.run, edge.control.mpc; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"edge.learn", "firmware_sim", "sklearn", "pandas", "matplotlib"} & {*loaded}
+
+
+def test_init_works_out_the_rate_and_check_says_what_follows_from_it(tmp_path):
+    rig = tmp_path / "rig.toml"
+    assert "both" in thermedge("init", "heater", rig, "--watts", 2000, code=2)
+    thermedge("init", "heater", rig, "--watts", 2093, "--lightest", 2, "water")
+    assert "\nfastest_c_per_min = 15  #" in rig.read_text()  # 2093 W / 8372 J/K is 0.25 °C/s
+
+    said = thermedge("check", write_rig(tmp_path, output={"watts": 2093}), "--sim")
+    assert "within 110 °C, provided that" in said
+    assert "at least 0.33 kg of water" in said
+    zones = [{"min_c": 0, "max_c": 110, "open_door": 5}]
+    said = thermedge("check", write_rig(tmp_path, zones=zones, output={"watts": 2093}), "--sim")
+    assert "divide 30 for water" in said
+    assert "open_door: It has no effect" in said

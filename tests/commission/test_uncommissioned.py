@@ -17,15 +17,17 @@ def test_it_controls_at_once_and_keeps_its_model_while_off(start):
     rig.command(Command(mode="off"))
     list(rig.play(600))
     rig.command(Command(mode="on"))
-    second = list(rig.play(250))
-    assert first[1].drive < 0.55 < 0.99 < second[1].drive  # no need to start gently again
+    second = list(rig.play(2))
+    (second_asked,) = rig.service.asked
+    second += rig.play(250)
+    assert first[1].drive < 0.55 < 0.99 < second_asked  # no need to start gently again
     assert max(moment.true_c for moment in second) < 71
 
 
 def test_what_it_learned_from_a_fault_is_forgotten(start):
     rig = start("heater", 70, faults=[{"kind": "detach", "at_s": 200}], **UNKNOWN)
     misled = rig.service.scheduler.law
-    list(rig.play(900))
+    list(rig.play(1500))
     assert rig.service.state.fault
     assert rig.service.models.build("adaptive") is not misled
 

@@ -33,8 +33,9 @@ def test_the_air_is_kept_above_its_bound_under_any_law(start, zone, min_c):
 def test_a_lost_inner_sensor_withholds_the_drive_that_it_bounds(start):
     faults = [{"kind": "unplug", "target": "air", "at_s": 5400, "for_s": 2400}]
     rig = fermenter(start, 2, {"min_c": -20}, plant=COLD_CRASH, faults=faults)
-    drives = {moment.time_s: moment.drive for moment in rig.play(3 * 3600)}
-    assert [drives[time_s] for time_s in (5100, 7200, 9000)] == [-1, 0, -1]
+    spans_s = 5400, 600, 1800, 3000  # before, until it is stale, lost, and back
+    most = [min(moment.drive for moment in rig.play(span_s)) for span_s in spans_s]
+    assert most == [-1, -1, 0, -1]
 
 
 @pytest.mark.parametrize(("kind", "word"), [("freeze", "frozen"), ("detach", "loose")])

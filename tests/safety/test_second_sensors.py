@@ -110,7 +110,7 @@ def test_a_spread_that_has_been_tested_is_accepted_until_it_shrinks():
             comparison.accept()
         else:
             comparison.update({"a": 50 + spread_c, "b": 50})
-            verdicts.append((comparison.unexplained(), bool(comparison.warning)))
+            verdicts.append((comparison.unexplained, bool(comparison.warning)))
     assert verdicts == [(0, 0), (1, 1), (0, 1), (1, 1), (0, 0), (1, 1)]
     comparison.update({})
     assert (comparison.lowest(1), comparison.lowest(-1)) == ("b", "a")

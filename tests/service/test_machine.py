@@ -169,7 +169,12 @@ class TwoZones(RuleBasedStateMachine):
         assert self.rig.service.machine.mode == ("on" if self.wanted else "off")
 
     def driven(self):
-        return {moment.zone for moment in list(self.rig.play(3))[-2:] if moment.drive}
+        """A test of a probe gives the drive in bursts, but never to a zone that asks for none."""
+        given = {moment.zone for moment in list(self.rig.play(3))[-2:] if moment.drive}
+        service = self.rig.service
+        asked = {zone for zone, drive in zip(self.NAMES, service.asked, strict=True) if drive}
+        assert given <= asked if service.guards.in_doubt else given == asked
+        return asked
 
 
 TestTwoZones = TwoZones.TestCase

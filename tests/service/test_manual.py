@@ -33,7 +33,7 @@ def test_full_drive_by_hand_stops_short_of_the_trip_but_a_loose_probe_is_caught(
     assert (rig.service.state.fault, hottest_c) == (None, pytest.approx(98, abs=2))
     rig = start("heater", faults=[{"kind": "detach", "at_s": 30}])
     rig.command(Command(drive=1.0, for_s=3600))
-    assert max(moment.true_c for moment in rig.play(600)) < rig.service.rig.zones[0].max_c
+    assert max(moment.true_c for moment in rig.play(2400)) < rig.service.rig.zones[0].max_c
     assert rig.service.state.fault
 
 

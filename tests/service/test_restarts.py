@@ -193,7 +193,10 @@ def test_writes_are_few(start, mocker):
     rig = start("heater", 60)
     for _ in rig.play(600):
         rig.command(Command(setpoint_c=60))
-    assert write.call_count <= 3
+    assert write.call_count <= 6  # the guard's bound is saved as it rises in the heat-up
+    write.reset_mock()
+    list(rig.play(600))
+    assert write.call_count <= 1
 
 
 def test_a_full_disk_stops_nothing(start, mocker):

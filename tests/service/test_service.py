@@ -55,7 +55,7 @@ def test_off_beats_a_setpoint_and_a_law(start):
 
 
 def test_laws_hand_over_without_a_bump(start):
-    rig = start("heater", 70, sim={"noise_c": 0})
+    rig = start("heater", 70)
     steady = list(rig.play(400))[-1].drive
     for law in "pid", "linear-mpc", "mpc", "linear-mpc", "pid", "mpc":
         rig.command(Command(law=law))
@@ -71,7 +71,6 @@ def test_no_windup_after_a_door_that_saturates_the_drive(start, law):
         90,
         law,
         faults=[{"kind": "window", "at_s": 300, "for_s": 400, "value": 6}],
-        zone={"open_door": 8},
     )
     moments = list(rig.play(1100))
     assert moments[690].drive == 1

@@ -158,7 +158,8 @@ def test_a_model_of_swapped_probes_is_neither_installed_nor_used(start, paths):
     assert start("two-zones", zones=zones).service.models.bundle is None
 
     sensors = tables_of("two-zones")["sensors"]
-    rig = start("two-zones", zones=zones, control={"commission_within_s": 2500})
+    weak = [zone | {"full_drive_c": 100} for zone in zones]  # or the guards would stop it first
+    rig = start("two-zones", zones=weak, control={"commission_within_s": 2500})
     rig.world.plant.sensor_c = lambda name: rig.world.plant.probes_c[name == sensors[0]["name"]]
     rig.commission()
     assert "Swap their probes" in rig.service.note

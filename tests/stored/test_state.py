@@ -42,3 +42,14 @@ def test_format_3_keeps_its_stay_away_its_account_and_its_history_of_format_2(pa
     assert (zone.account.energy_kwh, zone.account.cost) == pytest.approx((0.7, 0.17), abs=0.04)
     assert (past.columns["low_c"][0], past.columns["sensor:pipe"][0]) == (20, 10)
     assert ("law", "pid") in [(event.kind, event.text) for event in past.events]
+
+
+def test_format_4_keeps_its_bounds_its_program_and_the_zone_that_was_cut_short(paths, mocker):
+    mocker.patch.object(resumption.Resumption, "wait", return_value=None)
+    paths.folder.mkdir(parents=True)
+    shutil.copy(STORED / "state-4/state.json", paths.state)
+    with open_scenario(load_rig(STORED / "state-4/rig.toml"), paths, 1, 1799000130) as rig:
+        assert rig.service.setpoints.run.progress.startswith("Step 2 of 2")
+        assert "manual drive" in rig.service.note
+        assert rig.service.guards.probes[1].directions[0].bound.upper_c == pytest.approx(40.4, 0.01)
+        assert {moment.zone for moment in rig.play(30) if moment.drive} == {"left"}

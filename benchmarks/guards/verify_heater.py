@@ -12,8 +12,7 @@ class VerifyHeater(Guards):
     """It takes the place of the probe and output tests. Limits and lost sensors stay as ours."""
 
     def __init__(self, rig) -> None:
-        super().__init__(rig, [None])
-        self._sides = self._probe_tests = self._stuck = []
+        super().__init__(rig)
         self._target_c, self._error = None, 0.0
         self._goal_c, self._due_s = math.inf, -math.inf
 
