@@ -7,7 +7,7 @@ import click
 import pytest
 
 from edge.cli import main
-from edge.config.rig_file import _choices
+from edge.config.spelling import choices
 from edge.control.law import Reading, Reference, Zone
 from edge.laws import build_law
 from tests.processes import thermedge
@@ -30,7 +30,7 @@ def test_every_command_and_option_that_a_page_or_a_message_names_exists():
 
 def test_the_reference_has_every_key_of_the_rig_file():
     code = " ".join(re.findall(r"`([^`]+)`", (ROOT / "docs/rig-file.md").read_text()))
-    keys = {place.rpartition(".")[2] for place in _choices() if place}
+    keys = {place.rpartition(".")[2] for place in choices() if place}
     assert keys <= set(re.findall(r"\w+", code))
 
 

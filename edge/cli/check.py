@@ -13,7 +13,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
 
 @click.command()
 @on_a_rig
-@click.option("--listen", type=SECONDS, default=180, metavar="SECONDS", help="For wireless nodes.")
+@click.option("--listen", type=SECONDS, default=180, metavar="TIME", help="For wireless nodes.")
 @json_option
 def command(target: Target, listen: float, as_json: bool) -> None:
     """Check the rig file, wiring, permissions and broker. It exits 2 if anything is an error."""

@@ -7,7 +7,7 @@ import joblib
 import numpy as np
 from msgspec import structs
 
-from edge.cli.numbers import Between
+from edge.cli.numbers import DAYS
 from edge.cli.progress import progress_bar
 from edge.cli.report import echo_json, echo_table, json_option
 from edge.config.rig import Rig
@@ -37,7 +37,7 @@ from firmware_sim.compare.trial import run_trial
 @click.option("--first", type=click.IntRange(0), default=0, help="The first random plant's number.")
 @click.option(
     "--days",
-    type=Between(0.01, 366),
+    type=DAYS,
     default=2,
     show_default=True,
     help="For a rig with a schedule, whose accounts are compared.",

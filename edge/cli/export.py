@@ -3,7 +3,7 @@ from typing import TextIO
 
 import click
 
-from edge.cli.numbers import Between
+from edge.cli.numbers import HOURS
 from edge.cli.target import Target, on_a_rig
 from edge.errors import InputError
 from edge.storage.export import write_csv
@@ -15,7 +15,7 @@ from edge.storage.export import write_csv
     "--out", type=click.File("w", "utf-8", atomic=True), default="-", help="By default, print it."
 )
 @click.option("--zone", metavar="NAME", help="By default, the first.")
-@click.option("--hours", type=Between(1e-3, 1e6), help="Only the history's last so many.")
+@click.option("--hours", type=HOURS, help="Only the history's last so many.")
 @click.option(
     "--local", is_flag=True, help="Give this machine's time with no offset, as spreadsheets want."
 )

@@ -17,6 +17,7 @@ from edge.learn.report import write_report, write_symbolic_report
 from edge.model.bundle import PLOT, Bundle, check_destination
 from edge.model.manifest import Origin, Structure, ZoneEntry
 from edge.model.summary import summarise
+from edge.quantities import seconds
 
 
 @click.command()
@@ -33,7 +34,7 @@ from edge.model.summary import summarise
 @click.option(
     "--probe-lag",
     "probe_lag_s",
-    type=Between(0, 1e6),
+    type=Between(0, 1e6, seconds),
     metavar="SECONDS",
     help="How far the probe trails what it measures. By default it is guessed.",
 )

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 @click.option("--schedule", is_flag=True, help="Switch on and follow the rig file's schedule.")
 @click.option("--step", type=int, metavar="N", help="Start the program at this step, from 1.")
 @click.option("--speed", type=SPEED, metavar="N", help="With --sim, run N times as fast as life.")
-@click.option("--duration", type=SECONDS, metavar="SECONDS", help="Switch off and end after this.")
+@click.option("--duration", type=SECONDS, metavar="TIME", help="Switch off and end after this.")
 @click.option(
     "--allow-uncommissioned",
     is_flag=True,

@@ -27,7 +27,7 @@ _MODES = click.Choice(["on", "off"], case_sensitive=False)
     "--for",
     "for_s",
     type=SECONDS,
-    metavar="SECONDS",
+    metavar="TIME",
     help="How long --drive (by default, respond_s), --away or an override lasts.",
 )
 @click.option("--law", metavar="NAME", help="Hand over to this law.")
@@ -39,13 +39,14 @@ _MODES = click.Choice(["on", "off"], case_sensitive=False)
 @click.option("--end", is_flag=True, help="End the program, and hold its setpoint.")
 @click.option("--rollback", is_flag=True, default=None, help="Drop the adapted model.")
 @click.option("--wait", is_flag=True, help="Until it is stable, or a program or --drive is done.")
-@click.option("--timeout", "timeout_s", type=SECONDS, metavar="SECONDS", help="For --wait.")
+@click.option("--timeout", "timeout_s", type=SECONDS, metavar="TIME", help="For --wait.")
 @broker_option
 def command(
     target: Target, wait: bool, timeout_s: float | None, broker: bool, **options: Any
 ) -> None:
     """Command the running service. The changes are taken or refused together.
 
+    A time or a temperature may have a unit: --for 5d, --setpoint 68F. With none, it is s or °C.
     A wait that ends in any other way than asked exits with 2, and the rig carries on as set.
     """
     options["program_action"] = _one_of(options, "pause", "resume", "skip", "end")

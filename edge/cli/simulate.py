@@ -14,6 +14,7 @@ from edge.config.rig import Rig
 from edge.durations import DAY_S
 from edge.errors import InputError
 from edge.messages import Command
+from edge.quantities import seconds
 from firmware_sim.outcome import Outcome, describe, judge, plot_moments
 from firmware_sim.scenario import Moment, Scenario, coarse_tick_s
 
@@ -37,7 +38,10 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     help="By default, ten times respond_s, or a schedule's day.",
 )
 @click.option(
-    "--tick", type=Between(0.05, 60), metavar="SECONDS", help="By default, longer in a long run."
+    "--tick",
+    type=Between(0.05, 60, seconds),
+    metavar="SECONDS",
+    help="By default, longer in a long run.",
 )
 @click.option("--csv", "csv_path", type=_FILE, help="Write every tick here.")
 @click.option("--plot", type=_FILE, help="Draw the run in this PNG file.")

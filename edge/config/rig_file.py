@@ -1,24 +1,20 @@
 """Read a rig file. An error names the key and the mend."""
 
-import datetime
 import difflib
-import functools
 import re
 import tomllib
-import unicodedata
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import inspect, structs
+from msgspec import structs
 
 from edge.config.checks import check_rig
 from edge.config.rig import Rig
+from edge.config.spelling import choices, respell
 from edge.errors import InputError
 
 MAX_BYTES = 2**20
-MAX_DEPTH = 4
 MAX_KEYS_SHOWN = 8
 _WORDS = {
     "Object missing required field": "Add the key",
@@ -43,7 +39,8 @@ def load_rig(path: Path) -> Rig:
         raise InputError(f"{path}: It is not UTF-8 text. Save it again as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
-            f"{path}: {error}. Put text in straight quotes, and write decimals with a point."
+            f"{path}: {error}. Put text and values with units in straight quotes, and write "
+            "decimals with a point."
         ) from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
@@ -53,7 +50,7 @@ def parse_rig(tables: dict[str, Any]) -> Rig:
     if isinstance(tables.get("format"), int) and tables["format"] > 1:
         raise InputError(f"Its format is {tables['format']} and this release reads 1. Upgrade.")
     try:
-        rig = msgspec.convert(_any_case("", tables), Rig)
+        rig = msgspec.convert(respell(tables), Rig)
     except (msgspec.ValidationError, RecursionError) as error:
         raise InputError(_explain(str(error))) from None
     check_rig(rig)
@@ -75,30 +72,12 @@ def _beside(rig: Rig, folder: Path) -> Rig:
     )
 
 
-def _any_case(place: str, value: Any) -> Any:
-    """Take "PWM" for "pwm", wherever a key has a list of choices, and 06:30:00 with no quotes."""
-    if isinstance(value, datetime.time):
-        return value.isoformat()
-    if isinstance(value, str) and place.endswith((".name", ".zone")):
-        return unicodedata.normalize("NFC", value)  # macOS may save "ü" as two characters
-    if isinstance(value, dict):
-        return {key: _any_case(f"{place}.{key}", inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_any_case(place, inner) for inner in value]
-    spelled = (
-        c
-        for c in _choices().get(place, ())
-        if isinstance(value, str) and c.lower() == value.lower()
-    )
-    return next(spelled, value)
-
-
 def _explain(message: str) -> str:
     what, _, place = message.partition(" - at `$")
     table = re.sub(r"\[\d+\]|`", "", place)
     if found := re.match(r"Object contains unknown field `(.*)`", what):
         keys = [
-            known.rpartition(".")[2] for known in _choices() if known.rpartition(".")[0] == table
+            known.rpartition(".")[2] for known in choices() if known.rpartition(".")[0] == table
         ]
         near = difflib.get_close_matches(found[1].lower(), {*keys} - {found[1]}, n=1)
         hint = "Remove it, or move it to its own table"
@@ -106,7 +85,7 @@ def _explain(message: str) -> str:
         hint = f"Did you mean `{near[0]}`" if near else hint
         what = f"There is no key `{found[1]}` here. {hint}"
     elif found := re.match(r"Invalid (?:enum )?value '?(.*?)'?$", what):
-        known = sorted(_choices().get(table, ()))
+        known = sorted(choices().get(table, ()))
         what = f"{found[1]!r} is not a choice. Use one of: {', '.join(known)}"
     elif "matching regex" in what:
         what = "A name has 1 to 40 letters, digits, spaces, - and _, and a topic has no + or #"
@@ -115,22 +94,3 @@ def _explain(message: str) -> str:
     place = re.sub(r"\[(\d+)\]", lambda found: f" #{int(found[1]) + 1}", place.strip(".`"))
     ending = "?" if "Did you mean" in what else "."
     return (f"In {place}: " if place else "") + what.rstrip(".") + ending
-
-
-@functools.cache
-def _choices() -> dict[str, set[str]]:
-    """For the place of every key, such as ".outputs.active", the choices that it has, if any."""
-    choices: dict[str, set[str]] = {}
-    for place, kind in _walk("", inspect.type_info(Rig)):
-        choices.setdefault(place, set()).update(map(str, getattr(kind, "values", ())))
-        if tag := getattr(kind, "tag", None):
-            choices.setdefault(f"{place}.kind", set()).add(tag)
-    return choices
-
-
-def _walk(place: str, kind: Any) -> Iterator[tuple[str, Any]]:
-    yield place, kind
-    for field in getattr(kind, "fields", ()) if place.count(".") < MAX_DEPTH else ():
-        yield from _walk(f"{place}.{field.encode_name}", field.type)
-    for inner in [*getattr(kind, "types", ()), *filter(None, [getattr(kind, "item_type", None)])]:
-        yield from _walk(place, inner)

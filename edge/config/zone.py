@@ -67,5 +67,5 @@ def refuse_setpoint(zone: ZoneTable, setpoint_c: float) -> str | None:
     low_c, high_c = zone.setpoints_c
     return (
         f"A setpoint of {setpoint_c:g} °C is outside {low_c:g} to {high_c:g} °C, which the limits "
-        f"of the zone {zone.name} allow. Setpoints are in °C, not °F."
+        f'of the zone {zone.name} allow. A bare number is in °C, not °F, which is written "70 F".'
     )

@@ -50,9 +50,13 @@ def test_a_visitor_to_the_demo_pulls_the_sensor_and_resets(page, spawn):
 def test_only_what_was_meant_is_sent_and_only_once(page, dashboard, run, listener):
     rig = run()
     page.goto(dashboard.url)
-    for typed in "6o", "1,050", "1.2.3", "10,5", "":
+    for typed in "6o", "1,050", "1.2.3":
         page.fill("#setpoint", typed)
         page.press("#setpoint", "Enter")
+        page.expect("#answer").to_contain_text(re.compile(f"Nothing was sent. '?{typed}"))
+    page.fill("#setpoint", "50,9 F")
+    page.press("#setpoint", "Enter")
+    page.press("#setpoint", "Enter")
     page.expect("#aim").to_have_text("10.50 °C")
     page.fill("#setpoint", "700")
     page.expect("#on").to_have_text("Set and switch on")
@@ -87,6 +91,7 @@ def test_only_what_was_meant_is_sent_and_only_once(page, dashboard, run, listene
 
     page.click("#start button")
     page.expect("#progress").to_contain_text(re.compile(r"Program bake, at least \d+ min left"))
+    page.expect("#progress").to_contain_text("°F")
     page.click("#stop")
     page.expect("#start").to_be_visible()
     assert rig.snapshot().program is None

@@ -13,6 +13,7 @@ from flask import Flask, Response, abort, request
 
 from edge.errors import InputError
 from edge.messages import MAX_POINTS, Answer, Command, HistoryQuery, decode
+from edge.quantities import celsius
 from edge.telemetry.dashboard.downloads import minutes_csv, samples_csv
 from edge.telemetry.dashboard.minutes import MinuteStore
 from edge.telemetry.dashboard.overview import overview
@@ -73,6 +74,10 @@ def make_app(
     def rigs() -> Response:
         has_minutes = bool(store and store.has_rows)
         return _json(overview(remote, request.args.get("rig", ""), list(pranks), has_minutes))
+
+    @app.get("/api/temperature")
+    def temperature() -> Response:
+        return _json(celsius(request.args["text"]))
 
     @app.get("/api/history")
     def history() -> Response:

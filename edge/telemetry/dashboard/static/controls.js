@@ -1,26 +1,34 @@
 // The buttons and fields. Only the rig's next snapshot changes what is shown.
 // A button that does not apply is disabled where it stands, so that no other moves under a finger.
 
+import { get } from "./api.js";
 import { $, fill, make, onSubmit, press, write } from "./dom.js";
-import { allowed, digitsOf, unit } from "./format.js";
+import { allowed, digitsOf, typedIn, unit } from "./format.js";
 import { costOfOff, costOfSetting, isOn, isScheduled, planOf } from "./plans.js";
 import { standingOf } from "./present.js";
-import { command, forgetAnswers, noteStanding, say } from "./send.js";
+import { command, forgetAnswers, noteStanding, say, settling } from "./send.js";
 import { view } from "./view.js";
+
+const READ_MS = 2000;
 
 let state, zone, subject, lawChosen = false;
 
-// What is in the field, which is then emptied so that it is never sent twice. Null if it will not do.
-function takeSetpoint() {
-  if (!$("hold").reportValidity()) return null;
-  const text = $("setpoint").value.replace(",", "."), setpoint_c = unit.toC(Number(text));
-  if (text === "") return {};
-  if (setpoint_c < zone.min_setpoint_c || setpoint_c > zone.max_setpoint_c) {
-    say(`Nothing was sent. ${Number(text)} ${unit.name} is outside ${allowed(zone)}, which the zone's limits allow.`);
+// What is in the field, which is emptied so that it is never sent twice. Null if it will not do.
+async function takeSetpoint() {
+  const text = $("setpoint").value, typedFor = subject;
+  if (text.trim() === "") return {};
+  $("hold").reset();
+  try {
+    const setpoint_c = await get("api/temperature", { text: typedIn(text, unit.name) }, AbortSignal.timeout(READ_MS));
+    if (setpoint_c < zone.min_setpoint_c || setpoint_c > zone.max_setpoint_c) {
+      throw new Error(`${typedIn(text, unit.name)} is outside ${allowed(zone)}, which the zone's limits allow`);
+    }
+    return subject === typedFor ? { zone: zone.name, setpoint_c } : null;
+  } catch (error) {
+    if (subject === typedFor) $("setpoint").value ||= text;
+    say(`Nothing was sent. ${error.message.replace(/\.?$/, ".")}`);
     return null;
   }
-  $("hold").reset();
-  return { zone: zone.name, setpoint_c };
 }
 
 export function showControls(newState, newZone, live) {
@@ -77,14 +85,14 @@ function nameSwitchOn() {
   $("on").dataset.warning = $("all-on").dataset.warning = typed && costOfSetting(state, zone, true).warning || "";
 }
 
-function withSetpoint(more) {
-  const typed = takeSetpoint(), { news } = costOfSetting(state, zone, Boolean(more.mode ?? more.zone_mode));
-  if (typed) command({ ...typed, ...more }, typed.zone && news);
+async function withSetpoint(more) {
+  const typed = await takeSetpoint(), { news } = costOfSetting(state, zone, Boolean(more.mode ?? more.zone_mode));
+  if (typed) await command({ ...typed, ...more }, typed.zone && news);
 }
 
 // A zone with no setpoint can only be switched on by itself, and then holds its temperature.
 async function switchOnAll() {
-  const typed = takeSetpoint(), { news } = costOfSetting(state, zone, true);
+  const typed = await takeSetpoint(), { news } = costOfSetting(state, zone, true);
   if (!typed) return;
   for (const { name } of state.zones.filter((each) => each.setpoint_c == null && each.name !== typed.zone)) {
     if (!await command({ zone: name, zone_mode: "on" })) return;
@@ -94,7 +102,7 @@ async function switchOnAll() {
 
 // Away, pressed again, would lose its date.
 function choosePreset({ target: { value: preset, ariaPressed } }) {
-  if (preset === "hold") withSetpoint({ zone: zone.name, preset });
+  if (preset === "hold") settling(withSetpoint({ zone: zone.name, preset }));
   else if (ariaPressed !== "true") command({ zone: zone.name, preset });
 }
 
@@ -109,10 +117,9 @@ onSubmit("leave", goAway);
 onSubmit("start", () => command({ program: $("program").value }));
 onSubmit("choose", () => command({ law: $("law").value }).then(() => { lawChosen = false; }));
 $("setpoint").oninput = () => { say(""); nameSwitchOn(); };
-$("setpoint").oninvalid = () => say(`Nothing was sent, as “${$("setpoint").value}” is not a plain number. ${$("setpoint").title}`);
 $("law").onchange = () => { lawChosen = true; $("use").disabled = false; };
-$("on").onclick = () => withSetpoint(state.zones.length > 1 ? { zone: zone.name, zone_mode: "on" } : { mode: "on" });
-$("all-on").onclick = switchOnAll;
+$("on").onclick = () => settling(withSetpoint(state.zones.length > 1 ? { zone: zone.name, zone_mode: "on" } : { mode: "on" }));
+$("all-on").onclick = () => settling(switchOnAll());
 $("zone-off").onclick = () => command({ zone: zone.name, zone_mode: "off" }, isLastOn() ? costOfOff(state).news : "");
 $("off").onclick = () => command({ mode: "off" }, costOfOff(state).news);
 $("reset").onclick = () => command({ reset: true });

@@ -1,6 +1,6 @@
 // What a zone follows, and what comes next, in words.
 
-import { degrees, duration, percent, range, when } from "./format.js";
+import { degrees, duration, percent, plain, range, when } from "./format.js";
 
 export const isOn = (state, zone) => state.mode !== "off" && !zone.switched_off;
 export const isScheduled = (zone) => ["schedule", "override", "away"].includes(zone.following);
@@ -22,7 +22,7 @@ export function planOf(state, zone) {
   return [
     state.program && `Program ${state.program}${left}.`,
     following(state, zone),
-    state.progress,
+    state.progress?.replace(/\b(to|at) (-?[\d.]+) °C/g, (_, word, celsius) => `${word} ${plain(Number(celsius))}`),
     zone.holder && `A script, ${zone.holder}, holds this zone.`,
   ].filter(Boolean).join(" ");
 }

@@ -34,13 +34,17 @@ function settle(change) {
   for (const button of $("controls").querySelectorAll("button:not(.repeatable)")) button.ariaDisabled = unsettled > 0;
 }
 
+// No other press counts until this work is done, and a moment more.
+export function settling(work) {
+  settle(+1);
+  return work.finally(() => setTimeout(settle, SETTLE_MS, -1));
+}
+
 // Whether it was accepted, with nothing else sent meanwhile. `done` is said if it was.
 export async function send(path, query, body, { done = "", unconfirmed = "" } = {}) {
   const turn = ++sent;
   say("Waiting for the rig…", "hint");
-  settle(+1);
-  const { accepted, reason } = await post(path, query, body).catch((error) => ({ reason: `${error.message} ${unconfirmed}` }));
-  setTimeout(settle, SETTLE_MS, -1);
+  const { accepted, reason } = await settling(post(path, query, body)).catch((error) => ({ reason: `${error.message} ${unconfirmed}` }));
   if (turn === sent) say(accepted ? done : reason, accepted ? "" : "bad");
   look({}); // at once, to see what became of it
   return turn === sent && accepted;
