@@ -5,6 +5,8 @@ from typing import Any
 
 from edge.errors import InputError
 from edge.plugins import build_plugin
+from firmware_sim.plants.coil import Coil
+from firmware_sim.plants.fan import FanCooled
 from firmware_sim.plants.fermenter import Fermenter
 from firmware_sim.plants.heater import Heater
 from firmware_sim.plants.house import House
@@ -17,6 +19,8 @@ from firmware_sim.plants.tec import Tec
 
 __all__ = [
     "PLANTS",
+    "Coil",
+    "FanCooled",
     "Fermenter",
     "Heater",
     "House",
@@ -32,6 +36,8 @@ __all__ = [
 
 SHORTEST_STEP_S, TRIAL_STEPS = 1e-3, 30
 PLANTS: dict[str, type[Plant]] = {
+    "coil": Coil,
+    "fan-cooled": FanCooled,
     "fermenter": Fermenter,
     "heater": Heater,
     "house": House,
