@@ -14,6 +14,7 @@ from benchmarks.do_mpc_alone import QUIET, Posed, set_up
 from edge.control.actuator import effort_at
 from edge.control.model_law import ModelLaw
 from edge.control.qp import BARRIER_RATE, BARRIER_WEIGHT
+from edge.learn.heat import LEAST_GAIN
 from edge.learn.network import Network
 
 warnings.filterwarnings("ignore", category=FutureWarning, module="casadi")
@@ -24,6 +25,19 @@ def _times(matrix, symbols):
     return ca.sparsify(ca.DM(matrix)) @ symbols
 
 
+def _change(network: Network, x):
+    """`Network.__call__` on symbols, for a network of the default structure."""
+    change = _times(network.linear, x) + network.bias
+    if not network.hidden.size:
+        return change
+    features = ca.fmin(ca.fmax(_times(network.features, x), network.bounds[0]), network.bounds[1])
+    units = ca.tanh(_times(network.hidden, features) + network.hidden_bias)
+    gains = ca.fmax(_times(network.gains, units) + network.gain_bias, LEAST_GAIN - 1)
+    swings = _times(network.swings, x)
+    change += _times(network.skip, features) + _times(network.waste, swings**2)
+    return change + _times(network.mixing, _times(network.added, units) + gains * swings)
+
+
 class Rival(ModelLaw):
     def __init__(self, zones, model, tuning, network: Network) -> None:
         super().__init__(zones, model, tuning)
@@ -31,15 +45,12 @@ class Rival(ModelLaw):
         self.compiled_times_s: list[float] = []
         """Less what its Python wrapper adds, if the solver says."""
         self.setpoint_c, zone = 0.0, zones[0]
-        system, w = self.system, network.weights
+        system = self.system
         state, effort = ca.SX.sym("x", system.size), ca.SX.sym("v")
         inputs = _times(system.to_regressor, ca.vertcat(state, effort))
-        x = ca.vertcat(inputs, *model.dynamics.usual_signals) - network.centre
-        change = ca.DM(w.linear @ network.linear_features) @ x + w.bias
-        if w.hidden.size:
-            units = ca.tanh(ca.DM(w.hidden @ network.hidden_features) @ x + w.hidden_bias)
-            change += ca.DM(w.output) @ units
-        residual = network.scale_c * change - ca.DM(system.jacobian) @ inputs
+        signals = [*model.dynamics.usual_signals] * system.layout.signal_lags
+        x = ca.vertcat(inputs, *signals) - network.centre
+        residual = _change(network, x) - ca.DM(system.jacobian) @ inputs
         following = _times(system.a, state) + _times(system.b, effort) + _times(system.e, residual)
         controlled = ca.Function(
             "steered", [state], [state[0] + tuning.lead * (state[0] - state[1])]

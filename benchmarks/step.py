@@ -20,8 +20,7 @@ from edge.api import Controller
 from edge.arrays import Floats
 from edge.cli.report import echo_table
 from edge.control.actuator import effort_at
-from edge.learn.fit import NETWORK_FILE
-from edge.learn.network import Network
+from edge.learn.network import NETWORK_FILE, Network
 from edge.model.bundle import Bundle, load_bundle, shipped
 from firmware_sim.plants import build_plant
 

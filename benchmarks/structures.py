@@ -8,9 +8,10 @@ import click
 import numpy as np
 from scipy import signal
 
-from benchmarks.forecast import error_c, model_forecaster
+from benchmarks.arx import error_c, forecaster
 from edge.control.law import ReferenceModel
 from edge.control.zoned import Independent
+from edge.errors import InputError
 from edge.laws import build_law
 from edge.learn.adapt import adapt
 from edge.learn.fit import fit
@@ -127,12 +128,17 @@ def two_inputs(data: Path) -> None:
         np.hstack([one.temperatures_c, other.temperatures_c]),
         np.hstack([one.drives, other.drives]),
     )
-    for name, record in ("one input", one), ("two inputs", both):
+    with_input = replace(one, inputs={"heater_2": other.drives[:, 0]})
+    for name, record in ("one heater", one), ("an input", with_input), ("two zones", both):
         zones = [
             ZoneEntry(name=f"z{z}", min_drive=0, max_drive=1) for z in range(record.drives.shape[1])
         ]
-        model = Model.from_bundle(fit([record[:450]], zones, Origin("log"), period_s=3).bundle)
-        print(f"{name}: {error_c(model_forecaster(model), record[390:].thinned(3), 24):.3f} °C")
+        try:
+            model = Model.from_bundle(fit([record[:450]], zones, Origin("log"), period_s=3).bundle)
+        except InputError as refusal:
+            print(f"{name}: {refusal}")
+            continue
+        print(f"{name}: {error_c(forecaster(model), record[390:].thinned(3), 24):.3f} °C")
 
 
 @click.command(help=__doc__)

@@ -1,7 +1,7 @@
-"""Rebuild the shipped bundles: `python models/rebuild.py [heater] [room] [tec] [micro-tec]`.
+"""Rebuild the shipped bundles: `python models/rebuild.py [NAME]...`, or with no name all of them.
 
-The first three are what `thermedge init KIND` and `thermedge commission --sim` give.
-micro-tec is what `thermedge tune deploy/examples/pcr.toml` gives.
+Each is what `thermedge commission --sim` gives for the template or example of its name.
+micro-tec is what `thermedge tune` gives for the PCR example.
 """
 
 import subprocess
@@ -14,6 +14,10 @@ from edge.model.bundle import load_bundle
 from edge.storage.paths import RigPaths
 
 MODELS = Path(__file__).resolve().parent
+EXAMPLES = {
+    "coil": MODELS.parent / "deploy/examples/coil.toml",
+    "micro-tec": MODELS.parent / "deploy/examples/pcr.toml",
+}
 
 
 def thermedge(*arguments: object) -> None:
@@ -21,14 +25,13 @@ def thermedge(*arguments: object) -> None:
 
 
 def rebuild(kind: str, rig: Path) -> None:
-    pcr = MODELS.parent / "deploy/examples/pcr.toml"
-    text = template(kind).decode() if kind in KINDS else pcr.read_text()
+    text = template(kind).decode() if kind in KINDS else EXAMPLES[kind].read_text()
     rig.write_text(text.replace(f'\nbundle = "{kind}"', "\n#"))
-    thermedge("commission" if kind in KINDS else "tune", rig, "--sim")
+    thermedge("tune" if kind == "micro-tec" else "commission", rig, "--sim")
     load_bundle(RigPaths(rig, simulated=True).bundle).save(MODELS / kind)
 
 
 if __name__ == "__main__":
-    for kind in sys.argv[1:] or [*KINDS, "micro-tec"]:
+    for kind in sys.argv[1:] or [*KINDS, *EXAMPLES]:
         with tempfile.TemporaryDirectory() as scratch:
             rebuild(kind, Path(scratch) / f"{kind}.toml")

@@ -13,9 +13,10 @@ from edge.control.law import Zone
 from edge.errors import InputError
 from edge.learn.fit import Fitted, fit
 from edge.learn.record import Record
+from edge.learn.tuning import MISMATCH
 from edge.model.manifest import Manifest, Origin, ZoneEntry
 from edge.model.model import Model
-from edge.model.rollout import WARM_UP
+from edge.model.rollout import MEMORY
 
 TRAINED_SHARE = 2 / 3
 """Of the travel. The rest, which is the latest, is the test."""
@@ -33,8 +34,9 @@ def challenge(records: Sequence[Record], zones: Sequence[ZoneEntry], origin: Ori
     ]
     fitted = fit([record[:cut] for record, cut in cuts if cut], zones, origin)
     manifest, model = fitted.bundle.manifest, Model.from_bundle(fitted.bundle)
-    if manifest.validation and manifest.validation.cautions:
-        raise InputError(" ".join(manifest.validation.cautions))
+    assert manifest.validation
+    if manifest.validation.response_error > MISMATCH:
+        raise InputError("This use leaves in doubt how soon and how strongly the drive acts.")
     errors_c = list(_forecast_errors(cuts, manifest, model))
     if not errors_c:
         raise InputError("Too little use is left to test the model on.")
@@ -81,7 +83,7 @@ def _forecast_errors(
                 else:
                     bank.restart(time_s, readings_c[now, zone], 0.0)
             if now in starts:
-                window = record[max(now + 1 - 2 * WARM_UP, 0) : now + 1 + horizon]
+                window = record[max(now - MEMORY, 0) : now + 1 + horizon]
                 known_c, true_c = np.split(window.temperatures_c, [-horizon])
                 learned_c = model.forecast(known_c, window.drives, window.ambients_c, window.inputs)
                 plans = zip(banks, drives[now : now + horizon].T, strict=True)

@@ -71,7 +71,7 @@ class Simulation(Table, frozen=True, kw_only=True):
     plant: str = "heater"
     board: Literal["pi4", "pi5"] = "pi5"
     parameters: dict[str, Any] = {}
-    bundle: Literal["heater", "room", "tec", "micro-tec"] | None = None
+    bundle: Literal["heater", "room", "tec", "coil", "micro-tec"] | None = None
     """A shipped bundle, for simulated runs until they are commissioned."""
     noise_c: Annotated[float, Meta(ge=0, le=100)] = 0.0
     """The standard deviation of each reading, before the chip rounds it."""

@@ -137,4 +137,6 @@ def _solve_riccati(a: Floats, c: Floats, q: Floats) -> Floats:
             information + transition @ inverse @ information @ transition.T,
             p + transition.T @ p @ inverse @ transition,
         )
+        if np.abs(transition).max() < 1e-12:  # what is left to add goes with its square
+            break
     return p

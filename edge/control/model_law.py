@@ -40,6 +40,7 @@ class ModelLaw(Law):
         self.model = model
         self.zones = zones
         self.curves = model.dynamics.curves
+        self._bilinear = model.dynamics.is_bilinear
         self.system = WithInners(model.dynamics, model.jacobian, zones)
         if not (np.abs(model.jacobian).max() < 1e5 and np.abs(self.system.poles()).max() < 1):
             raise InputError("The bundle's model is unstable or damaged. Fit it again.")
@@ -50,7 +51,7 @@ class ModelLaw(Law):
         self._residuals = parameters.claim("residuals").reshape(-1, len(zones))
         self._requested, self._applied = parameters.claim("requested"), parameters.claim("applied")
         self.effort_limits = self.efforts([(zone.min_drive, zone.max_drive) for zone in zones])
-        spans = np.ptp(self.effort_limits, axis=1)
+        self._spans = spans = np.ptp(self.effort_limits, axis=1)
         self.measured = Measured(model.dynamics, self.system, self.period_s, spans)
         self._signals = self.system.layout.measured
         self._steps = np.arange(self.horizon.steps, dtype=float)
@@ -58,6 +59,11 @@ class ModelLaw(Law):
         """Whether the signals are forecast in this period. If not, the ambient is held."""
         self._linear_part = model.jacobian.T.copy()
         self._linear_part[self._signals] = 0  # the signals are in the residual
+        self._as_read = np.zeros((1, self.system.layout.width))
+        """The present regressor, with the readings where the state has their estimates."""
+        self._readings_c = self._as_read[0, self.system.layout.temperatures]
+        self._past_efforts = self.estimator.state[self.system.past]
+        self._efforts_as_read = self._as_read[0, self.system.layout.efforts]
         self._planned = False
         self.restarted = True
         """Whether the coming decision is the first since a start, a pause or a handover."""
@@ -111,12 +117,15 @@ class ModelLaw(Law):
         """Its applied efforts and its residuals, until a plan is followed."""
         return self._applied.copy(), self._residuals[0].copy()
 
+    @property
+    def _present_signals(self) -> Floats | float:
+        return self.measured.present if self._foreseeing else self.measured.ambient.latest
+
     def regressors(self, states: Floats, efforts: Floats) -> Floats:
         """The predictor's input for each row of states and efforts, in the present period."""
         system = self.system
         rows = np.empty((len(states), system.layout.width))
-        measured = self.measured
-        rows[:, self._signals] = measured.present if self._foreseeing else measured.ambient.latest
+        rows[:, self._signals] = self._present_signals
         rows[:, : system.layout.efforts.stop] = np.hstack([states, efforts]) @ system.to_regressor.T
         return rows
 
@@ -138,6 +147,8 @@ class ModelLaw(Law):
         if not math.isfinite(sum(applied)):
             applied = self._drives
         self._applied[:] = efforts = list(map(effort_at, self.curves, applied))
+        if self._bilinear:
+            self._residuals[0] = self._residuals_as_read()
         readings = self._take_signals(time_s, readings)
         self.estimator.predict(self.horizon.transition, self.parameters.vector)
         innovations_c, measured = self._take_readings(time_s, readings)
@@ -152,6 +163,8 @@ class ModelLaw(Law):
             self._restart(self._latest_c, efforts)
             self._drives = tuple(applied)
         else:
+            if self._bilinear:
+                self._note_readings(innovations_c)
             self.estimator.correct(innovations_c, measured)
         if self.system.inners:
             self._inner.correct(readings, self.measured.ambient.latest, self.restarted)
@@ -182,16 +195,38 @@ class ModelLaw(Law):
     def resume(self, state: Floats) -> None:
         """After `take_over`, go on from this estimate as if there had been no restart."""
         self.estimator.overwrite(slice(None), state)
+        self._readings_c[:] = state[self.system.layout.temperatures]
         self._residuals[:] = self.residuals_now(self._applied.tolist())
         self.restarted = False
 
     def _restart(self, temperatures_c: Sequence[float], efforts: Sequence[float]) -> None:
         self.restarted = True
         self.estimator.restart(temperatures_c, efforts)
+        self._readings_c[:] = self.estimator.state[self.system.layout.temperatures]
+        # A disturbance beyond the drive's whole range more likely came of a wild reading.
+        most_c, part = np.abs(self.system.input_gain) @ self._spans, self.system.disturbance
+        self.estimator.overwrite(part, self.estimator.state[part].clip(-most_c, most_c))
         self.reset_plan(efforts)
         self._requested[:] = efforts
         held = self.regressors(self.estimator.state[None], np.array([efforts]))
         self._residuals[:] = self.residuals(np.tile(held, (self.horizon.steps, 1)))
+
+    def _residuals_as_read(self) -> Floats:
+        """Those of the period that has ended, on its readings and the efforts that were applied.
+
+        The filter's gain is made for the linear part. A network that saw the estimates would take
+        each correction for a change of slope, and that feedback can make the filter diverge.
+        """
+        efforts = np.concatenate([self._applied, self._past_efforts])
+        self._efforts_as_read[:] = efforts[-len(self._efforts_as_read) :]
+        self._as_read[0, self._signals] = self._present_signals
+        return self.residuals(self._as_read)[0]
+
+    def _note_readings(self, innovations_c: Sequence[float]) -> None:
+        """Before the correction. The estimate stands in for a zone that was not read."""
+        zones, readings_c = len(self.zones), self._readings_c
+        readings_c[zones:] = readings_c[:-zones]
+        readings_c[:zones] = self.estimator.state[:zones] + innovations_c
 
     def _take_signals(self, time_s: float, readings: Sequence[Reading]) -> list[Reading]:
         """Note the ambient and the inputs, and return the other usable readings."""

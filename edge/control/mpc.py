@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from edge.arrays import Floats
 from edge.control.economic.planner import Planner
 from edge.control.law import Law, Reference, Zone
 from edge.control.model_law import ModelLaw
@@ -42,6 +43,7 @@ class Mpc(ModelLaw):
         plan = slice(horizon.parts.moves.stop)  # no regressor depends on the rest of z
         self._plan = self.parameters.vector[plan]
         self._shifted_regressors = np.concatenate(horizon.regressors @ horizon.shift[:, plan])
+        self._path: Floats | None = None
         self._ahead_s = self.period_s * (np.arange(len(self._targets_c)) + 1.0)
         self._ahead_s += self.period_s * self.system.layout.delay
         self._cached_references: Sequence[Reference] = ()
@@ -81,6 +83,7 @@ class Mpc(ModelLaw):
 
     def reset_plan(self, efforts: Sequence[float]) -> None:
         self._moves[:] = np.tile(efforts, len(self.horizon.starts))
+        self._path = None
         np.nan_to_num(self._targets_c, copy=False, posinf=0, neginf=0)
 
     def decide(
@@ -97,8 +100,7 @@ class Mpc(ModelLaw):
                 return efforts
         # If the planner has failed, the setpoint keeps within the bounds.
         self.economic, self.estimator.other_gain = False, None
-        planned = self._shifted_regressors.dot(self._plan)
-        self.follow_plan(planned.reshape(self.horizon.steps, -1))
+        self.follow_plan(self._path_to_follow())
         if changed:
             self._set_targets(time_s, references)
         if self._slew_limited:
@@ -125,6 +127,22 @@ class Mpc(ModelLaw):
         if self.economic:
             return self.planner.forecast()
         return (self.horizon.temperatures @ self.parameters.vector).T.tolist()
+
+    def _path_to_follow(self) -> Floats:
+        """The regressors along which the network is evaluated: those of the last plan, a step on.
+
+        Replanning is a fixed-point iteration, with the gradient of the mean gain. It would diverge
+        where the gain is twice that, and the drive would chatter. So the part of the path that a
+        move can change is averaged with the last path, which settles up to nearly three times.
+        """
+        path = self._shifted_regressors.dot(self._plan).reshape(self.horizon.steps, -1)
+        if self._bilinear and self._path is not None:
+            delay = self.system.layout.delay
+            movable = path[delay:-1]
+            movable += self._path[delay + 1 :]
+            movable *= 0.5
+        self._path = path
+        return path
 
     def _set_targets(self, time_s: float, references: Sequence[Reference]) -> None:
         """Within a band, the target is the point nearest to the undriven steady temperature."""

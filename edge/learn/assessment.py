@@ -5,20 +5,15 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from edge.learn.plots import time_unit
-from edge.learn.skill import MORE_DATA, SAME_ERROR, WEAK_SKILL
-from edge.learn.tuning import (
-    GOOD_MODEL,
-    LAG_AS_DELAY,
-    MISMATCH,
-    MISMATCHED_PEAK,
-    MPC_PEAK,
-)
+from edge.learn.refusals import remedy
+from edge.learn.tuning import LAG_AS_DELAY, MISMATCH, MISMATCHED_PEAK
+from edge.learn.validation import WEAK_SKILL
 from edge.model.manifest import Manifest, Validation
 
-GOOD_GAIN_MARGIN = 1.5
-"""About what `MPC_PEAK` implies, Ms/(Ms - 1)."""
-GOOD_TIME_CONSTANTS = 3
-"""A step has then come within 5 % of its end, so the steady gain is seen and not extrapolated."""
+GOOD_SKILL = 0.1
+"""A forecast error up to this share of the change leaves control little to correct."""
+SAME_ERROR = 1.15
+"""Held-out errors within this ratio cannot be told apart on a few forecasts."""
 
 _GENTLE = "Watch the first run for swinging. If it swings, use the law `pid` or `adaptive`."
 
@@ -50,7 +45,8 @@ class Assessment:
 
     @property
     def grade(self) -> Grade:
-        return Grade.POOR if self.cautions else max(finding.grade for finding in self.findings)
+        least = Grade.FAIR if self.cautions else Grade.GOOD
+        return max(least, *(finding.grade for finding in self.findings))
 
     @property
     def advice(self) -> list[str]:
@@ -59,14 +55,12 @@ class Assessment:
         return list(dict.fromkeys([*self.cautions, *mends]))
 
 
-def assess(manifest: Manifest, duration_s: float) -> Assessment:
-    """`duration_s` is that of the data."""
+def assess(manifest: Manifest) -> Assessment:
     assert manifest.validation
-    cautions = manifest.validation.cautions
-    derived = [*_coverage(manifest, duration_s), *_margins(manifest)]
-    if cautions:
+    measured, derived = list(_forecasts(manifest, manifest.validation)), list(_margins(manifest))
+    if any(finding.grade == Grade.POOR for finding in measured):
         derived = [replace(finding, grade=Grade.UNKNOWN) for finding in derived]
-    return Assessment([*_forecasts(manifest, manifest.validation), *derived], cautions)
+    return Assessment([*measured, *derived], manifest.validation.cautions)
 
 
 def spoken(span_s: float) -> str:
@@ -79,28 +73,39 @@ def _at_most(value: float, good: float, fair: float = float("inf")) -> Grade:
 
 
 def _forecasts(manifest: Manifest, errors: Validation) -> Iterator[Finding]:
-    share = errors.error_c / max(errors.persistence_c, 1e-9)
+    more = remedy(
+        manifest.origin, "Log larger changes, and what else warms the zone as an --input."
+    )
+    share = errors.error_c / errors.persistence_c
     yield Finding(
         "Forecast error",
         f"{errors.error_c:.2g} °C, {share:.0%} of the change",
-        f"up to {GOOD_MODEL:.0%}; poor above {WEAK_SKILL:.0%}",
-        _at_most(share, GOOD_MODEL, WEAK_SKILL),
+        f"up to {GOOD_SKILL:.0%}; poor above {WEAK_SKILL:.0%}",
+        _at_most(share, GOOD_SKILL, WEAK_SKILL),
         f"How far it is off, looking up to {spoken(errors.horizon * manifest.period_s)} ahead on "
-        f"{errors.samples:,} samples that were set aside for this. In that time the temperature "
-        f"itself changed by {errors.persistence_c:.2g} °C.",
-        MORE_DATA,
+        "each part of the data after learning from the rest. In that time the temperature itself "
+        f"changed by {errors.persistence_c:.2g} °C.",
+        more,
+    )
+    yield Finding(
+        "Doubt about the drive",
+        f"{errors.response_error:.0%}",
+        f"up to {MISMATCH / 2:.0%}; poor above {MISMATCH:.0%}",
+        _at_most(errors.response_error, MISMATCH / 2, MISMATCH),
+        "How far the data leaves open how soon and how strongly the drive acts.",
+        more,
     )
     if manifest.model and manifest.model.hidden_units:
-        ratio = errors.error_c / max(errors.linear_c, 1e-9)
+        ratio = errors.error_c / errors.linear_c
         yield Finding(
             "Beside a linear model",
             f"{ratio:.2f} times its error",
             f"up to {SAME_ERROR}",
             _at_most(ratio, SAME_ERROR),
             "A neural network should forecast better than the simplest model does.",
-            "The network adds nothing here. Use the law `linear-mpc`, or record for longer.",
+            "The network adds nothing here. Use the law `linear-mpc`.",
         )
-        ratio = errors.error_c / max(errors.unquantized_c, 1e-9)
+        ratio = errors.error_c / errors.unquantized_c
         yield Finding(
             "Cost of 8-bit numbers",
             f"{ratio:.2f} times the error",
@@ -111,18 +116,6 @@ def _forecasts(manifest: Manifest, errors: Validation) -> Iterator[Finding]:
         )
 
 
-def _coverage(manifest: Manifest, duration_s: float) -> Iterator[Finding]:
-    slowest_s = max(zone.response.time_constant_s for zone in manifest.zones if zone.response)
-    yield Finding(
-        "Length of the data",
-        f"{duration_s / slowest_s:.1f} time constants",
-        f"{GOOD_TIME_CONSTANTS} or more",
-        _at_most(GOOD_TIME_CONSTANTS * slowest_s, duration_s),
-        f"It lasts {spoken(duration_s)}. Short data does not show where the temperature settles.",
-        MORE_DATA,
-    )
-
-
 def _margins(manifest: Manifest) -> Iterator[Finding]:
     """Each at the temperature where it is worst."""
     points = manifest.stability
@@ -130,8 +123,8 @@ def _margins(manifest: Manifest) -> Iterator[Finding]:
     yield Finding(
         "Gain margin",
         f"{gain:.1f} times",
-        f"{GOOD_GAIN_MARGIN} or more; poor under {1 + MISMATCH}",
-        _at_most(-gain, -GOOD_GAIN_MARGIN, -1 - MISMATCH),
+        f"{1 / (1 - MISMATCH):.1f} or more; poor under {1 + MISMATCH}",
+        _at_most(-gain, -1 / (1 - MISMATCH), -1 - MISMATCH),
         "How much more or less strongly the rig may react, as with another load, before the "
         "temperature swings.",
         _GENTLE,
@@ -151,8 +144,8 @@ def _margins(manifest: Manifest) -> Iterator[Finding]:
     yield Finding(
         "Peak sensitivity",
         f"{peak:.1f}",
-        f"up to {MPC_PEAK}; poor above {MISMATCHED_PEAK}",
-        _at_most(round(peak, 1), MPC_PEAK, MISMATCHED_PEAK),
+        f"up to {1 / MISMATCH:.1f}; poor above {MISMATCHED_PEAK}",
+        _at_most(round(peak, 1), 1 / MISMATCH, MISMATCHED_PEAK),
         "The most by which control can enlarge a disturbance that comes at the worst rhythm.",
         _GENTLE,
     )

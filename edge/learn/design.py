@@ -1,116 +1,88 @@
-"""From a trained model to the laws' tuning and the response that the guards use."""
+"""From a trained model to the laws' tuning and each zone's response."""
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
 
-from edge.learn.network import Network
-from edge.learn.record import Record
-from edge.learn.second_order import SecondOrder, fit_second_order
-from edge.learn.tuning import TuningZone, tune_mpc, tune_pid
-from edge.learn.windows import Windows
-from edge.model.manifest import MAX_ZONES, Dynamics, Response, ZoneEntry
+from edge.learn.samples import Samples
+from edge.learn.second_order import RESPONSE_PERIODS, reduced
+from edge.learn.tuning import MISMATCH, TuningZone, tune_mpc, tune_pid
+from edge.model.manifest import Dynamics, Response, ZoneEntry
 from edge.model.state_space import StateSpace
 
-STEP_RESPONSE_PERIODS = 60
-ERROR_AS_NOISE = 0.25
-"""Tuning assumes sensor noise of at least this share of the model's forecast error."""
-LEAST_RESPONSE_ERROR = 0.15
-"""Disturbances also bias a model, by about this much, which its variance does not show."""
 SLOPE_QUANTILE = 0.8
 """The PID is tuned for this quantile of the actuator curve's slopes."""
 
 
-def reading_noise_c(records: Sequence[Record], network: Network, windows: Windows) -> float:
-    """The sensor's noise: the larger of step/√12 and half the RMS change of the innovations."""
-    steps_c = np.diff(np.unique(np.concatenate([record.temperatures_c for record in records])))
-    rounding_c = np.quantile(steps_c, 0.1) / math.sqrt(12)
-    innovations_c = network.roll_out(windows).innovations_c[-5:]
-    return float(max(rounding_c, np.diff(innovations_c, axis=0).std() / 2, 1e-4))
+class Trust(NamedTuple):
+    """What is known of a model's error."""
+
+    error_c: float
+    """Of the best model's forecasts, where the temperature changes by `change_c`."""
+    change_c: float
+    response_error: float = 0.0
+    excess_c: float = 0.0
+    """What this model's error has on top of the best one's, in quadrature."""
+
+    @property
+    def relative_error(self) -> float:
+        """What even the best model misses is disturbance, which calls for firm feedback."""
+        shared = max(min(self.error_c / self.change_c, MISMATCH / 2), self.response_error)
+        return min(math.hypot(shared, self.excess_c / self.change_c), 1.0)
 
 
-class Designer:
-    def __init__(
-        self,
-        windows: Windows,
-        zones: Sequence[ZoneEntry],
-        noise_c: float,
-        response_error: float | None = None,
-    ) -> None:
-        """A model is trusted by its forecast error, or on disturbed data by its `response_error`.
+class Designer(NamedTuple):
+    samples: Samples
+    zones: Sequence[ZoneEntry]
+    noise_c: float
 
-        There the forecast error is the disturbances', which call for firm feedback, not gentle.
-        """
-        self._windows = windows.whole(uniform=True)
-        self._period_s = windows.period_s
-        self._zones, self._noise_c, self._response_error = zones, noise_c, response_error
-
-    def tuned_dynamics(self, network: Network) -> Dynamics:
-        windows = self._windows
-        dynamics = network.dynamics(windows)
+    def tuned(self, dynamics: Dynamics, trust: Trust) -> Dynamics:
+        """An eighth of the model's own error counts as noise, if that is more than the sensor's."""
         system, tuning_zones = self._linearised(dynamics)
-        if self._response_error is None:
-            error_c = network.error_c(windows)
-            relative_error = error_c / windows.error_c(windows.readings_c[-1])
-            noise_c = max(self._noise_c, ERROR_AS_NOISE * error_c)
-        else:
-            relative_error, noise_c = max(self._response_error, LEAST_RESPONSE_ERROR), self._noise_c
         slowest = max(tuning_zones, key=lambda tuning_zone: tuning_zone.second_order.lag_s)
-        tuning = tune_mpc(system, slowest._replace(noise_c=noise_c), relative_error)
+        noise_c = max(self.noise_c, trust.relative_error * trust.change_c / 8)
+        tuning = tune_mpc(system, slowest._replace(noise_c=noise_c), trust.relative_error)
         return structs.replace(dynamics, tuning=tuning)
 
     def zone_entries(self, dynamics: Dynamics) -> tuple[ZoneEntry, ...]:
         """The zones with their trained range, response and PID gains."""
         system, tuning_zones = self._linearised(dynamics)
         undriven = dynamics.bias + system.signal_gain @ dynamics.usual_signals
-        rests_c = np.linalg.solve(system.loss, undriven)
-        seen_c = np.concatenate([self._windows.readings_c, self._windows.targets_c])
-        entries = []
-        for index, (tuning_zone, curve) in enumerate(
-            zip(tuning_zones, dynamics.curves, strict=True)
-        ):
-            zone, own = self._zones[index], tuning_zone.second_order
-            steep_slope = float(
-                np.quantile(np.diff(curve.efforts) / np.diff(curve.drives), SLOPE_QUANTILE)
-            )
-            coldest_c, hottest_c = float(seen_c[..., index].min()), float(seen_c[..., index].max())
-            heats_only = zone.min_drive == 0
+        rests_c, entries = np.linalg.solve(system.loss, undriven), []
+        efforts = self.samples.efforts(dynamics.curves).mean(axis=0)
+        for index, (zone, curve) in enumerate(zip(self.zones, dynamics.curves, strict=True)):
+            own, seen_c = tuning_zones[index].second_order, self.samples.temperatures_c[:, index]
+            trained_c = float(seen_c.min()), float(seen_c.max())
+            if zone.min_drive == 0:  # it rests below all that was seen
+                rest_c = min(rests_c[index], trained_c[0])
+            elif zone.max_drive == 0:
+                rest_c = max(rests_c[index], trained_c[1])
+            else:  # by the data's heat balance, as a Peltier's slow mass holds its own waste heat
+                rest_c = seen_c.mean() - own.gain_c * efforts[index]
             response = Response(
-                lag_s=own.lag_s + self._period_s / 2,
+                lag_s=max(own.lag_s, self.samples.period_s / 2),
                 delay_s=own.delay_s,
                 time_constant_s=own.slow_s,
                 gain_c=abs(own.gain_c),
-                rest_c=float(min(rests_c[index], coldest_c) if heats_only else rests_c[index]),
-                noise_c=self._noise_c,
+                rest_c=float(rest_c),
+                noise_c=self.noise_c,
                 curve=curve,
             )
-            pid = tune_pid(system, index, tuning_zone, steep_slope)
-            learned = {"trained_c": (coldest_c, hottest_c), "response": response, "pid": pid}
-            entries.append(structs.replace(zone, **learned))
+            steep_slope = float(np.quantile(curve.slopes, SLOPE_QUANTILE))
+            pid = tune_pid(system, index, tuning_zones[index], steep_slope)
+            entries.append(structs.replace(zone, trained_c=trained_c, response=response, pid=pid))
         return tuple(entries)
 
     def _linearised(self, dynamics: Dynamics) -> tuple[StateSpace, list[TuningZone]]:
-        """The linearisation, and a second-order fit to the start of each zone's step response."""
-        system = StateSpace(dynamics.layout, np.array(dynamics.jacobian))
-        steps = system.step_response(system.layout.delay + STEP_RESPONSE_PERIODS)
-        tuning_zones = [
-            TuningZone(
-                _reduced(tuple(own), self._period_s),
-                self._period_s,
-                self._noise_c,
-                zone.probe_lag_s,
-            )
-            for zone, own in zip(self._zones, steps.diagonal(axis1=1, axis2=2).T, strict=True)
+        system, period_s = (
+            StateSpace(dynamics.layout, np.array(dynamics.jacobian)),
+            self.samples.period_s,
+        )
+        steps = system.step_response(system.layout.delay + RESPONSE_PERIODS)
+        return system, [
+            TuningZone(reduced(own, period_s), period_s, self.noise_c, zone.probe_lag_s)
+            for zone, own in zip(self.zones, steps.diagonal(axis1=1, axis2=2).T, strict=True)
         ]
-        return system, tuning_zones
-
-
-@lru_cache(MAX_ZONES)  # the laws' tuning and the guards' response ask for the same fits
-def _reduced(step_response: tuple[float, ...], period_s: float) -> SecondOrder:
-    rest = np.zeros(STEP_RESPONSE_PERIODS // 2)
-    rises_c, drives = np.append(rest, step_response), np.append(rest, np.ones(len(step_response)))
-    record = Record(period_s, rises_c[:, None], drives[:, None])
-    return SecondOrder(*map(float, fit_second_order([record], 0)))

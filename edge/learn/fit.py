@@ -1,60 +1,46 @@
-"""From records to a bundle: choose the period, select a model, quantize, validate and tune."""
+"""From records to a bundle: a linear pilot, the family that grows from it, and the best, tuned."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import numpy as np
 from msgspec import structs
 from threadpoolctl import threadpool_limits
 
-from edge.arrays import Floats
-from edge.errors import InputError
-from edge.learn import checks, selection, skill
-from edge.learn.design import Designer, reading_noise_c
-from edge.learn.feedback import SHORT_HORIZON, SHORT_WINDOWS
-from edge.learn.flaws import Unfit
+from edge.learn.assembly import assemble
+from edge.learn.design import Designer, Trust
 from edge.learn.inner import fit_inners
-from edge.learn.network import Network
-from edge.learn.observer import unseen_load, with_robust_observer
-from edge.learn.period import choose_horizon, choose_period_s, on_a_divisor_of
+from edge.learn.period import on_a_divisor_of
+from edge.learn.pilot import fit_pilot
 from edge.learn.power import fit_power
 from edge.learn.record import Record
-from edge.learn.second_order import SecondOrder, fit_second_order
-from edge.learn.stability import stability_report
-from edge.learn.tflite import REFIT_ITERATIONS, quantize, write_graph
-from edge.learn.train import train
-from edge.learn.windows import HELD_OUT, Windows, cut_windows
-from edge.model.bundle import Bundle
-from edge.model.manifest import (
-    FORMAT,
-    MAX_DELAY,
-    Dynamics,
-    Manifest,
-    Origin,
-    Structure,
-    Validation,
-    ZoneEntry,
+from edge.learn.refusals import (
+    MIN_SAMPLES,
+    check_not_only_feedback,
+    check_records,
+    drive_moves,
+    remedy,
 )
-from edge.model.power import Power
-from edge.model.predictor import FILE_NAME, Predictor
-from edge.model.rollout import WARM_UP
+from edge.learn.scoring import Forecasts
+from edge.learn.selection import Candidate, candidates
+from edge.learn.stability import UnstableLoop, stability_report
+from edge.learn.tflite import files_of
+from edge.learn.validation import WEAK_SKILL, validate
+from edge.model.bundle import Bundle
+from edge.model.manifest import FORMAT, Dynamics, Manifest, Origin, Structure, ZoneEntry
 
-STAGES = selection.STAGES + 2
-WINDOWS = 360
-FINAL_ITERATIONS = 20
-CURVE_SEGMENTS = 10
-MIN_REST, STEADY = 3, 0.02
-"""Samples, and the share of a record's range within which they must stay to count as steady."""
-NETWORK_FILE = "network.npz"
+STAGES = 5
+"""The most progress reports: one for each candidate, and one for the tuning."""
 
 
 @dataclass(frozen=True)
 class Fitted:
     bundle: Bundle
-    held_out: Windows
-    forecast_c: Floats
-    linear_forecast_c: Floats
+    held_out: Forecasts
+    linear_held_out: Forecasts
 
 
 def fit(
@@ -66,147 +52,78 @@ def fit(
     period_s: float | None = None,
     advance: Callable[[], object] = lambda: None,
 ) -> Fitted:
-    """Raises InputError, with the reason, for a fit that cannot be trusted."""
+    """Raises InputError, with the reason, if no model can be used safely."""
     with threadpool_limits(1):  # the matrices are small, and threads only get in each other's way
-        checks.check_records(records)
+        records = [_with_rest_before(record) for record in records]
+        check_records(records, origin)
         power = fit_power(records)
         if period_s is not None:
             records = on_a_divisor_of(period_s, records)
-        second_orders = [fit_second_order(records, zone) for zone in range(len(zones))]
-        period_s = period_s or choose_period_s(records, second_orders)
-        records = [_with_rest_before(record, period_s) for record in records]
-        cut = _cutter(records, zones, second_orders, period_s)
-        long, short = cut(WINDOWS), partial(cut, SHORT_WINDOWS, SHORT_HORIZON)
-        advance()
-        selected = selection.select_model(long, short, second_orders, structure, advance)
-        finisher = _Finisher(records, long, zones, selected)
-        refusals = []
-        for network in selected.networks:
-            try:
-                fitted = finisher.finish(network, origin, power, contested=structure == "narx")
-            except Unfit as refusal:
-                refusals.append(refusal)
-            else:
+        family = []
+        for each in candidates(*fit_pilot(records, zones, origin, structure, period_s), structure):
+            family.append(each)
+            advance()
+        family.sort(key=attrgetter("score"))
+        if (best := family[0].held_out).error_c > WEAK_SKILL * best.trial.unchanged.error_c:
+            check_not_only_feedback(records, origin)
+        linear = next(each for each in family if each.models[0].is_linear)
+        for chosen in (each for each in family if each.serves_as(structure)):
+            with suppress(UnstableLoop):
+                manifest, files = _designed(chosen, linear, records, zones, origin, structure)
                 advance()
-                return fitted
-    raise refusals[0]
+                bundle = Bundle(structs.replace(manifest, power=power), files)
+                return Fitted(bundle, chosen.held_out, linear.held_out)
+    advice = remedy(origin, "Log for longer, with the drive held at several levels.")
+    raise UnstableLoop(f"No model of this data gives a stable control loop. {advice}")
 
 
-class _Finisher:
-    """Trains a candidate to the end, and quantizes, validates and tunes it."""
+def _with_rest_before(record: Record) -> Record:
+    """A step test that is logged from its step on gets the undriven rest that came before.
 
-    def __init__(
-        self,
-        records: Sequence[Record],
-        windows: Windows,
-        zones: Sequence[ZoneEntry],
-        selected: selection.Selected,
-    ) -> None:
-        self._records, self._windows, self._zones = records, windows, zones
-        factor = round(windows.period_s / records[0].period_s)
-        self._thinned = [record.thinned(factor) for record in records]
-        self._training = windows.training()
-        self._inspector, self._response_error = selected.inspector, selected.response_error
-        self._whole = windows.whole()
-        self._held_out = windows.select(HELD_OUT, uniform=True)
-        self._linear = self._trained(selected.linear, self._training, FINAL_ITERATIONS)
-
-    def finish(
-        self, network: Network, origin: Origin, power: Power | None, *, contested: bool
-    ) -> Fitted:
-        """A `contested` model gives way to a linear one that does better on held-out data.
-
-        For a curve with no network, it must be clearly better.
-        """
-        training, held_out, linear = self._training, self._held_out, self._linear
-        network = self._trained(network, training, FINAL_ITERATIONS)
-        quantized = quantize(network, training)
-        margin = 1 if network.weights.hidden.size else skill.SAME_ERROR
-        if contested and margin * linear.error_c(held_out) < quantized.error_c(held_out):
-            network = quantized = linear
-        if flaw := self._inspector.flaw(quantized):
-            raise Unfit(flaw)
-        disturbed = self._inspector.anchor is not None
-        if not disturbed:  # under feedback, persistence is no fair rival
-            skill.check_explained(quantized, self._windows.whole(uniform=True))
-        forecast_c = quantized.roll_out(held_out, Predictor(write_graph(quantized))).forecast_c
-        linear_forecast_c = linear.roll_out(held_out).forecast_c
-        validation = Validation(
-            samples=held_out.samples,
-            horizon=len(forecast_c),
-            error_c=held_out.error_c(forecast_c),
-            unquantized_c=network.error_c(held_out),
-            linear_c=held_out.error_c(linear_forecast_c),
-            persistence_c=held_out.error_c(held_out.readings_c[-1]),
-        )
-
-        final = self._trained(quantized, self._whole, REFIT_ITERATIONS).centred(self._whole)
-        noise_c = reading_noise_c(self._records, final, training)
-        designer = Designer(
-            self._windows, self._zones, noise_c, self._response_error if disturbed else None
-        )
-        dynamics = self._with_inners(designer.tuned_dynamics(final))
-        is_linear = not (final.weights.hidden.size or final.weights.log_slopes.any())
-        # After tuning, which goes by the errors that the log did show.
-        load = unseen_load(self._thinned, disturbed=disturbed)
-        final = with_robust_observer(final, self._whole, load)
-        dynamics = structs.replace(dynamics, observer=final.weights.observer.tolist())
-        manifest = Manifest(
-            format=FORMAT,
-            origin=origin,
-            period_s=self._windows.period_s,
-            zones=designer.zone_entries(dynamics),
-            model=dynamics,
-            linear_model=dynamics
-            if is_linear
-            else self._with_inners(designer.tuned_dynamics(linear)),
-            power=power,
-            validation=structs.replace(
-                validation, cautions=skill.cautions(validation, self._response_error, noise_c)
-            ),
-            stability=stability_report(final, dynamics, training),
-        )
-        files = {FILE_NAME: write_graph(final), NETWORK_FILE: final.to_bytes()}
-        return Fitted(Bundle(manifest, files), held_out, forecast_c, linear_forecast_c)
-
-    def _trained(self, network: Network, windows: Windows, iterations: int) -> Network:
-        """Further training is dropped if it brings a flaw."""
-        trained = train(network, windows, iterations)
-        return network if self._inspector.flaw(trained) else trained
-
-    def _with_inners(self, dynamics: Dynamics) -> Dynamics:
-        return structs.replace(dynamics, inners=fit_inners(self._thinned, dynamics.curves))
-
-
-def _with_rest_before(record: Record, period_s: float) -> Record:
-    """A record that starts undriven and steady is taken to have stood so for a warm-up.
-
-    Otherwise an early step, which may be the only one, would never be forecast.
+    From rest a temperature gathers speed, so the first twentieth of its rise takes longer than the
+    second. A record that begins during the rise only slows down.
     """
-    resting = int(np.argmax(record.drives.any(axis=1)))
-    missing = WARM_UP * round(period_s / record.period_s) - resting
-    if resting < MIN_REST or missing <= 0:
+    if len(record) < MIN_SAMPLES or drive_moves([record]):
         return record
-    ranges_c = [np.ptp(part.temperatures_c, axis=0) for part in (record[:resting], record)]
-    if (ranges_c[0] > STEADY * ranges_c[1]).any():
+    rises_c = (record.temperatures_c - record.temperatures_c[0]) * np.sign(record.drives[0])
+    first, second = (np.argmax(rises_c >= share * rises_c[-1], axis=0) for share in (0.05, 0.1))
+    if not np.all((second < 1.8 * first) & (rises_c[-1] > 0.9 * np.ptp(rises_c, axis=0))):
         return record
-    return record[np.r_[np.arange(missing) % resting, : len(record)]]
+    rows = np.arange(-len(record) // 10, len(record))
+    return replace(record[rows.clip(0)], drives=record.drives[rows] * (rows >= 0)[:, None])
 
 
-def _cutter(
+def _designed(
+    chosen: Candidate,
+    linear: Candidate,
     records: Sequence[Record],
     zones: Sequence[ZoneEntry],
-    second_orders: Sequence[SecondOrder],
-    period_s: float,
-) -> Callable[..., Windows]:
-    """`cut_windows`, with only the number of windows and their steps left to give."""
-    factor = round(period_s / records[0].period_s)
-    checks.check_length(records, factor)
-    delay = selection.delay_of(second_orders, period_s) + selection.DELAY_SEARCH
-    if delay > MAX_DELAY:
-        raise InputError(f"The dead time is over {MAX_DELAY} periods. Give a longer --period.")
-    horizon = choose_horizon(records, min(each.slow_s for each in second_orders), period_s, delay)
-    low, high = min(zone.min_drive for zone in zones), max(zone.max_drive for zone in zones)
-    sides = [np.linspace(0, end, CURVE_SEGMENTS + 1) for end in (low, high)]
-    knots = np.unique(sides) + 0.0
-    return partial(cut_windows, records, factor, horizon, delay + selection.LONGEST_LAGS, knots)
+    origin: Origin,
+    structure: Structure,
+) -> tuple[Manifest, dict[str, bytes]]:
+    """Raises `UnstableLoop`."""
+    samples, figures = chosen.held_out.trial.samples, validate(chosen, linear, origin)
+    designer = Designer(samples, zones, max(model.noise_c for model in chosen.models))
+    thinned = [record.thinned(round(samples.period_s / record.period_s)) for record in records]
+
+    def tuned(dynamics: Dynamics, error_c: float) -> Dynamics:
+        excess_c = math.sqrt(max(error_c**2 - figures.error_c**2, 0))
+        trust = Trust(figures.error_c, figures.persistence_c, figures.response_error, excess_c)
+        inners = fit_inners(thinned, dynamics.curves)
+        return structs.replace(designer.tuned(dynamics, trust), inners=inners)
+
+    dynamics, network = assemble(chosen.models)
+    dynamics = rival = tuned(structs.replace(dynamics, structure=structure), figures.error_c)
+    if chosen is not linear:
+        rival = tuned(assemble(linear.models).dynamics, figures.linear_c)
+    manifest = Manifest(
+        format=FORMAT,
+        origin=origin,
+        period_s=samples.period_s,
+        zones=designer.zone_entries(dynamics),
+        model=dynamics,
+        linear_model=rival,
+        validation=figures,
+        stability=stability_report(network, dynamics, samples),
+    )
+    return manifest, files_of(network, dynamics.layout)

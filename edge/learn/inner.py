@@ -6,13 +6,11 @@ import numpy as np
 from scipy import optimize
 
 from edge.arrays import Floats
-from edge.learn.filters import through_poles
+from edge.learn.innovations import through_poles
 from edge.learn.record import Record
+from edge.learn.samples import MAX_SAMPLES
 from edge.model.manifest import Curve, Inner
 from edge.model.model import efforts_of
-
-MAX_INNER_SAMPLES = 5000
-"""The most that are used, from the end of the data."""
 
 
 def fit_inners(records: Sequence[Record], curves: Sequence[Curve]) -> tuple[Inner, ...]:
@@ -25,7 +23,7 @@ def _fit_inner(records: Sequence[Record], curves: Sequence[Curve], zone: int) ->
 
     The gains from the zones and the ambient may not be negative.
     """
-    share = min(MAX_INNER_SAMPLES / sum(map(len, records)), 1)
+    share = min(MAX_SAMPLES / sum(map(len, records)), 1)
     records = [part for r in records if len(part := r[-int(share * len(r)) - 1 :]) > 4]
     tables = [_table(record, curves, zone) for record in records]
     zones = len(curves)

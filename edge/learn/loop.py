@@ -14,9 +14,6 @@ ANGLES = np.append(np.geomspace(1e-5, 0.01, 50, endpoint=False), np.geomspace(0.
 Z = np.exp(1j * ANGLES)[:, None, None]
 DIFFERENCE = 1 - 1 / Z
 """The backward difference, 1 - z⁻¹."""
-_GAINS = np.geomspace(1, 20, 60)
-_DELAYS = np.append(0, np.geomspace(0.1, 100, 60))
-"""A margin is searched on these grids, and is reported as the grid's end if it lies beyond."""
 
 
 class Linear(NamedTuple):
@@ -36,38 +33,23 @@ def plant_response(system: StateSpace) -> np.ndarray:
     return Linear(system.a, system.b, system.c).response()
 
 
-def mpc_feedback(horizon: Horizon) -> Floats:
-    """The K for which the first move is K·x, with no constraint active."""
-    system = horizon.system
-    gains = _plan_gains(horizon)[: system.layout.zones]
-    feedback = gains[:, horizon.parts.state]
-    feedback[:, system.past][:, : system.layout.zones] += gains[:, horizon.parts.requested]
-    return feedback
+def mpc_feedback(horizon: Horizon, local: StateSpace | None = None) -> Floats:
+    """The K for which the first move is K·x, with no constraint active.
 
-
-def replanning_growth(horizon: Horizon, jacobian_errors: Floats) -> float:
-    """The largest spectral radius of the map from one period's parameter vector to the next's.
-
-    The residuals are evaluated along the previous plan, which makes planning a fixed-point
-    iteration. Above one it diverges and the drive chatters, even if the model is exact. Each of
-    `jacobian_errors` is the network's Jacobian at some point, less the mean one that the QP uses.
+    Where the model's Jacobian is `local`'s, the residuals depend on the plan. K is then that of
+    the plan on which replanning settles.
     """
-    parts = horizon.parts
-    predict, evaluate, solve = (horizon.identity.copy() for _ in range(3))
-    predict[parts.applied] = horizon.identity[parts.requested]
-    predict[parts.state] = horizon.transition @ predict
-    solve[parts.moves] = _plan_gains(horizon)
-    solve[parts.requested] = solve[parts.moves][: horizon.system.layout.zones]
-    dynamic = np.r_[parts.state, parts.residuals, parts.moves, parts.requested]
-    dynamic = np.delete(dynamic, horizon.system.disturbance)
-    growth = 0.0
-    fed_back = slice(horizon.system.layout.efforts.stop)  # no plan changes the signals
-    regressors = horizon.regressors[:, fed_back] @ horizon.shift
-    for jacobian_error in jacobian_errors[..., fed_back]:
-        evaluate[parts.residuals] = (jacobian_error @ regressors).reshape(-1, horizon.size)
-        step = (solve @ evaluate @ predict)[dynamic][:, dynamic]
-        growth = max(growth, np.abs(np.linalg.eigvals(step)).max())
-    return growth
+    system, parts = horizon.system, horizon.parts
+    gains = _plan_gains(horizon)
+    if local:
+        regressors = horizon.regressors[:, : system.layout.efforts.stop]
+        residuals = ((local.jacobian - system.jacobian) @ regressors).reshape(-1, horizon.size)
+        both, unknown = np.vstack([residuals, gains]), np.r_[parts.residuals, parts.moves]
+        gains = np.linalg.solve(np.eye(len(both)) - both[:, unknown], both)[len(residuals) :]
+    gains = gains[: system.layout.zones]
+    feedback = gains[:, parts.state]
+    feedback[:, system.past][:, : system.layout.zones] += gains[:, parts.requested]
+    return feedback
 
 
 def _plan_gains(horizon: Horizon) -> Floats:
@@ -90,45 +72,52 @@ def peak_sensitivity(loop: np.ndarray) -> float:
 
     The test assumes one integrator for each zone, and that L's other poles are stable.
     """
-    zones = loop.shape[-1]
-    return_difference = np.eye(zones) + loop
-    phase = np.unwrap(np.angle(_determinant(return_difference * DIFFERENCE)))
-    if abs(phase[0]) > np.pi / 2 or abs(phase[-1]) > np.pi / 2:
-        return np.inf
-    singular_values = (
-        np.abs(return_difference)
-        if zones == 1
-        else np.linalg.svd(return_difference, compute_uv=False)
-    )
-    return float(1 / singular_values.min())
+    return np.inf if any(_half_turns(loop)) else peak_of_stable(loop)
+
+
+def peak_of_stable(loop: np.ndarray) -> float:
+    """Ms, for a loop that is known to be stable."""
+    return_difference = np.eye(loop.shape[-1]) + loop
+    if loop.shape[-1] == 1:
+        return float(1 / np.abs(return_difference).min())
+    return float(1 / np.linalg.svd(return_difference, compute_uv=False).min())
+
+
+def _half_turns(loop: np.ndarray) -> tuple[int, int]:
+    """The phase of det(I + L), less the integrators', at the lowest and the highest frequency."""
+    phase = np.unwrap(np.angle(_determinant((np.eye(loop.shape[-1]) + loop) * DIFFERENCE)))
+    return round(phase[0] / np.pi), round(phase[-1] / np.pi)
 
 
 def gain_margin(loop: np.ndarray) -> float:
-    """The factor by which the gain may rise. Each margin is zero for an unstable loop."""
-    return _stability_limit(lambda factor: loop * factor, _GAINS)
+    """The factor by which the gain of a stable loop may rise, up to 20."""
+    return _stability_limit(lambda factor: loop * factor, np.geomspace(1, 20, 60))
 
 
 def gain_reduction_margin(loop: np.ndarray) -> float:
-    """The factor by which the gain may fall."""
-    return _stability_limit(lambda factor: loop / factor, _GAINS)
+    """The factor by which it may fall, up to 20."""
+    return _stability_limit(lambda factor: loop / factor, np.geomspace(1, 20, 60))
 
 
 def delay_margin(loop: np.ndarray) -> float:
-    """The dead time that may be added, in periods."""
-    return _stability_limit(lambda periods: loop / Z**periods, _DELAYS)
+    """The dead time that may be added, up to 100 periods."""
+    periods = np.append(0, np.geomspace(0.1, 100, 60))
+    return _stability_limit(lambda added: loop / Z**added, periods)
 
 
 def _stability_limit(perturbed: Callable[[float], np.ndarray], grid: Floats) -> float:
-    """Find the grid's first unstable value, then bisect to a thousandth of the grid's step."""
+    """The least change after which Nyquist's curve encircles -1 otherwise than at the grid's start.
+
+    It is bisected to a thousandth of the grid's step.
+    """
+    nominal = np.diff(_half_turns(perturbed(grid[0])))
 
     def stable(value: float) -> bool:
-        return bool(np.isfinite(peak_sensitivity(perturbed(value))))
+        return bool(np.diff(_half_turns(perturbed(value))) == nominal)
 
     first = next((index for index, value in enumerate(grid) if not stable(value)), None)
     if first is None:
         return float(grid[-1])
-    if first == 0:
-        return 0.0
     low, high = grid[first - 1 : first + 1]
     for _ in range(10):
         middle = (low + high) / 2

@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import laplacian
 from edge.arrays import Floats
 from edge.learn.fit import Fitted
 from edge.learn.record import Record
+from edge.learn.scoring import Forecasts
 from edge.model.manifest import AMBIENT, Manifest, Symbols
 
 MAX_POINTS = 2000
@@ -77,32 +78,29 @@ def draw_data(figure: FigureBase, manifest: Manifest, records: Sequence[Record])
 
 
 def draw_forecasts(figure: FigureBase, fitted: Fitted) -> None:
-    """Of the forecasts that lie most within the held-out samples, three that are picked by rule."""
-    held_out = fitted.held_out
-    unseen = held_out.weights > 0
-    counts = unseen.sum(axis=(0, 2))
+    """Of the held-out forecasts that are scored for longest, three that are picked by rule."""
+    held_out, trial = fitted.held_out, fitted.held_out.trial
+    samples, counts = trial.samples, held_out.squares.count(axis=0)
     whole = np.flatnonzero(counts >= 0.8 * counts.max())
 
-    def ranked(forecast_c: Floats) -> np.ndarray:
-        squares = (unseen * (forecast_c - held_out.targets_c) ** 2).sum(axis=(0, 2))
-        return whole[np.argsort(squares[whole] / counts[whole])]
+    def ranked(forecasts: Forecasts) -> np.ndarray:
+        return whole[np.argsort(forecasts.squares.mean(axis=0)[whole])]
 
-    by_error = ranked(fitted.forecast_c)
+    by_error = ranked(held_out)
     picks = {
-        "The largest change": ranked(held_out.readings_c[-1])[-1],
+        "The largest change": ranked(trial.unchanged)[-1],
         "A typical forecast": by_error[len(by_error) // 2],
         "The worst forecast": by_error[-1],
     }
     spacing = {"left": 0.09, "right": 0.98, "top": 0.88, "bottom": 0.2, "wspace": 0.28}
     panels = figure.subplots(1, len(picks), gridspec_kw=spacing)
-    unit, unit_s = time_unit(held_out.period_s * len(unseen))
-    for panel, (title, window) in zip(panels, picks.items(), strict=True):
-        steps = np.flatnonzero(unseen[:, window, 0])[-1] + 1
-        past_c = held_out.readings_c[:, window]
-        measured_c = np.concatenate([past_c, held_out.targets_c[:steps, window]])
-        times = (1 + np.arange(-len(past_c), steps)) * held_out.period_s / unit_s
-        measured = panel.plot(times, measured_c, "k.", ms=3)
-        forecast = panel.plot(times[-steps:], fitted.forecast_c[:steps, window], lw=1.8)
+    unit, unit_s = time_unit(samples.period_s * trial.horizon)
+    for panel, (title, pick) in zip(panels, picks.items(), strict=True):
+        start, steps = trial.starts[pick], counts[pick]
+        offsets = np.arange(-min(samples.ages[start], 20), steps + 1)
+        times = offsets * samples.period_s / unit_s
+        measured = panel.plot(times, samples.temperatures_c[start + offsets], "k.", ms=3)
+        forecast = panel.plot(times[-steps:], held_out.values_c[:steps, pick], lw=1.8)
         panel.axvline(0, c="0.7", lw=0.6)
         panel.set(title=title, xlabel=f"{unit} ahead")
         panel.ticklabel_format(useOffset=False)
@@ -111,15 +109,15 @@ def draw_forecasts(figure: FigureBase, fitted: Fitted) -> None:
 
 
 def draw_errors(figure: FigureBase, fitted: Fitted) -> None:
-    held_out, panel = fitted.held_out, _single(figure)
-    unit, unit_s = time_unit(held_out.period_s * len(held_out.targets_c))
-    ahead = (1 + np.arange(len(held_out.targets_c))) * held_out.period_s / unit_s
-    for label, forecast_c, style in (
-        ("expecting no change", held_out.readings_c[-1], "k:"),
-        ("a linear model", fitted.linear_forecast_c, "C1--"),
-        ("this model", fitted.forecast_c, "C0"),
+    trial, panel = fitted.held_out.trial, _single(figure)
+    unit, unit_s = time_unit(trial.samples.period_s * trial.horizon)
+    ahead = (1 + np.arange(trial.horizon)) * trial.samples.period_s / unit_s
+    for label, forecasts, style in (
+        ("expecting no change", trial.unchanged, "k:"),
+        ("a linear model", fitted.linear_held_out, "C1--"),
+        ("this model", fitted.held_out, "C0"),
     ):
-        panel.plot(ahead, held_out.errors_by_step_c(forecast_c), style, label=label)
+        panel.plot(ahead, np.sqrt(forecasts.squares.mean(axis=1)), style, label=label)
     panel.set(title="Forecast error", xlabel=f"{unit} ahead", ylabel="RMS error, °C", ylim=0)
     panel.legend(loc="upper left", **_LEGEND)
 

@@ -8,17 +8,15 @@ from scipy import optimize
 
 from edge.arrays import Floats
 from edge.errors import InputError
+from edge.learn.period import WEATHER_STD_C
 from edge.learn.record import Record
+from edge.learn.samples import MAX_SAMPLES
 from edge.model.power import Draw, Power
 
-MAX_METER_SAMPLES = 20_000
 MIN_LEVEL_STD = 0.03
 """A fixed draw shows only if the drive varies by this much while the plant runs."""
-MIN_WEATHER_STD_C = 1.0
-"""The ambient's effect is learned only if it varies by this much while the plant runs."""
 MAX_UNEXPLAINED = 0.8
 """The most that the fit may leave of the meter's mean absolute deviation."""
-REWEIGHTINGS = 20
 
 
 def fit_power(records: Sequence[Record]) -> Power | None:
@@ -30,7 +28,7 @@ def fit_power(records: Sequence[Record]) -> Power | None:
     if len(meters) < len(records):
         return None
     total = sum(map(len, records))
-    rows = np.random.default_rng(0).permutation(total)[:MAX_METER_SAMPLES]
+    rows = np.random.default_rng(0).permutation(total)[:MAX_SAMPLES]
     powers_w = np.concatenate(meters)[rows]
     drives = np.concatenate([record.drives for record in records])[rows]
     ambients = [np.zeros(len(r)) if r.ambients_c is None else r.ambients_c for r in records]
@@ -72,7 +70,7 @@ def _terms(levels: Floats, above_c: Floats) -> dict[str, Floats]:
     terms = {"drive_w": levels}
     if levels[running].std() > MIN_LEVEL_STD:
         terms["fixed_w"] = running.astype(float)
-    if above_c[running].std() > MIN_WEATHER_STD_C:
+    if above_c[running].std() > WEATHER_STD_C:
         terms |= {f"{name}_per_c": values * above_c for name, values in terms.items()}
     return terms
 
@@ -80,7 +78,7 @@ def _terms(levels: Floats, above_c: Floats) -> dict[str, Floats]:
 def _least_absolute(table: Floats, wanted: Floats, lowest: Sequence[float]) -> Floats:
     """Iteratively reweighted least squares. Misses under a hundredth of the mean count squared."""
     floor, misses = 0.01 * np.abs(wanted).mean() + 1e-9, np.zeros(len(wanted))
-    for _ in range(REWEIGHTINGS):
+    for _ in range(20):
         scales = np.maximum(np.abs(misses), floor) ** -0.5
         weights = optimize.lsq_linear(
             scales[:, None] * table, scales * wanted, (lowest, np.inf), method="bvls"

@@ -26,7 +26,6 @@ def write_report(
 ) -> str:
     """`notes` say how the logs were read."""
     manifest = fitted.bundle.manifest
-    duration_s = sum(len(record) * record.period_s for record in records)
 
     def picture(size: tuple[float, float], draw: Callable[..., None], *what: Any) -> str:
         draw(figure := Figure(figsize=size), *what)
@@ -39,7 +38,7 @@ def write_report(
         "errors": picture((4.5, 3), plots.draw_errors, fitted),
         "curves": picture((4.5, 3), plots.draw_curves, manifest),
     }
-    assessment = assess(manifest, duration_s)
+    assessment = assess(manifest)
     assumptions = [note for note in notes if "(if not, give --" in note]
     return _page(
         name, manifest, pictures, assessment=assessment, notes=notes, assumptions=assumptions

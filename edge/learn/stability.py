@@ -1,10 +1,8 @@
 """The stability report: the MPC's loop around the network's linearisation at several temperatures.
 
-It holds for the model, near each temperature, while no constraint is active. It proves nothing
-about saturation, or about a rig that differs from its model by more than the margins.
+It holds for the model at rest, while no constraint is active and replanning has settled. It proves
+nothing about saturation, or about a rig that differs from its model by more than the margins.
 """
-
-import itertools
 
 import numpy as np
 from scipy import linalg
@@ -12,7 +10,7 @@ from scipy import linalg
 from edge.arrays import Floats
 from edge.control.estimator import Estimator
 from edge.control.horizon import Horizon
-from edge.learn.flaws import Unfit
+from edge.errors import InputError
 from edge.learn.loop import (
     Linear,
     delay_margin,
@@ -20,59 +18,46 @@ from edge.learn.loop import (
     gain_reduction_margin,
     mpc_controller,
     mpc_feedback,
-    peak_sensitivity,
+    peak_of_stable,
     plant_response,
-    replanning_growth,
 )
-from edge.learn.network import Network
-from edge.learn.second_order import SecondOrder
-from edge.learn.tuning import TuningZone, mpc_weights
-from edge.learn.windows import Windows
+from edge.learn.samples import Samples
 from edge.model.manifest import Dynamics, Margins
+from edge.model.rollout import Predict
 from edge.model.state_space import StateSpace
 
 POINTS = 5
-POLES_SHOWN = 4
-LYAPUNOV_ROUNDS = 40
-JACOBIAN_MARGIN = 1.5
-"""The chatter test scales the Jacobian's departures from its mean by this."""
-MAX_GROWTH = 1.02
 
 
-class UnstableLoop(Unfit):
+class UnstableLoop(InputError):
     """A model and its tuning that must not be installed."""
 
 
-def stability_report(network: Network, dynamics: Dynamics, windows: Windows) -> tuple[Margins, ...]:
-    """The controller is the fixed linear one, so the network's curvature counts as mismatch.
-
-    Raises `UnstableLoop` rather than report a pole on or outside the unit circle.
-    """
+def stability_report(predict: Predict, dynamics: Dynamics, samples: Samples) -> tuple[Margins, ...]:
+    """Raises `UnstableLoop` rather than report a pole on or outside the unit circle."""
     nominal = StateSpace(dynamics.layout, np.array(dynamics.jacobian))
-    feedback = mpc_feedback(Horizon(nominal, dynamics.tuning))
+    horizon = Horizon(nominal, dynamics.tuning)
     observer = Estimator(nominal, dynamics.tuning).high_gain
-    controller = mpc_controller(nominal, feedback, observer)
-    temperatures_c, systems = _linearisations(network, windows)
-    loops = [_closed_loop(system, controller) for system in systems]
+    temperatures_c, systems = _linearisations(predict, dynamics, samples)
+    controllers = [mpc_controller(s, mpc_feedback(horizon, s), observer) for s in systems]
+    loops = list(map(_closed_loop, systems, controllers))
     lyapunov = _common_lyapunov(loops)
     report = []
-    for temperature_c, system, closed in zip(temperatures_c, systems, loops, strict=True):
+    for temperature_c, system, controller, closed in zip(
+        temperatures_c, systems, controllers, loops, strict=True
+    ):
         loop = plant_response(system) @ controller.response()
-        poles = sorted(np.linalg.eigvals(closed), key=abs, reverse=True)[:POLES_SHOWN]
+        poles = sorted(np.linalg.eigvals(closed), key=abs, reverse=True)[:4]
         if abs(poles[0]) >= 1:
-            raise UnstableLoop(
-                f"The control loop would be unstable near {temperature_c:.1f} °C, with a pole at "
-                f"{abs(poles[0]):.4f}, so the model is refused. Log for longer, with the drive "
-                "held at several levels and fewer disturbances."
-            )
+            raise UnstableLoop(f"The control loop would be unstable near {temperature_c:.1f} °C.")
         report.append(
             Margins(
                 temperature_c=temperature_c,
                 poles=[(float(pole.real), float(pole.imag)) for pole in poles],
-                peak_sensitivity=min(peak_sensitivity(loop), 1e6),
+                peak_sensitivity=peak_of_stable(loop),
                 gain_margin=gain_margin(loop),
                 gain_reduction_margin=gain_reduction_margin(loop),
-                delay_margin_s=windows.period_s * delay_margin(loop),
+                delay_margin_s=samples.period_s * delay_margin(loop),
                 lyapunov=bool(
                     np.linalg.eigvalsh(closed.T @ lyapunov @ closed - lyapunov).max() < 0
                 ),
@@ -81,32 +66,27 @@ def stability_report(network: Network, dynamics: Dynamics, windows: Windows) -> 
     return tuple(report)
 
 
-def runs_away(network: Network, windows: Windows) -> bool:
-    """Whether the model itself is unstable at any temperature of the report."""
-    return any(np.abs(each.poles()).max() >= 1 for each in _linearisations(network, windows)[1])
+def _linearisations(
+    predict: Predict, dynamics: Dynamics, samples: Samples
+) -> tuple[list[float], list[StateSpace]]:
+    """At rest, at the mean temperatures of equal shares of the samples, by the first zone's."""
+    layout = dynamics.layout
+    nudges = 1e-4 * np.eye(layout.width)
+    least, most = np.transpose([(curve.efforts[0], curve.efforts[-1]) for curve in dynamics.curves])
 
+    def at_rest(temperatures_c: Floats) -> StateSpace:
+        """Newton's method finds the efforts that hold them, as far as the drive reaches."""
+        efforts = (least + most) / 2
+        for _ in range(3):
+            row = np.array(layout.at_rest(temperatures_c, efforts, dynamics.usual_signals))
+            system = StateSpace(layout, (predict(row + nudges) - predict(row - nudges)).T / 2e-4)
+            step = np.linalg.lstsq(system.input_gain, predict(row[None])[0])[0]
+            efforts = (efforts - step).clip(least, most)
+        return system
 
-def _linearisations(network: Network, windows: Windows) -> tuple[list[float], list[StateSpace]]:
-    """Over each equal share of the samples, by the first zone's temperature."""
-    inputs = network.regressors(windows)
-    groups = np.array_split(inputs[np.argsort(inputs[:, 0])], POINTS)
-    systems = [StateSpace(network.layout, network.mean_jacobian(rows)) for rows in groups]
-    return [float(rows[:, 0].mean()) for rows in groups], systems
-
-
-def chatters(network: Network, windows: Windows, second_order: SecondOrder) -> bool:
-    """Whether replanning diverges at any of a 3 × 3 grid of steady temperatures and efforts."""
-    layout, inputs = network.layout, network.regressors(windows)
-    mean = network.mean_jacobian(inputs)
-    levels = np.linspace(inputs.min(axis=0), inputs.max(axis=0), 3)
-    is_effort = np.isin(np.arange(layout.width), np.r_[layout.efforts])
-    steady = np.array([np.where(is_effort, a, b) for a, b in itertools.product(levels, repeat=2)])
-    system = StateSpace(layout, mean)
-    tuning = mpc_weights(
-        system, TuningZone(second_order, windows.period_s, 0.0, None), relative_error=0
-    )
-    jacobian_errors = JACOBIAN_MARGIN * (network.jacobian(steady) - mean)
-    return replanning_growth(Horizon(system, tuning), jacobian_errors) > MAX_GROWTH
+    rising_c = samples.temperatures_c[np.argsort(samples.temperatures_c[:, 0])]
+    points_c = [share.mean(axis=0) for share in np.array_split(rising_c, POINTS)]
+    return [float(point_c[0]) for point_c in points_c], list(map(at_rest, points_c))
 
 
 def _closed_loop(system: StateSpace, controller: Linear) -> Floats:
@@ -124,7 +104,7 @@ def _common_lyapunov(loops: list[Floats]) -> Floats:
     """
     stable = [loop for loop in loops if np.abs(np.linalg.eigvals(loop)).max() < 1]
     lyapunov = np.eye(len(loops[0]))
-    for loop in stable * LYAPUNOV_ROUNDS:
+    for loop in stable * 40:
         eigenvalues, eigenvectors = np.linalg.eigh(loop.T @ lyapunov @ loop - lyapunov)
         if eigenvalues.max() >= 0:
             shortfall = (eigenvectors * (1.5 * eigenvalues + 1).clip(0)) @ eigenvectors.T

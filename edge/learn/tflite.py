@@ -1,4 +1,4 @@
-"""Round a network's weights to int8, and write it as a TFLite graph."""
+"""Write a network as a TFLite graph, with its layers' weights in int8."""
 
 from collections.abc import Sequence
 
@@ -7,38 +7,56 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from edge.arrays import Floats
-from edge.learn.network import Network
-from edge.learn.train import train
-from edge.learn.windows import Windows
+from edge.learn.heat import LEAST_GAIN
+from edge.learn.network import NETWORK_FILE, Network, to_int8
+from edge.model.manifest import Layout
+from edge.model.predictor import FILE_NAME
 
 Op = schema.BuiltinOperator
-REFIT_ITERATIONS = 12
 
 
-def quantize(network: Network, windows: Windows) -> Network:
-    """Round one layer at a time to int8, and train the weights that are still free after each."""
-    for layer in ("hidden", "output") if network.weights.hidden.size else ():
-        codes, scales = _to_int8(getattr(network.weights, layer))
-        rounded = network.with_weights(**{layer: codes * scales[:, None]}).with_fixed(layer)
-        network = train(rounded, windows, REFIT_ITERATIONS)
-    return network
+def files_of(network: Network, layout: Layout) -> dict[str, bytes]:
+    """What a bundle stores of a network: its graph, and its arrays for adaptation."""
+    return {FILE_NAME: write_graph(network, layout), NETWORK_FILE: network.to_bytes()}
 
 
-def write_graph(network: Network) -> bytes:
-    """The linear path stays in float32, as rounding it would move the slow poles."""
-    graph, w, scale_c = _Graph(), network.weights, network.scale_c
-    inputs = graph.tensor("inputs", network.layout.width)
-    x = graph.add(inputs, graph.constant(-network.centre))
-    linear = graph.constant(scale_c * w.linear @ network.linear_features)
-    change = graph.dense(x, linear, scale_c * w.bias)
-    if w.hidden.size:
-        scaling = network.hidden_features
-        features = graph.dense(x, graph.constant(scaling), np.zeros(len(scaling)))
-        totals = graph.dense(features, graph.int8_weights(w.hidden), w.hidden_bias)
-        units = graph.apply(Op.RELU if network.structure == "paper" else Op.TANH, totals)
-        correction = graph.dense(units, graph.int8_weights(scale_c * w.output), 0 * w.bias)
-        change = graph.add(change, correction)
-    return graph.finish(inputs, change)
+def write_graph(network: Network, layout: Layout) -> bytes:
+    """The linear path stays in float32, as rounding it would move the slow poles.
+
+    So would float32 itself, on temperatures that nearly cancel. The graph therefore first takes
+    the differences between their lags, which is exact.
+    """
+    graph, differences = _Graph(), np.eye(layout.width)
+    lags = layout.temperatures
+    differences[lags, lags] -= np.eye(lags.stop, k=-layout.zones)
+    inputs = graph.tensor("inputs", layout.width)
+    x = graph.apply(Op.ADD, inputs, graph.constant(-network.centre))
+    x = graph.dense(x, graph.constant(differences))
+
+    def on_x(matrix: Floats, bias: Floats | None = None) -> int:
+        return graph.dense(x, graph.constant(matrix @ np.linalg.inv(differences)), bias)
+
+    change = on_x(network.linear, network.bias)
+    if not network.hidden.size:
+        return graph.finish(inputs, change)
+    features = on_x(network.features)
+    if network.bounds.size:
+        for code, bound in zip((Op.MAXIMUM, Op.MINIMUM), network.bounds, strict=True):
+            features = graph.apply(code, features, graph.constant(bound))
+        change = graph.apply(Op.ADD, change, graph.dense(features, graph.constant(network.skip)))
+    totals = graph.dense(features, graph.int8_weights(network.hidden), network.hidden_bias)
+    units = graph.apply(Op.RELU if network.relu else Op.TANH, totals)
+    heats = graph.dense(units, graph.int8_weights(network.added))
+    if network.gains.size:
+        gains = graph.dense(units, graph.int8_weights(network.gains), network.gain_bias)
+        least = graph.constant(np.full(len(network.gains), LEAST_GAIN - 1))
+        swings = on_x(network.swings)
+        gained = graph.apply(Op.MUL, graph.apply(Op.MAXIMUM, gains, least), swings)
+        heats = graph.apply(Op.ADD, heats, gained)
+        wasted = graph.dense(graph.apply(Op.MUL, swings, swings), graph.constant(network.waste))
+        change = graph.apply(Op.ADD, change, wasted)
+    mixed = graph.dense(heats, graph.constant(network.mixing))
+    return graph.finish(inputs, graph.apply(Op.ADD, change, mixed))
 
 
 def write_classifier(weights: Sequence[Floats], biases: Sequence[Floats]) -> bytes:
@@ -47,11 +65,6 @@ def write_classifier(weights: Sequence[Floats], biases: Sequence[Floats]) -> byt
     inputs = graph.tensor("inputs", weights[0].shape[1])
     units = graph.apply(Op.RELU, graph.dense(inputs, graph.int8_weights(weights[0]), biases[0]))
     return graph.finish(inputs, graph.dense(units, graph.int8_weights(weights[1]), biases[1]))
-
-
-def _to_int8(weights: Floats) -> tuple[np.ndarray, Floats]:
-    scales = np.maximum(np.abs(weights).max(axis=1), 1e-20) / 127
-    return np.round(weights / scales[:, None]).astype(np.int8), scales
 
 
 class _Graph:
@@ -71,23 +84,19 @@ class _Graph:
 
     def int8_weights(self, weights: Floats) -> int:
         """An int8 operand would make TFLite round the activations too, so it is widened first."""
-        codes, scales = _to_int8(weights)
+        codes, scales = to_int8(weights)
         rounding = schema.QuantizationParametersT(scale=list(scales), zeroPoint=[0] * len(scales))
         stored = self._stored(codes, type=schema.TensorType.INT8, quantization=rounding)
         widened = self._new(name="weights", shape=list(weights.shape))
         return self._operate(Op.DEQUANTIZE, [stored], widened, version=5)
 
-    def dense(self, x: int, weights: int, bias: Floats) -> int:
-        operands = [x, weights, self.constant(bias)]
-        return self._operate(Op.FULLY_CONNECTED, operands, self.tensor("dense", len(bias)))
-
-    def add(self, x: int, y: int) -> int:
-        return self.apply(Op.ADD, x, y)
+    def dense(self, x: int, weights: int, bias: Floats | None = None) -> int:
+        width = self._shape(weights)[0]
+        operands = [x, weights, self.constant(np.zeros(width) if bias is None else bias)]
+        return self._operate(Op.FULLY_CONNECTED, operands, self.tensor("dense", width))
 
     def apply(self, code: int, x: int, *others: int) -> int:
-        shape = self._tensors[x].shape
-        assert shape
-        return self._operate(code, [x, *others], self.tensor("mapped", shape[1]))
+        return self._operate(code, [x, *others], self.tensor("mapped", self._shape(x)[1]))
 
     def finish(self, inputs: int, outputs: int) -> bytes:
         self._tensors[outputs].name = "outputs"
@@ -96,6 +105,11 @@ class _Graph:
         builder = flatbuffers.Builder()
         builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
         return bytes(builder.Output())
+
+    def _shape(self, tensor: int) -> list[int]:
+        shape = self._tensors[tensor].shape
+        assert shape
+        return shape
 
     def _new(self, name: str, **fields: object) -> int:
         self._tensors.append(schema.TensorT(name=f"{name}_{len(self._tensors)}", **fields))

@@ -26,6 +26,7 @@ from edge.learn.loop import (
     rms,
     sensitivity,
 )
+from edge.learn.period import HORIZON
 from edge.learn.second_order import SecondOrder
 from edge.model.manifest import PidGains, Tuning
 from edge.model.state_space import StateSpace
@@ -36,42 +37,25 @@ LAG_AS_DELAY = 0.7
 """An error in the second lag is modelled as this share of the same error in the dead time."""
 PID_PEAK = 1.6
 """The limit on the PID's peak sensitivity, Ms. It implies a gain margin of Ms/(Ms - 1) = 2.7."""
-MPC_PEAK = 2.8
-"""The MPC's, up to a relative error of `GOOD_MODEL`. It falls to `PID_PEAK` at `POOR_MODEL`."""
-GOOD_MODEL = 0.1
-POOR_MODEL = 0.4
 MISMATCHED_PEAK = 4.8
 """The limit on Ms under mismatch."""
-PEAK_PENALTY = 0.15
-"""The weight on the log of that Ms below its limit, which matters where speed gains little."""
-BANDWIDTH_PENALTY = 0.03
-"""The weight on the log of the process noise, which sets the observer's bandwidth."""
-LOAD_STEP = 0.1
-"""In efforts. With `LAGS_BETWEEN_LOADS`, it weighs load error against the error from noise."""
-LAGS_BETWEEN_LOADS = 200
+LOAD_STEP = 0.007
+"""In efforts, once in every lag: as much as a step of 0.1 in 200. It weighs loads against noise."""
 TAIL_WEIGHT = 0.25
 """The weight on the log of the load response's peak over frequency."""
-LIMIT_PENALTY = 20
+LIMIT_PENALTY = 6
 """The weight on the log of the ratio by which a limit is exceeded."""
-JITTER_EXPONENT = 0.3
-"""Makes the limit on jitter softer than those on Ms."""
-AVERAGING_LAGS = 0.5
-"""The time constant of the innovations' moving average, in lags, plus one period."""
-PID_JITTER = 0.025
+JITTER = 0.025
 """The limit on the RMS change of effort, from one period to the next, that noise causes."""
-MPC_JITTER = 0.04
-HIGH_GAIN_NOISE = 0.5
+HIGH_GAIN_NOISE = 1 / 3
 """The share of the sensor's noise assumed in tuning the high gain, which is seldom in use."""
 THRESHOLD_SIGMAS = 5.0
 """The threshold on the innovations' moving average, in its standard deviations under noise."""
 MIN_MOVE_WEIGHT = 0.1
-"""As a share of the step response three periods past the lag."""
-MOVE_WEIGHT_BY_ERROR = 3.0
-"""That share is at least this many times the model's relative error."""
+"""As a share of the step response three periods past the lag. It is at least the model's error
+over `MISMATCH`, so a model that is off by all that the loop tolerates moves by the whole."""
 HORIZON_LAGS = 5
-"""The horizon in second lags, which leaves e⁻⁵ = 0.7 % of that mode, within the next two."""
-MIN_HORIZON = 30
-MAX_HORIZON = 120
+"""The horizon in second lags, which leaves e⁻⁵ = 0.7 % of that mode. It is 1 to 4 `HORIZON`s."""
 PROBE_LAG_SHARE = 0.05
 PROBE_LAGS_S = 60.0, 300.0
 """A guessed probe lag is at most that share of the main time constant, kept within these.
@@ -111,12 +95,10 @@ class TuningZone(NamedTuple):
 
 
 class _LoopCost:
-    def __init__(
-        self, plant: np.ndarray, tuning_zone: TuningZone, peak: float, jitter: float
-    ) -> None:
+    def __init__(self, plant: np.ndarray, tuning_zone: TuningZone, peak: float) -> None:
         second_order, period_s, self._noise_c, _ = tuning_zone
-        self._plant, self._peak, self._jitter = plant, peak, jitter
-        size = LOAD_STEP / math.sqrt(LAGS_BETWEEN_LOADS * (second_order.lag_s / period_s + 1))
+        self._plant, self._peak = plant, peak
+        size = LOAD_STEP / math.sqrt(second_order.lag_s / period_s + 1)
         # A load falls on the zone itself, and so skips the lags of the actuator and the probe.
         self._load = size * plant * (1 / DIFFERENCE + second_order.fast_s / period_s)
         self._probe_inverse = 1 + tuning_zone.lead * DIFFERENCE
@@ -132,13 +114,12 @@ class _LoopCost:
         ratios = (
             peak_sensitivity(loop) / self._peak,
             max(peak_sensitivity(loop * change) for change in self._mismatches) / MISMATCHED_PEAK,
-            (self._noise_c * rms(controller @ s * DIFFERENCE) / self._jitter) ** JITTER_EXPONENT,
+            self._noise_c * rms(controller @ s * DIFFERENCE) / JITTER,
         )
         load = s @ self._load
         error_c = math.hypot(rms(load), self._noise_c * rms(s @ loop * self._probe_inverse))
         # The peak is at least the load's integrated error, so it penalises a slow tail.
         error = math.log(error_c) + TAIL_WEIGHT * math.log(np.abs(load).max())
-        error += PEAK_PENALTY * math.log(min(ratios[1], 1))
         return error + LIMIT_PENALTY * sum(math.log(min(max(ratio, 1), 1e3)) for ratio in ratios)
 
 
@@ -148,8 +129,8 @@ def mpc_weights(system: StateSpace, tuning_zone: TuningZone, relative_error: flo
     steps = system.step_response(system.layout.delay + math.ceil(fast) + 3)
     response_c = float(np.abs(steps.diagonal(axis1=1, axis2=2)).max())
     return Tuning(
-        horizon=int(np.clip(HORIZON_LAGS * fast, MIN_HORIZON, MAX_HORIZON)),
-        move_weight_c=response_c * max(MIN_MOVE_WEIGHT, MOVE_WEIGHT_BY_ERROR * relative_error),
+        horizon=int(np.clip(HORIZON_LAGS * fast, HORIZON, 4 * HORIZON)),
+        move_weight_c=response_c * max(MIN_MOVE_WEIGHT, relative_error / MISMATCH),
         lead=tuning_zone.lead,
     )
 
@@ -157,7 +138,7 @@ def mpc_weights(system: StateSpace, tuning_zone: TuningZone, relative_error: flo
 def tune_mpc(system: StateSpace, tuning_zone: TuningZone, relative_error: float) -> Tuning:
     """The MPC's weights, and the process noise that minimises `_LoopCost` with them."""
     lag = tuning_zone.second_order.lag_s / tuning_zone.period_s
-    averaging_periods = 1 + AVERAGING_LAGS * lag
+    averaging_periods = 1 + lag / 2
     # A moving average with gain 1/m leaves 1/(2m - 1) of white noise's variance.
     innovation_threshold_c = (
         THRESHOLD_SIGMAS * tuning_zone.noise_c / math.sqrt(2 * averaging_periods - 1)
@@ -169,19 +150,15 @@ def tune_mpc(system: StateSpace, tuning_zone: TuningZone, relative_error: float)
     )
     plant, feedback = plant_response(system), mpc_feedback(Horizon(system, base))
     less_noisy = tuning_zone._replace(noise_c=HIGH_GAIN_NOISE * tuning_zone.noise_c)
-    peak = float(np.interp(relative_error, (GOOD_MODEL, POOR_MODEL), (MPC_PEAK, PID_PEAK)))
-    loop_cost = _LoopCost(plant, less_noisy, peak, MPC_JITTER)
+    # Nyquist's curve keeps away from -1 by the mismatch and the model's own error together.
+    loop_cost = _LoopCost(plant, less_noisy, max(1 / (MISMATCH + relative_error), PID_PEAK))
 
     def tuning(logs: Floats) -> Tuning:
         return structs.replace(base, step_std=math.exp(logs[0]), impulse_std=math.exp(logs[1]))
 
     def cost(logs: Floats) -> float:
         observer = Estimator(system, tuning(logs)).high_gain
-        log_process_noise = np.logaddexp(logs[0] + math.log(lag + 1), logs[1])
-        return (
-            loop_cost(mpc_controller(system, feedback, observer).response())
-            + BANDWIDTH_PENALTY * log_process_noise
-        )
+        return loop_cost(mpc_controller(system, feedback, observer).response())
 
     starts = []
     for bandwidth in np.geomspace(0.05, 6, 9) / (lag + 2):  # in radians per period
@@ -197,7 +174,7 @@ def tune_pid(system: StateSpace, zone: int, tuning_zone: TuningZone, slope: floa
     """The gains that minimise `_LoopCost`, with the actuator curve linearised at `slope`."""
     second_order, period_s = tuning_zone.second_order, tuning_zone.period_s
     plant = slope * plant_response(system)[:, zone : zone + 1, zone : zone + 1]
-    loop_cost = _LoopCost(plant, tuning_zone, PID_PEAK, PID_JITTER)
+    loop_cost = _LoopCost(plant, tuning_zone, PID_PEAK)
     lag_s = second_order.lag_s + period_s
 
     def gains(x: Floats) -> PidGains:

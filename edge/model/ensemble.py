@@ -61,12 +61,12 @@ class Ensemble(NamedTuple):
             arrays = np.load(io.BytesIO(bundle.files[TREES_FILE]))
             if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_BYTES:
                 raise ValueError("it is too large")
-            ensemble = cls(info, Trees(**arrays))
+            ensemble = cls(info, Trees(*(arrays[name] for name in Trees._fields)))
             ensemble.gains([0.0] * 4)
         except (
             ValueError,
             TypeError,
-            IndexError,
+            LookupError,
             zipfile.BadZipFile,
             msgspec.DecodeError,
         ) as error:

@@ -1,13 +1,16 @@
 """What a bundle says about itself: the schema of its `bundle.json`."""
 
+import itertools
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
 from edge.model.power import Finite, Power
 
-FORMAT = 2
-"""Format 2 adds inputs, lags of the signals, inner sensors and power. Format 1 is a subset."""
+FORMAT = 3
+"""Format 2 adds inputs, lags of the signals, inner sensors and power. Format 3 has a model of the
+noise in place of an observer's gain, and a bound on the forecast error."""
 MAX_ZONES = 8
 MAX_DELAY = 120
 MAX_INPUTS = 16
@@ -20,6 +23,9 @@ NonNegative = Annotated[float, Meta(ge=0, le=1e12)]
 Modest = Annotated[float, Meta(ge=0, le=1e3)]
 Lags = Annotated[int, Meta(ge=2, le=16)]
 Matrix = list[list[float]]
+Causes = Annotated[
+    list[Annotated[list[Finite], Meta(min_length=1, max_length=16)]], Meta(min_length=1)
+]
 Structure = Literal["narx", "hammerstein", "anarx", "sanarx", "paper"]
 
 
@@ -43,6 +49,14 @@ class Curve(Struct, frozen=True):
         sized = max(map(abs, [*self.drives, *self.efforts, 0])) < 1e4
         if not (rising and sized and len(self.drives) == len(self.efforts) > 1):
             raise ValueError("an actuator curve must rise, with one effort for each drive")
+
+    @property
+    def slopes(self) -> list[float]:
+        points = itertools.pairwise(zip(self.drives, self.efforts, strict=True))
+        return [
+            (next_effort - effort) / (next_drive - drive)
+            for (drive, effort), (next_drive, next_effort) in points
+        ]
 
 
 class Response(Struct, frozen=True, kw_only=True):
@@ -123,6 +137,13 @@ class Layout(Struct, frozen=True, kw_only=True):
         """How many efforts before the present one the state must hold."""
         return self.delay + self.drive_lags - 1
 
+    def at_rest(
+        self, temperatures_c: Iterable[float], efforts: Iterable[float], signals: Iterable[float]
+    ) -> list[float]:
+        """The regressor when these have not changed."""
+        lagged = [*temperatures_c] * self.lags + [*efforts] * self.drive_lags
+        return lagged + [*signals] * self.signal_lags
+
 
 class Tuning(Struct, frozen=True, kw_only=True):
     """The MPC's and the estimator's settings. `name` is a field's key in bundle.json."""
@@ -159,6 +180,19 @@ class Inner(Struct, frozen=True, kw_only=True):
     """The RMS error of its forecasts in training."""
 
 
+class Noise(Struct, frozen=True, kw_only=True):
+    """What disturbs a zone, in standard deviations of its reading's noise.
+
+    Each row is an independent cause. It has that cause's effect on the change of temperature in
+    each coming period, and the last effect lasts.
+    """
+
+    steady: Causes
+    """Causes that act anew in every period."""
+    initial: Causes
+    """What is not known at the first reading."""
+
+
 class Dynamics(Struct, frozen=True, kw_only=True):
     """A model's structure, actuator curves, linearisation and tuning. Its network is in a file."""
 
@@ -167,8 +201,10 @@ class Dynamics(Struct, frozen=True, kw_only=True):
     jacobian: Matrix
     """With `bias`, the change of temperature in a period, linearised over the training data."""
     bias: list[float]
-    observer: Matrix
-    """The gain of the observer that estimates a forecast's initial state from noisy readings."""
+    noises: tuple[Noise, ...] = ()
+    """Each zone's. A Kalman filter for them estimates a forecast's initial state."""
+    observer: Matrix = []
+    """The constant gain that does so in formats 1 and 2."""
     ambient_c: float = 0.0
     """The mean in training, which stands in when no ambient is given."""
     input_means: tuple[Finite, ...] = ()
@@ -179,16 +215,23 @@ class Dynamics(Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         layout, zones = self.layout, self.layout.zones
-        found = [list(map(len, matrix)) for matrix in (self.jacobian, self.observer)]
-        wanted = [[layout.width] * zones, [zones] * (layout.lags + 1) * zones]
         by_zone = [part for inner in self.inners for part in (*inner.efforts, inner.zones)]
+        causes = [part for noise in self.noises for part in (noise.steady, noise.initial)]
         if (
-            found != wanted
-            or set(map(len, [self.curves, self.bias, *by_zone])) != {zones}
+            list(map(len, self.jacobian)) != [layout.width] * zones
+            or len(self.noises) not in (0, zones)
+            or len(self.observer) != (0 if self.noises else (layout.lags + 1) * zones)
+            or len({len(row) for part in causes for row in part}) > 1
+            or set(map(len, [self.curves, self.bias, *by_zone, *self.observer])) != {zones}
             or any(inner.zone >= zones for inner in self.inners)
             or len(self.input_means) != len(layout.inputs)
         ):
             raise ValueError("the model's matrices do not match its layout")
+
+    @property
+    def is_bilinear(self) -> bool:
+        """Whether a network changes the drive's gain by the state, as from format 3 on."""
+        return bool(self.hidden_units and self.noises)
 
     @property
     def usual_signals(self) -> list[float]:
@@ -197,18 +240,19 @@ class Dynamics(Struct, frozen=True, kw_only=True):
 
 
 class Validation(Struct, frozen=True, kw_only=True):
-    """RMS forecast errors over `horizon` periods, on samples held out of selection and training.
-
-    The model then has one last round of training on all the samples.
-    """
+    """RMS forecast errors over `horizon` periods, each by a model not trained on those samples."""
 
     samples: int
     horizon: int
     error_c: float
+    worst_c: float | None = None
+    """The error to allow for on fresh data within the trained range. It is new in format 3."""
     unquantized_c: float
     linear_c: float
     persistence_c: float
     """The error of forecasting that the temperature stays as it is."""
+    response_error: float = 0.0
+    """The standard error of the step response, as a share of it. It is new in format 3."""
     cautions: tuple[str, ...] = ()
     """Reasons to doubt that the model is fit for control, as sentences."""
 

@@ -1,6 +1,7 @@
 """A learned model, ready to forecast."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from edge.errors import InputError
 from edge.model.bundle import Bundle
 from edge.model.manifest import AMBIENT, Curve, Dynamics
 from edge.model.predictor import FILE_NAME, Predictor
-from edge.model.rollout import WARM_UP, Predict, roll_out
+from edge.model.rollout import MEMORY, OBSERVER_MEMORY, Predict, filter_gains, roll_out
 
 
 class Model:
@@ -56,21 +57,26 @@ class Model:
         signals = self._signals(len(drives), ambients, {} if inputs is None else inputs)
         if not (np.abs(drives) <= 1 + 1e-6).all():
             raise InputError("Drives must be fractions of full command, from -1 to 1.")
-        start = len(readings_c) - WARM_UP
+        known = min(len(readings_c) - 1, MEMORY) if self.dynamics.noises else OBSERVER_MEMORY - 1
+        start = len(readings_c) - 1 - known
 
         def since(first: int, table: Floats) -> Floats:
             """Before the first sample, the rig is taken to have stood as it did then."""
             return table[np.arange(first, len(table)).clip(0), None]
 
         forecast_c = roll_out(
-            layout,
+            self.dynamics,
             self.predict,
-            np.array(self.dynamics.observer),
+            self._gains,
             since(start, readings_c),
             since(start - layout.past_drives, efforts_of(self.dynamics.curves, drives)),
-            since(start, signals),
-        ).forecast_c[:, 0]
+            since(start - layout.signal_lags + 1, signals),
+        )[known:, 0]
         return forecast_c[:, 0] if np.ndim(temperatures) == 1 else forecast_c
+
+    @cached_property
+    def _gains(self) -> Floats:
+        return filter_gains(self.dynamics, MEMORY)
 
     def _signals(
         self, count: int, ambients: ArrayLike | None, inputs: Mapping[str, ArrayLike]

@@ -10,6 +10,16 @@ FILE_NAME = "predictor.tflite"
 
 
 class Predictor:
+    """A law asks for one row and for a plan's in turn. Resizing is slow, so each has its own."""
+
+    def __init__(self, graph: bytes) -> None:
+        self._single, self._batch = _Interpreter(graph), _Interpreter(graph)
+
+    def __call__(self, rows: Floats) -> Floats:
+        return self._single(rows) if len(rows) == 1 else self._batch(rows)
+
+
+class _Interpreter:
     def __init__(self, graph: bytes) -> None:
         try:
             # The graph is too small to gain from XNNPACK, which also prints as it starts.

@@ -40,12 +40,13 @@ def summarise(manifest: Manifest) -> Iterator[str]:
             )
     if figures := manifest.validation:
         yield (
-            f"Held-out error over {figures.horizon} periods: {figures.error_c:.3f} °C. "
-            f"Before quantizing: {figures.unquantized_c:.3f}. Linear model: "
+            f"Held-out error over {figures.horizon} periods: {figures.error_c:.3f} °C"
+            + (f"; allow for {figures.worst_c:.3f} on fresh data. " if figures.worst_c else ". ")
+            + f"Before quantizing: {figures.unquantized_c:.3f}. Linear model: "
             f"{figures.linear_c:.3f}. Expecting no change: {figures.persistence_c:.3f}."
         )
         if figures.cautions:
-            yield f"Warning: this model may control poorly. {' '.join(figures.cautions)}"
+            yield f"Warning: {' '.join(figures.cautions)}"
     if points := manifest.stability:
         falls = [p.gain_reduction_margin for p in points if p.gain_reduction_margin is not None]
         falling = f" up and {min(falls):.1f} down" if falls else ""

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from msgspec import structs
 from scipy import optimize, signal
@@ -15,7 +15,7 @@ from edge.control.law import Reading, Reference, ReferenceModel, Status, Zone
 from edge.control.mpc import Mpc
 from edge.errors import InputError
 from edge.model.bundle import shipped
-from edge.model.manifest import Tuning
+from edge.model.manifest import Noise, Tuning
 from edge.model.model import Model
 from firmware_sim.bench import Bench
 from firmware_sim.compare.suite import SUITE
@@ -54,7 +54,7 @@ def test_the_shipped_network_forecasts_the_plant_better_than_its_linearisation()
 
     def forecast_error_c(model):
         mpc, plant = Mpc([Zone()], model), Heater()
-        hold(Controller(mpc, ["main"]), plant, 200, 40)
+        hold(Controller(mpc, ["main"]), plant, 200, 100)
         forecast_c, probe_c = mpc.forecast()[0], []
         for _ in forecast_c:
             probe_c.append(plant.probes_c[0])
@@ -63,7 +63,7 @@ def test_the_shipped_network_forecasts_the_plant_better_than_its_linearisation()
 
     model = load_model(shipped("heater"))
     linearised = Model(model.period_s, model.dynamics)
-    assert forecast_error_c(model) < forecast_error_c(linearised) / 2
+    assert forecast_error_c(model) < forecast_error_c(linearised) / 5
 
 
 def test_the_forecast_is_the_nonlinear_models_and_not_its_linearisations():
@@ -79,6 +79,32 @@ def test_the_forecast_is_the_nonlinear_models_and_not_its_linearisations():
     controller = Controller(mpc, ["main"])
     assert [controller.step(reading_c, 100) for reading_c in true_c[1:13]] == [1] * 12
     assert mpc.forecast()[0] == pytest.approx(true_c[13:], abs=0.02)
+
+
+def with_network(*weights):
+    """An MPC whose linear part is the exact model's, and whose network has these weights."""
+    model, noise = exact_model(), Noise(steady=[[1.0]], initial=[[1.0]])
+    model.dynamics = structs.replace(model.dynamics, hidden_units=1, observer=[], noises=(noise,))
+    model.predict = lambda rows: rows @ np.transpose([weights])
+    return Mpc([Zone(min_drive=-1)], model)
+
+
+@pytest.mark.parametrize("gain", [0.2, 1, 2.5])
+def test_the_drive_settles_where_a_networks_gain_is_far_from_its_mean(gain):
+    b = 0.6 * gain, 0.2 * gain
+    controller, drives = Controller(with_network(0.5, -0.54, *b), ["main"]), []
+    for _ in range(150):
+        drives.append(controller.step(answer(drives, b)[-1], 1))
+    assert drives[-20:] == pytest.approx([0.05 / gain] * 20, abs=1e-3)
+
+
+def test_no_network_makes_the_filter_diverge():
+    """This one makes much of the slope, which a correction of the estimate also changes."""
+    mpc = with_network(5.5, -5.54, 0, 0)
+    controller = Controller(mpc, ["main"])
+    for reading_c in [0, 0.1, *[0] * 100]:
+        controller.step(reading_c, 0)
+    assert mpc.estimator.state[:3] == pytest.approx(0, abs=1e-3)
 
 
 def test_the_lead_keeps_the_block_from_overshooting_behind_its_probe():
@@ -161,6 +187,7 @@ WILD = st.none() | st.floats() | st.floats(0, 120)
 
 @pytest.mark.parametrize("law", LAWS)
 @given(st.lists(st.tuples(WILD, WILD, WILD), max_size=8))
+@example([(0, 0, None), (1000, 0, None)])
 def test_any_input_gives_a_drive_in_range_and_then_recovers(law, calls):
     controller = load_controller(shipped("heater"), law)
     assert all(0 <= controller.step(*call) <= 1 for call in calls)

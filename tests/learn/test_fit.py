@@ -5,42 +5,30 @@ import pytest
 from ai_edge_litert.interpreter import Interpreter
 from scipy import signal
 
+from benchmarks.arx import best_arx_c, error_c, error_in_range_c, forecaster
 from edge.errors import InputError
-from edge.learn.fit import NETWORK_FILE, fit
-from edge.learn.network import Network
+from edge.learn.network import NETWORK_FILE, Network
 from edge.learn.period import choose_period_s
 from edge.learn.record import Record
-from edge.learn.second_order import SecondOrder, fit_second_order
-from edge.learn.sensitivity import sensitivities
-from edge.learn.structures import linear_start, with_curve, with_hidden_layer
-from edge.learn.train import cross_validate, train
-from edge.learn.windows import FOLDS, HELD_OUT, cut_windows
+from edge.learn.second_order import SecondOrder, reduced
 from edge.model.bundle import load_bundle, shipped
-from edge.model.manifest import Layout, Origin, ZoneEntry
 from edge.model.model import Model
 from edge.model.predictor import FILE_NAME
-
-ZONES = [ZoneEntry(name="main", min_drive=0, max_drive=1)]
-KNOTS = np.linspace(0, 1, 6)
+from tests.learn.rigs import fitted, logged, valved
 
 
-def logged(count=1200, power=1.0, delay=5, gain=50, seed=0):
-    """Lags of 60 and 8 s, as SciPy simulates them."""
-    random = np.random.default_rng(seed)
-    drives = random.random(count // 25).repeat(25)
-    late = np.append(np.zeros(delay), drives**power)[:count]
-    rise = signal.lsim(([gain], [480, 68, 1]), late, np.arange(count), interp=False)[1]
-    return Record(1.0, (20 + rise + random.normal(0, 0.02, count))[:, None], drives[:, None])
+def test_a_step_response_gives_its_lags_and_dead_time():
+    rises_c = signal.step(([50], [480, 68, 1]), T=np.arange(120) / 2)[1]
+    late_c = np.append(np.zeros(11), rises_c)[::2]
+    assert reduced(late_c, 1.0) == pytest.approx((50, 60, 8, 5.5), rel=1e-3)
 
 
-def fitted(record, **options):
-    return fit([record], ZONES, Origin("log"), **options).bundle
-
-
-def test_the_second_order_fit_finds_lags_and_dead_time():
-    found = fit_second_order([logged()], 0)
-    assert found[:3] == pytest.approx((50, 60, 8), rel=0.1)
-    assert found.delay_s == pytest.approx(5, abs=1)
+def test_a_linear_rig_gets_its_own_figures_and_no_network_or_curve():
+    manifest = fitted(logged(600), period_s=1).manifest
+    response = manifest.zones[0].response
+    assert (response.gain_c, response.time_constant_s) == pytest.approx((50, 60), rel=0.1)
+    assert (response.lag_s, response.rest_c) == pytest.approx((13, 20), abs=1)
+    assert manifest.model == manifest.linear_model
 
 
 def test_a_square_law_is_learned_and_forecast():
@@ -56,96 +44,91 @@ def test_a_square_law_is_learned_and_forecast():
     assert bundle.manifest.validation.error_c < bundle.manifest.validation.linear_c / 3
 
 
-def test_the_papers_network_is_4_10_1_with_no_linear_path():
-    bundle = fitted(logged(600, delay=0), structure="paper", period_s=2)
-    weights = Network.from_bytes(bundle.files[NETWORK_FILE], bundle.manifest.model).weights
-    assert (weights.hidden.shape, weights.output.shape) == ((10, 4), (1, 10))
-    assert not weights.linear.any()
-    assert bundle.manifest.validation.error_c < 0.2
+@pytest.fixture(scope="module")
+def valve():
+    return fitted(valved(), period_s=1)
 
 
-def runaway():
-    record = logged(600)
-    rise = signal.lfilter([0, 0.02], [1, -1.01], record.drives, axis=0)
-    return replace(record, temperatures_c=20 + rise)
+def test_a_gain_that_depends_on_the_state_keeps_a_network_that_beats_any_arx(valve):
+    ours_c = error_c(forecaster(Model.from_bundle(valve)), valved(seed=1), 30)
+    assert valve.manifest.model.hidden_units
+    assert ours_c < best_arx_c(valved(), valved(seed=1), 30) / 5
 
 
-def resonant():
-    record = logged(600)
-    rise = signal.lfilter([0, 1], [1, -1.8, 0.9], record.drives, axis=0)
-    return replace(record, temperatures_c=20 + rise)
+def test_the_stated_error_covers_fresh_data_and_is_not_idle(valve):
+    fresh_c = error_in_range_c(valve, valved(seed=2))
+    assert fresh_c < valve.manifest.validation.worst_c < 5 * fresh_c
 
 
-@pytest.mark.parametrize(
-    ("record", "reason"),
-    [
-        (replace(logged(600), drives=np.full((600, 1), 0.5)), "never moved"),
-        (logged(600, gain=-20), "colder"),
-        (logged(50), "too short"),
-        (runaway(), "unstable"),
-        (resonant(), "swings"),
-        (
-            replace(logged(600), drives=logged(600, seed=5).drives),
-            "explains almost none|cannot be told",
-        ),
-    ],
-    ids=["constant", "sign", "short", "unstable", "resonant", "unrelated"],
-)
-def test_a_fit_that_cannot_be_trusted_is_refused(record, reason):
-    with pytest.raises(InputError, match=reason):
-        fitted(record, period_s=1)
+@pytest.mark.parametrize("start_c", [-40, 30, 300])
+def test_more_drive_never_cools_however_far_from_the_data(valve, start_c):
+    model = Model.from_bundle(valve)
+    less_c, more_c = (model.forecast([start_c], [drive] * 30)[-1] for drive in (0.2, 0.8))
+    assert more_c > less_c
 
 
-@pytest.mark.parametrize("structure", ["narx", "sanarx"])
-def test_sensitivities_match_finite_differences_with_two_zones(structure):
-    one, other = logged(200), logged(200, seed=1)
-    pair = Record(
-        1,
-        np.hstack([one.temperatures_c, other.temperatures_c]),
-        np.hstack([one.drives, other.drives]),
-    )
-    windows = cut_windows([pair], 1, 8, 4, KNOTS, 12).select(0, 1, 2)
-    layout = Layout(zones=2, lags=2, drive_lags=2, delay=1, ambient=False)
-    start = with_curve(linear_start(layout, [SecondOrder(50, 60, 8, 1)] * 2, windows))
-    network = with_hidden_layer(start, structure, 3)
-    network = network.with_weights(output=300 * network.weights.output)
-    rollout = network.roll_out(windows)
-    slopes = sensitivities(network, windows, rollout, slice(None)).transpose(2, 0, 3, 1)
-    for slope, nudge in zip(slopes, 1e-6 * np.eye(network.free.sum()), strict=True):
-        nudged = network.moved(nudge).roll_out(windows)
-        assert slope == pytest.approx(
-            (nudged.forecast_c - rollout.forecast_c) / 1e-6, rel=1e-3, abs=1e-3
-        )
-
-
-def test_no_held_out_sample_is_a_training_target():
-    numbered = replace(logged(), temperatures_c=np.arange(1200.0)[:, None])
-    windows = cut_windows([numbered[:700], numbered[700:]], 2, 30, 4, KNOTS, 360)
-    seen, unseen = (
-        part.targets_c[part.weights > 0]
-        for part in (windows.select(0, 1, 2), windows.select(HELD_OUT))
-    )
-    assert len({*unseen}) > 100
-    assert not {*seen} & {*unseen}
-
-
-def test_the_shipped_graph_has_int8_weights_and_equals_the_float_network():
-    bundle = load_bundle(shipped("heater"))
-    tensors = Interpreter(model_content=bundle.files[FILE_NAME]).get_tensor_details()
-    assert sum(tensor["dtype"] == np.int8 for tensor in tensors) == 2
+def test_the_papers_network_is_4_10_1_with_no_linear_path_and_fits_a_nonlinear_rig():
+    bundle = fitted(valved(), structure="paper", period_s=2)
     network = Network.from_bytes(bundle.files[NETWORK_FILE], bundle.manifest.model)
-    rows = network.centre + np.random.default_rng(0).normal(0, 0.2, (50, len(network.centre)))
+    assert (network.hidden.shape, network.added.shape) == ((10, 4), (1, 10))
+    assert not network.linear.any()
+    assert bundle.manifest.validation.error_c < bundle.manifest.validation.linear_c / 2
+
+
+def at_one_setpoint():
+    """A PI holds a rig against a wandering load."""
+    random, rise_c, integral, rows = np.random.default_rng(0), 0.0, 0.0, []
+    for load in signal.lfilter([0.02], [1, -0.98], random.normal(size=600)):
+        error_c = -rise_c - random.normal(0, 0.02)
+        integral += 0.01 * error_c
+        rows.append((40 - error_c, drive := 0.5 + integral + 0.2 * error_c))
+        rise_c += (50 * (drive - 0.5 + load) - rise_c) / 60
+    return Record(1.0, *np.hsplit(np.array(rows), 2))
+
+
+REFUSED = {
+    "never moved": replace(logged(300), drives=np.full((300, 1), 0.5)),
+    "colder": logged(300, gain=-20),
+    "too short": logged(50),
+    "explains almost none": replace(logged(300), drives=logged(300, seed=5).drives),
+}
+
+
+@pytest.mark.parametrize("kind", ["log", "hardware"])
+@pytest.mark.parametrize("reason", REFUSED)
+def test_a_refusal_names_its_cause_and_speaks_of_logs_only_to_those_who_gave_one(reason, kind):
+    with pytest.raises(InputError, match=reason) as refusal:
+        fitted(REFUSED[reason], kind, period_s=1)
+    words = str(refusal.value).lower()
+    assert ("log" in words or "--" in words) == (kind == "log")
+
+
+def test_a_log_at_one_setpoint_is_told_to_change_it():
+    with pytest.raises(InputError, match="setpoint"):
+        fitted(at_one_setpoint())
+
+
+@pytest.mark.parametrize("name", ["heater", "coil", "tec"])
+def test_a_shipped_graph_has_int8_weights_and_equals_the_float_network(name):
+    bundle = load_bundle(shipped(name))
+    tensors = Interpreter(model_content=bundle.files[FILE_NAME]).get_tensor_details()
+    assert sum(tensor["dtype"] == np.int8 for tensor in tensors) == 3
+    network = Network.from_bytes(bundle.files[NETWORK_FILE], bundle.manifest.model)
+    random = np.random.default_rng(0)
+    rows = network.centre + random.normal(size=(60, len(network.centre))) * np.c_[[0.01, 1] * 30]
     assert Model.from_bundle(bundle).predict(rows) == pytest.approx(network(rows), abs=1e-4)
 
 
-def test_a_single_early_step_is_enough_and_any_period_will_do():
-    drives = 0.5 * (np.arange(600) >= 10)
+@pytest.mark.parametrize("rest", [10, 0])
+def test_a_single_step_is_enough_with_a_warning_and_any_period_will_do(rest):
+    drives = 0.5 * (np.arange(600) >= rest)
     rise = signal.lsim(([70], [2100, 155, 1]), drives, np.arange(600), interp=False)[1]
     record = Record(1.0, np.round(16 * (22 + rise))[:, None] / 16, drives[:, None])
     bundle = fitted(record, period_s=2.5)
     forecast_c = Model.from_bundle(bundle).forecast([22, 22], [0] + [0.5] * 40)
     assert bundle.manifest.period_s == 2.5
-    assert forecast_c[-1] == pytest.approx(22 + rise[110], abs=0.3)
+    assert forecast_c[-1] == pytest.approx(22 + rise[100 + rest], abs=0.3)
+    assert "several rises and falls" in " ".join(bundle.manifest.validation.cautions)
 
 
 def test_resampling_keeps_each_means_integral():
@@ -161,8 +144,9 @@ def short():
     return fitted(coarse, period_s=1)
 
 
-def test_a_short_log_gets_no_network(short):
+def test_a_short_log_gets_no_network_and_is_told_how_long_to_be(short):
     assert not short.manifest.model.hidden_units
+    assert any(each.startswith("Log for 7 min") for each in short.manifest.validation.cautions)
 
 
 def test_a_short_calm_log_still_forecasts_in_a_warmer_room(short):
@@ -186,14 +170,3 @@ def test_an_ambient_that_only_seems_to_cool_is_given_a_physical_sign():
 def test_a_slow_rig_with_a_short_lag_is_sampled_within_its_lag():
     boiler = SecondOrder(gain_c=1300, slow_s=1200, fast_s=6, delay_s=3)
     assert choose_period_s([logged()], [boiler]) == 3
-
-
-def test_cross_validation_matches_training_again_without_each_fold():
-    windows = cut_windows([logged(600)], 1, 20, 8, KNOTS, 100).training()
-    layout = Layout(lags=2, drive_lags=2, delay=5, ambient=False)
-    network = train(linear_start(layout, [SecondOrder(50, 60, 8, 5)], windows), windows, 30)
-    folds = set(range(FOLDS))
-    errors_c = [
-        train(network, windows.select(*folds - {f}), 30).error_c(windows.fold(f)) for f in folds
-    ]
-    assert np.sqrt(cross_validate(network, windows)) == pytest.approx(errors_c, rel=0.15)

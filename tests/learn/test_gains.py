@@ -70,6 +70,9 @@ def test_an_interrupted_repository_carries_on_to_the_same_result(tmp_path, mocke
     job = PROBLEM, PROBLEM.scenarios(8, 0), METHODS["min-max"]._replace(generations=1), 0, tmp_path
     whole = repository.build_repository(*job)
     max(tmp_path.iterdir()).unlink()
+    with np.load(kept := min(tmp_path.iterdir())) as file:
+        arrays = dict(file)
+    np.savez(kept, **arrays, extra=False)  # numpy before 2.2 stored its option `allow_pickle`
     advance = mocker.Mock()
     assert repository.build_repository(*job, advance).points == pytest.approx(whole.points)
     assert [call.args for call in advance.mock_calls] == [(4,), (4,)]

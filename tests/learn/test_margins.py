@@ -77,12 +77,6 @@ def test_the_poles_leave_the_unit_circle_at_each_margin(loops):
     assert not stable(theirs * control.ss(z ** -(delay + 1)))
 
 
-def test_an_unstable_loop_has_no_margins():
-    loop = CONDITIONAL(Z[:, 0, 0])[:, None, None] / 100
-    assert not stable(CONDITIONAL / 100)
-    assert (gain_margin(loop), gain_reduction_margin(loop), delay_margin(loop)) == (0, 0, 0)
-
-
 @pytest.mark.parametrize("share", [0.95, 1.05])
 def test_the_mpc_itself_oscillates_just_past_its_gain_margin(share):
     model = exact_model(delay=2)

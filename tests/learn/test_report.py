@@ -15,12 +15,10 @@ from edge.learn.report import write_report
 from edge.model.bundle import load_bundle, shipped
 from edge.model.manifest import Origin, ZoneEntry
 
-DAY_S = 86_400
 
-
-@pytest.mark.parametrize("name", ["heater", "room", "tec"])
+@pytest.mark.parametrize("name", ["heater", "room", "tec", "coil"])
 def test_a_shipped_model_is_trusted(name):
-    assessment = assess(load_bundle(shipped(name)).manifest, DAY_S)
+    assessment = assess(load_bundle(shipped(name)).manifest)
     assert (assessment.grade, assessment.advice) == (Grade.GOOD, [])
 
 
@@ -28,24 +26,24 @@ def test_a_shipped_model_is_trusted(name):
 def test_a_small_error_is_no_merit_where_little_moves(share, grade):
     manifest = load_bundle(shipped("heater")).manifest
     errors = structs.replace(manifest.validation, persistence_c=manifest.validation.error_c / share)
-    assessment = assess(structs.replace(manifest, validation=errors), DAY_S)
+    assessment = assess(structs.replace(manifest, validation=errors))
     assert assessment.grade == grade
     assert assessment.advice
 
 
 def test_a_doubtful_model_gets_no_credit_for_its_own_margins():
     manifest = load_bundle(shipped("heater")).manifest
-    errors = structs.replace(manifest.validation, cautions=("Doubt.",))
-    assessment = assess(structs.replace(manifest, validation=errors), DAY_S)
-    assert (assessment.grade, assessment.advice) == (Grade.POOR, ["Doubt."])
+    errors = structs.replace(manifest.validation, response_error=0.5, cautions=("Doubt.",))
+    assessment = assess(structs.replace(manifest, validation=errors))
+    assert (assessment.grade, assessment.advice[0]) == (Grade.POOR, "Doubt.")
     assert {f.grade for f in assessment.findings if "margin" in f.name} == {Grade.UNKNOWN}
 
 
 def test_the_page_opens_with_its_verdict_and_keeps_names_as_text():
     random = np.random.default_rng(1)
-    drives = np.repeat(random.uniform(size=(20, 1)), 15, axis=0)
-    readings_c = 20 + lfilter([0, 2], [1, -0.95], drives, axis=0) + random.normal(0, 0.02, (300, 1))
-    whole = Record(2.0, readings_c, drives, inputs={"$<b>_": random.uniform(size=300)})
+    drives = np.repeat(random.uniform(size=(30, 1)), 15, axis=0)
+    readings_c = 20 + lfilter([0, 2], [1, -0.95], drives, axis=0) + random.normal(0, 0.02, (450, 1))
+    whole = Record(2.0, readings_c, drives, inputs={"$<b>_": random.uniform(size=450)})
     records, zones = [whole[:200], whole[210:]], [ZoneEntry(name="main", min_drive=0, max_drive=1)]
     fitted = fit(records, zones, Origin("log", ("<i>.csv",)), period_s=2)
     page = write_report("<script>", fitted, records, ["<u>"])

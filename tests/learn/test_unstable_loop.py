@@ -1,64 +1,63 @@
 """No model is installed whose own stability report shows an unstable loop."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from msgspec import structs
 
+from edge.api import Controller
 from edge.commission import worker
 from edge.commission.fitter import Job
+from edge.control.law import Zone
+from edge.control.mpc import Mpc
 from edge.learn.adapt import adapt
-from edge.learn.design import Designer
-from edge.learn.stability import UnstableLoop
+from edge.learn.samples import knots_of, samples_of
+from edge.learn.stability import UnstableLoop, stability_report
 from edge.model.bundle import load_bundle, shipped
-from edge.model.manifest import Origin
-from tests.learn.test_fit import ZONES, fitted, logged
+from edge.model.manifest import Origin, Tuning
+from tests.control.exact import answer, exact_model
+from tests.learn.rigs import ZONES, fitted, logged
 
 
-@pytest.fixture
-def mistune(mocker):
-    """Design the first so many controllers for a hundredth of the gain, far beyond any margin."""
-    tuned_dynamics = Designer.tuned_dynamics
+@pytest.mark.parametrize(("horizon", "stable"), [(2, False), (20, True)])
+def test_a_loop_is_reported_unstable_just_when_the_mpc_never_settles(horizon, stable):
+    """A plan too short to see past an inverse response cancels its zero, at 1.2."""
+    model, drives = exact_model(b := (-1, 1.2)), []
+    tuning = Tuning(horizon=horizon, move_weight_c=0.01, step_std=0.1)
+    controller = Controller(Mpc([Zone(min_drive=-1)], model, tuning), ["main"])
+    for _ in range(150):
+        drives.append(controller.step(answer(drives, b)[-1], 0.1))
+    assert np.allclose(answer(drives, b)[-20:], 0.1, atol=0.01) == stable
 
-    def mistune(count):
-        def design(designer, network):
-            dynamics = tuned_dynamics(designer, network)
-            if patched.call_count > count:
-                return dynamics
-            jacobian = np.array(dynamics.jacobian)
-            jacobian[:, dynamics.layout.efforts] /= 100
-            tuning = structs.replace(dynamics.tuning, move_weight_c=1e-3)
-            return structs.replace(dynamics, jacobian=jacobian.tolist(), tuning=tuning)
-
-        patched = mocker.patch.object(Designer, "tuned_dynamics", autospec=True, side_effect=design)
-
-    return mistune
+    samples = samples_of([logged(50)], 1, knots_of(ZONES))
+    with nullcontext() if stable else pytest.raises(UnstableLoop, match="unstable near"):
+        stability_report(model.predict, structs.replace(model.dynamics, tuning=tuning), samples)
 
 
-def test_the_next_candidate_is_taken(mistune):
-    mistune(1)
-    report = fitted(logged(300), structure="hammerstein").manifest.stability
-    assert max(abs(complex(*point.poles[0])) for point in report) < 1
+def test_the_next_candidate_is_taken(mocker):
+    report = mocker.patch("edge.learn.fit.stability_report", side_effect=[UnstableLoop(""), ()])
+    installed = fitted(logged(200)).manifest.model
+    unstable, stable = (call.args[1] for call in report.call_args_list)
+    assert installed == stable != unstable
 
 
-def test_with_no_stable_candidate_nothing_is_proposed_and_the_report_stays(
-    mistune, mocker, tmp_path
-):
-    mistune(99)
-    mocker.patch("edge.learn.candidates.MAX_SCORE_RATIO", 1)  # one candidate, for speed
-    mocker.patch.object(worker, "history_records", return_value=[logged(400)])
+def test_with_no_stable_candidate_nothing_is_proposed_and_the_report_stays(mocker, tmp_path):
+    mocker.patch("edge.learn.fit._designed", side_effect=UnstableLoop(""))
+    mocker.patch.object(worker, "history_records", return_value=[logged(200)])
     report, out = tmp_path / "report.html", tmp_path / "proposal"
     report.write_text("old")
     places = {"history": "", "out": str(out), "report": str(report)}
     job = Job(
         kind="commission", rig="rig", since_unix_s=0, zones=ZONES, origin=Origin("log"), **places
     )
-    with pytest.raises(UnstableLoop, match=r"unstable near .* °C, with a pole at"):
+    with pytest.raises(UnstableLoop, match="No model of this data gives a stable"):
         worker.work(job)
     assert report.read_text() == "old"
     assert not out.exists()
 
 
-def test_adaptation_is_refused(mistune):
-    mistune(1)
+def test_adaptation_is_refused(mocker):
+    mocker.patch("edge.learn.adapt.stability_report", side_effect=UnstableLoop(""))
     with pytest.raises(UnstableLoop):
         adapt(load_bundle(shipped("heater")), [logged(1200, delay=0, gain=150)])

@@ -51,12 +51,17 @@ def build_repository(
     folder.mkdir(parents=True, exist_ok=True)
     advance(sum(len(chunk) for chunk, path in zip(chunks, paths, strict=True) if path.exists()))
     for wave in [0], range(1, len(chunks)):
-        known = Solved(*np.load(paths[0]).values()) if paths[0].exists() else None
+        known = _read(paths[0]) if paths[0].exists() else None
         wanted = [index for index in wave if not paths[index].exists()]
         jobs = (joblib.delayed(solve)(problem, chunks[i], method, seed + i, known) for i in wanted)
         for index, solved in zip(wanted, joblib.Parallel(return_as="generator")(jobs), strict=True):
             np.savez(file := io.BytesIO(), allow_pickle=False, **solved._asdict())
             write_atomically(paths[index], file.getvalue())
             advance(len(solved.costs))
-    parts = [Solved(*np.load(path).values()) for path in paths]
+    parts = [_read(path) for path in paths]
     return Solved(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _read(path: Path) -> Solved:
+    with np.load(path) as arrays:
+        return Solved(*(arrays[name] for name in Solved._fields))

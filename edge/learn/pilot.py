@@ -1,0 +1,78 @@
+"""The first, linear fit. It finds the time scales and so the period, and shows the drive's sign."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from operator import attrgetter
+
+import numpy as np
+
+from edge.learn import family
+from edge.learn.period import choose_horizon, choose_period_s
+from edge.learn.record import Record
+from edge.learn.refusals import MIN_SAMPLES, check_heats, check_length
+from edge.learn.samples import Samples, knots_of, samples_of
+from edge.learn.scoring import Trial
+from edge.learn.second_order import RESPONSE_PERIODS, SecondOrder, reduced
+from edge.learn.train import Trained, train, train_in_stages
+from edge.learn.weights import Weights
+from edge.learn.zone_model import ZoneData, ZoneModel
+from edge.model.manifest import Origin, Structure, ZoneEntry
+
+
+def fit_pilot(
+    records: Sequence[Record],
+    zones: Sequence[ZoneEntry],
+    origin: Origin,
+    structure: Structure,
+    period_s: float | None,
+) -> tuple[Trial, list[Trained]]:
+    """The samples at the model's period, and each zone's simplest model of them.
+
+    The first period shows all the data in a thousand samples. A rig far quicker than that shows
+    only that it is so, and is then fitted at shorter and shorter ones.
+    """
+    if structure == "paper":  # which has no signals
+        records = [replace(record, ambients_c=None, inputs={}) for record in records]
+    lengths, scales = list(map(len, records)), list[SecondOrder]()
+    factor, last = max(min(sum(lengths) // 1000, max(lengths) // MIN_SAMPLES), 1), math.inf
+
+    def fit_zones(samples: Samples, structure: Structure = "narx") -> list[Trained]:
+        data = [ZoneData(samples, zone) for zone in range(samples.zones)]
+        return [_likeliest(each, structure, scales[each.zone :][:1]) for each in data]
+
+    while True:
+        models = fit_zones(samples := samples_of(records, factor, knots_of(zones)))
+        responses = [zone.model.step_response(RESPONSE_PERIODS) for zone in models]
+        scales = [reduced(response, samples.period_s) for response in responses]
+        wanted_s = period_s or choose_period_s(records, scales, structure)
+        if (wanted := round(wanted_s / records[0].period_s)) == factor or 2 * factor > last:
+            break
+        check_length(records, wanted, origin)
+        last, factor = factor, wanted if period_s else max(wanted, factor // 8)
+    opposite = replace(samples, segment_drives=-samples.segment_drives)
+    for zone, heating in enumerate(models):
+        cooling = _likeliest(ZoneData(opposite, zone), "narx", [])
+        check_heats(heating, cooling, zones[zone].name, origin)
+    slow_s, delay = min(s.slow_s for s in scales), min(m.model.heat.delay for m in models)
+    trial = Trial(samples, choose_horizon(records, samples, slow_s, math.ceil(delay)))
+    return trial, fit_zones(samples, structure) if structure == "paper" else models
+
+
+def _likeliest(data: ZoneData, structure: Structure, guesses: Sequence[SecondOrder]) -> Trained:
+    """Lags, dead time and disturbances have local optima, so it is trained from several starts.
+
+    A grid of them is ranked with only the gains trained, for mild disturbances and for strong ones.
+    """
+    grid = [*itertools.product((8, 50), (1, 5), (0.3, 3)), (25, 3, 15)]
+    grid += [tuple(np.divide(guess[1:], data.samples.period_s).clip(0.3)) for guess in guesses]
+    starts = [family.linear(structure, data, *point) for point in grid]
+    held, by_cost = set(Weights._fields) - {"log_gains", "rest_c", "inputs"}, attrgetter("cost")
+
+    def ranked(log_size: float) -> list[ZoneModel]:
+        sizes = starts[0].weights.log_disturbances + log_size
+        rough = [train(s.with_weights(log_disturbances=sizes).with_fixed(*held), 2) for s in starts]
+        return [replace(r.model, prior_std=starts[0].prior_std) for r in sorted(rough, key=by_cost)]
+
+    return min(map(train_in_stages, [*ranked(0)[: 1 + len(guesses)], ranked(3)[0]]), key=by_cost)
