@@ -32,7 +32,12 @@ DETECTION_SIGMAS = 5
 DETECTION_STEPS = 2.5
 """And above this many steps of the sensor, since flicker about one level spans two."""
 LONGEST_HOLD = 3
-"""In lags. A level is held for a uniformly random time from one lag to this."""
+"""A level is held for a uniformly random time, from one unit to this many.
+
+The unit is the lag, or if longer the time in which full drive would cross `SHORTEST_CROSSING`.
+"""
+SHORTEST_CROSSING = 0.1
+"""Of the working range. Shorter holds would leave a heavy, quick rig where it started."""
 TOWARDS_TARGET = 0.9
 """The probability that a level leads towards the target, and `TOWARDS_ON_ARRIVAL` once there."""
 TOWARDS_ON_ARRIVAL = 0.7
@@ -220,8 +225,9 @@ class Excitation(Law):
             level = steady + ((high if towards else low) - steady) * min(
                 self._random.uniform(LEAST_STEP, GREATEST_STEP), 1
             )
+            unit_s = max(self.lag_s, SHORTEST_CROSSING * (top_c - bottom_c) / self._rate_c_per_s)
             yield from self._hold(
-                level, self._random.uniform(1, LONGEST_HOLD) * self.lag_s, bottom_c, top_c
+                level, self._random.uniform(1, LONGEST_HOLD) * unit_s, bottom_c, top_c
             )
             away_c = abs(self._filtered_c - target_c)
             if away_c < nearest_c - ARRIVAL_BAND * (top_c - bottom_c) / 3:

@@ -4,16 +4,22 @@ from edge.model.manifest import Validation
 
 GOALS = 0.5, 1.0, 2.0, 3.0
 """The rounds of excitation after which a model is fitted. At the last, any is taken."""
-EXCELLENT, GOOD_ENOUGH = 0.015, 0.3
-"""The forecast error, as a share of the error of expecting no change, to stop at after half a
-round and after a whole one."""
+EXCELLENT, CLOSE, GOOD_ENOUGH = 0.015, 0.05, 0.3
+"""Forecast errors, as shares of the error of expecting no change."""
+NONLINEAR = 2.0
+"""A rig counts as nonlinear if the linear model's error is this many times the best model's."""
 
 
 def good_enough(figures: Validation | None, rounds: float, resolution_c: float) -> bool:
-    """More data cannot show a smaller error than the sensor's resolution."""
+    """The longer it has run, the less is asked. A nonlinear rig needs a round more than others.
+
+    Its gain depends on where it is and which way it is going, and half a round visits each part of
+    the range only once. More data cannot show a smaller error than the sensor's resolution.
+    """
     if figures is None or rounds >= GOALS[-1]:
         return True
-    share = EXCELLENT if rounds < 1 else GOOD_ENOUGH
-    return not figures.cautions and figures.error_c <= max(
-        share * figures.persistence_c, resolution_c
-    )
+    nonlinear = figures.linear_c > NONLINEAR * figures.error_c
+    if figures.cautions or (nonlinear and rounds < 1):
+        return False
+    share = EXCELLENT if rounds < 1 else CLOSE if nonlinear and rounds < 2 else GOOD_ENOUGH
+    return figures.error_c <= max(share * figures.persistence_c, resolution_c)

@@ -14,7 +14,7 @@ def test_an_interrupted_commissioning_carries_on_to_good_control(start, paths):
     changes = {"sim": UNKNOWN, "plant": {"exponent": 2, "delay_s": 6, "power_w": 55}}
     first = start("heater", **changes)
     commission(first.service)
-    moments = list(first.play(300))
+    moments = list(first.play(500))
     done = first.service.state.attempt.rounds
     assert 0 < done < 1
     assert "left" in take_snapshot(first.service).progress
