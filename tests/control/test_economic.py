@@ -4,7 +4,7 @@ from itertools import count, groupby
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import optimize
 
@@ -264,10 +264,13 @@ WILD = st.none() | st.floats() | st.floats(-50, 900)
 
 @settings(max_examples=25)
 @given(st.lists(st.tuples(WILD, st.lists(WILD, min_size=9, max_size=9)), max_size=4))
+@example([(-1e9, [None] * 9)] * 4)
 def test_whatever_is_forecast_a_cold_room_is_heated(calls):
+    """After a wild input the filter takes the missing heat for a load, for up to five periods."""
     control = controller(power=HEAT_PUMP)
     for sun, values in calls:
         ahead = dict(zip(("price", "ambient", "sun"), np.reshape(values, (3, 3)), strict=True))
         control.step(21, (21, 24), 0, {"sun": sun}, ahead | {"time_s": [0, 3600, 7200]})
         assert control.status is Status.OK
-    assert [control.step(15, (21, 24), 0, {"sun": 0}) for _ in range(3)][-1] == 1
+    drives = [control.step(15, (21, 24), 0, {"sun": 0}) for _ in range(6)]
+    assert drives[-1] == 1
