@@ -27,6 +27,8 @@ def named_paths(rig: Rig) -> Iterator[Path]:
         yield Path(rig.control.bundle)
     if rig.control.law and ".py:" in rig.control.law:
         yield Path(rig.control.law.rpartition(":")[0])
+    if rig.alerts:
+        yield Path(rig.alerts.urls_file)
     for key, value in structs.asdict(rig.mqtt).items() if rig.mqtt else ():
         if key.endswith("_file") and value:
             yield Path(value)

@@ -111,6 +111,7 @@ class ZoneReport(Struct, frozen=True, kw_only=True):
     """The script whose lease holds this zone."""
     respond_s: float = 300.0
     stable_c: float = 0.2
+    comfort_c: float = 0.0
     has_schedule: bool = False
     bounds: tuple[Bounds, ...] = ()
     """Under a schedule, those in force and then each change in the coming day."""
@@ -237,6 +238,14 @@ class Event(Struct, frozen=True):
     unix_s: float
     kind: EventKind
     text: str
+
+
+class Alert(Struct, frozen=True):
+    """For someone who is not watching."""
+
+    unix_s: float
+    text: str
+    urgent: bool = False
 
 
 class HistoryQuery(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

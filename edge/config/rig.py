@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from msgspec import Meta
 
+from edge.config.alerts import Alerts
 from edge.config.program import Program
 from edge.config.schedule import Entry, Schedule, Tariff
 from edge.config.simulation import Simulation
@@ -73,6 +74,7 @@ class Rig(Table, frozen=True, kw_only=True):
     timezone: Annotated[str, Meta(max_length=64)] | None = None
     """Of the schedules and the tariff. None is this machine's."""
     mqtt: MqttSettings | None = None
+    alerts: Alerts | None = None
     sim: Simulation = Simulation()
 
     @property

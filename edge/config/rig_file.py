@@ -64,8 +64,12 @@ def _beside(rig: Rig, folder: Path) -> Rig:
         return str(folder / name) if name and ".py:" in name else name
 
     bundle = rig.control.bundle and str(folder / Path(rig.control.bundle).expanduser())
+    alerts = rig.alerts and structs.replace(
+        rig.alerts, urls_file=str(folder / Path(rig.alerts.urls_file).expanduser())
+    )
     return structs.replace(
         rig,
+        alerts=alerts,
         control=structs.replace(rig.control, bundle=bundle, law=plugin(rig.control.law)),
         sim=structs.replace(rig.sim, plant=plugin(rig.sim.plant)),
         mqtt=rig.mqtt and rig.mqtt.beside(folder),

@@ -80,7 +80,7 @@ class Recorder:
         self._history.note(Event(self._clock.unix_s, kind, text[:MAX_EVENT_CHARACTERS]))
         if kind == "fault":
             self._urgent = True
-            self._warnings.pop(_subject_of(text), None)  # it has become the fault, and not ended
+            self._warnings.pop(subject_of(text), None)  # it has become the fault, and not ended
 
     def note_change(self, kind: EventKind, text: str | None) -> None:
         if text != self._said.get(kind):
@@ -94,7 +94,7 @@ class Recorder:
         """As each comes and goes."""
         if not (warnings or self._warnings):
             return
-        standing = {_subject_of(text): text for text in warnings}
+        standing = {subject_of(text): text for text in warnings}
         for key, text in (self._warnings | standing).items():
             if (key in standing) != (key in self._warnings):
                 self.note("warning", text if key in standing else f"No longer: {text}")
@@ -148,7 +148,7 @@ class Recorder:
         self._history.add(time.monotonic(), rows)
 
 
-def _subject_of(warning: str) -> str:
+def subject_of(warning: str) -> str:
     """New figures, or a new cause after its colon, make no new warning."""
     return warning.partition(":")[0].translate(_NO_FIGURES)
 

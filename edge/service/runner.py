@@ -12,7 +12,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -27,6 +27,9 @@ from edge.service.systemd import Notifier
 from edge.telemetry.link import Link
 from edge.telemetry.nodes import node_handlers
 
+if TYPE_CHECKING:
+    from edge.service.herald import Herald
+
 ENDING_SIGNALS = "SIGINT", "SIGTERM", "SIGHUP"
 SHOW_EVERY_S = 0.02
 """On a fast virtual clock, most ticks need not be described."""
@@ -36,11 +39,12 @@ SWITCH_INTERVAL_S = 0.0005
 
 class Runner:
     def __init__(self, running: Running, speed: float = 1.0) -> None:
-        """`speed` is for a virtual clock; infinity is as fast as it goes, with no MQTT."""
+        """`speed` is for a virtual clock. Infinity is flat out, with no MQTT and no alerts."""
         self.stopped = False
         self._running, self._service, self._speed = running, running.service, speed
         self._jobs: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._link: Link | None = None
+        self._herald: Herald | None = None
         self._tick_ms = 0.0
         self._next: Future[Snapshot] = Future()
         self._service.fitter.patient = math.isinf(speed)  # a paced run goes on while it fits
@@ -70,10 +74,17 @@ class Runner:
                     else paths.report,
                 )
                 stack.enter_context(closing(self._link))
+            if rig.alerts and math.isfinite(self._speed):
+                from edge.service.herald import Herald  # Apprise takes a second, and 40 MB
+
+                title = rig.name + " (simulated)" * paths.simulated
+                self._herald = Herald(rig.alerts, title, rig.tzinfo, paths.alerts)
+                stack.enter_context(closing(self._herald))
             stack.callback(self._service.supervisor.stop)
             _favour_the_tick(stack)
             notifier.send("READY=1")
             self._loop(notifier, watch, self._service.board.now() + duration_s)
+            self._alert(self.snapshot())
             notifier.send("STOPPING=1")
 
     def stop(self) -> None:
@@ -87,9 +98,13 @@ class Runner:
         return result.result()
 
     def snapshot(self) -> Snapshot:
-        return take_snapshot(
-            self._service, self._tick_ms, self._link.warning if self._link else None
-        )
+        warnings = [part.warning for part in (self._link, self._herald) if part]
+        return take_snapshot(self._service, self._tick_ms, warnings)
+
+    def _alert(self, snapshot: Snapshot) -> None:
+        if self._herald:
+            self._herald.tell(self._service.news, snapshot)
+        self._service.news.clear()
 
     def _loop(self, notifier: Notifier, watch: Callable[[Snapshot], object], end_s: float) -> None:
         service = self._service
@@ -106,6 +121,7 @@ class Runner:
                 snapshot = self.snapshot()
                 if self._link:
                     self._link.publish(snapshot)
+                self._alert(snapshot)
                 watch(snapshot)
                 shown, self._next = self._next, Future()
                 shown.set_result(snapshot)

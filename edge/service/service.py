@@ -6,6 +6,7 @@ Only this class fires the state machine's events. Each transition is one of its 
 import copy
 import logging
 import math
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import PurePath
@@ -21,7 +22,7 @@ from edge.hardware.board import Board, VirtualBoard
 from edge.hardware.link import KeeperLink
 from edge.hardware.sampler import Sampler
 from edge.laws import ADAPTIVE
-from edge.messages import Command, Ending, FaultReport, the_zones
+from edge.messages import Alert, Command, Ending, FaultReport, the_zones
 from edge.safety import Guards, Trip
 from edge.safety.view import View
 from edge.service.accounts import Accounts
@@ -49,6 +50,9 @@ from edge.storage.state import Attempt, Saver, load_state
 
 RESUME_ATTEMPT_S = WEEK_S
 """A commissioning that was begun longer ago than this starts afresh."""
+LONG_WAIT_S = 300.0
+"""To resume. A shorter one is part of an ordinary boot."""
+MAX_NEWS = 100
 COMMISSIONED = "Commissioning has finished, and its bundle is installed."
 
 InForce = list[Reference | None]
@@ -94,6 +98,8 @@ class Service:
         self.note: str | None = None
         """How the last restart, program or commissioning turned out."""
         self.ended: Ending | None = None
+        self.news: deque[Alert] = deque(maxlen=MAX_NEWS)
+        """What has happened that someone should be told of. Whoever tells it takes it out."""
         self.applied: Sequence[float] = [0.0] * len(rig.zones)
         self.asked: Sequence[float] = self.applied
         self.allowed: Sequence[float] = self.applied
@@ -101,6 +107,7 @@ class Service:
         self.view: View | None = None
         self.started_s = self._saved_s = board.now()
         self._tick_s = tick_s
+        self._told_of_wait = False
         self._resumption = Resumption(state, paths.state, rig.control.resume_within_s)
         self._kept_off: dict[str, str] = {}
         """By zone, why it does not resume after the restart."""
@@ -181,6 +188,8 @@ class Service:
     def switch_off(self, note: str | None, ended: Ending | None = None) -> None:
         """A zone that has `ended` by itself takes no place from a program that waits in another."""
         self.machine.fire(Event.SWITCH_OFF)
+        if self.commissioning:
+            self._tell(note)
         self._stand_down(note, keep_place=ended is not None)
         self.ended = ended
 
@@ -261,8 +270,14 @@ class Service:
             note = f"The manual drive of {the_zones(zones)} has had its time."
             self._end(End(zones, "time", note))
 
+    def _tell(self, text: str | None, urgent: bool = False) -> None:
+        if text:
+            self.news.append(Alert(self.wall(), text, urgent))
+
     def _end(self, end: End) -> None:
         """The other zones go on."""
+        if end.why != "time":
+            self._tell(end.note)
         self.manual.end(end.zones)
         self.setpoints.leave_program(end.zones)
         self.state.zones_off = with_zones_off(self, end.zones)
@@ -325,6 +340,8 @@ class Service:
 
     def _recover(self) -> None:
         """Take up where the last run ended. A program keeps its place, unless it was told off."""
+        if fault := self.state.fault:
+            self._tell(f"The service has started, and stays off for a fault: {fault.what}")
         if self.paths.off_mark.exists():
             self._stay_off(None, keep_place=False)
             self._drop_off_mark()
@@ -347,17 +364,23 @@ class Service:
 
     def _resume(self) -> None:
         try:
-            waits_for = self._resumption.wait(self.board.now() - self.started_s, self.wall())
+            waited_s = self.board.now() - self.started_s
+            waits_for = self._resumption.wait(waited_s, self.wall())
             self.note = f"It was on before a restart, and waits {waits_for}."
             if not waits_for:
                 self.switch_on(self.models.build(self.law_name))
                 self.note = explain(self._kept_off)
+                self._tell(self.note)
+            elif waited_s >= LONG_WAIT_S and not self._told_of_wait:
+                self._told_of_wait = True
+                self._tell(self.note)
         except (StaysOff, InputError) as reason:
             self._stay_off(f"It was on before a restart, and stays off: {str(reason).rstrip('.')}.")
 
     def _stay_off(self, note: str | None, keep_place: bool = True) -> None:
         self.machine.fire(Event.SWITCH_OFF)
         self.state.law, self.note = None, note
+        self._tell(note)
         if not keep_place:
             self.setpoints.leave_program(self.rig.zone_names)
         self.save()
@@ -390,6 +413,7 @@ class Service:
         self.machine.fire(Event.TRIP)
         log.error("%s %s", trip.what, trip.check)
         self.recorder.note("fault", trip.what)
+        self._tell(f"A fault has switched it off. {trip.what} {trip.check}", urgent=True)
         self.state.attempt = None  # what led up to the fault must not be learned from
         self.models.forget()
         self.state.fault = FaultReport(

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from edge.laws import ADAPTIVE
 from edge.messages import (
@@ -23,7 +23,7 @@ SHOWN_AHEAD_S = 86_400
 
 
 def take_snapshot(
-    service: Service, tick_ms: float = 0.0, link_warning: str | None = None
+    service: Service, tick_ms: float = 0.0, more_warnings: Iterable[str | None] = ()
 ) -> Snapshot:
     rig, state, scheduler, run = (
         service.rig,
@@ -74,7 +74,7 @@ def take_snapshot(
         ),
         blind=service.guards.blind,
         fault=state.fault,
-        warnings=(*warnings_of(service), *filter(None, [link_warning])),
+        warnings=(*warnings_of(service), *filter(None, more_warnings)),
         program=run.program.name if run else None,
         program_paused=bool(run and run.place.paused),
         program_left_s=run.left_s if run else None,
@@ -153,6 +153,7 @@ def _zones(service: Service) -> Iterator[ZoneReport]:
             holder=service.leases.holders.get(zone.name),
             respond_s=table.respond_s,
             stable_c=table.stable_c,
+            comfort_c=table.comfort_c,
             has_schedule=zone.name in service.setpoints.schedules,
             bounds=tuple(_bounds(service, zone.name)),
             power_w=service.accounts.powers_w[index],

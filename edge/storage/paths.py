@@ -23,6 +23,7 @@ class RigPaths:
         self.state = self.folder / "state.json"
         self.off_mark = self.folder / "off"
         """Left by `thermedge off` for a service that could not be told."""
+        self.alerts = self.folder / "alerts.json"
         self.history = self.folder / "history.sqlite"
         self.bundle = self.folder / "bundle"
         self.adapted = self.folder / "adapted"

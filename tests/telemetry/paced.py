@@ -37,7 +37,7 @@ class PacedRig:
 
     def snapshot(self):
         with self.held:
-            return take_snapshot(self.service, link_warning=self.link.warning)
+            return take_snapshot(self.service, more_warnings=[self.link.warning])
 
     def close(self):
         self._ended.set()
