@@ -16,6 +16,8 @@ Mode = Literal["off", "on", "commissioning"]
 Following = Literal["setpoint", "program", "schedule", "override", "away", "manual"]
 Ending = Literal["finished", "stalled", "time", "lease"]
 EventKind = Literal["start", "stop", "mode", "law", "model", "command", "fault", "warning", "note"]
+Moment = Annotated[str, Meta(max_length=60)]
+"""By the rig's clock and time zone: "03:00", "sat 07:00", "in 2 h", or a date in ISO 8601."""
 T = TypeVar("T")
 
 
@@ -107,6 +109,7 @@ class ZoneReport(Struct, frozen=True, kw_only=True):
     held_back: bool = False
     """A guard gives the outputs another drive than is asked for."""
     manual_drive: float | None = None
+    """By hand, or by a program's step."""
     holder: str | None = None
     """The script whose lease holds this zone."""
     respond_s: float = 300.0
@@ -164,6 +167,11 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     program_paused: bool = False
     program_left_s: float | None = None
     """At the least: its soaks and ramps, without the waits to reach them. None if it repeats."""
+    program_step: int | None = None
+    """From 1, with repeats written out."""
+    program_offset_c: float = 0.0
+    program_starts_unix_s: float | None = None
+    """While it waits for a delayed start."""
     programs: tuple[str, ...] = ()
     progress: str | None = None
     """Where a program or commissioning stands, in words."""
@@ -199,6 +207,8 @@ class Command(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     It switches the zone on, and off when the time is up."""
     for_s: float | None = None
     """How long a drive, an override or a stay away lasts."""
+    until: Moment | None = None
+    """In place of `for_s`."""
     mode: Literal["off", "on"] | None = None
     """Of the whole rig, whatever `zone` is."""
     zone_mode: Literal["off", "on"] | None = None
@@ -207,6 +217,12 @@ class Command(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     program: str | None = None
     step: int | None = None
     """Of `program` or of the one that runs, from 1, with repeats written out."""
+    at: Moment | None = None
+    """When `program` starts. Until then its zones are on, and get no drive."""
+    join: bool | None = None
+    """In place of the `join` of `program`."""
+    offset_c: float | None = None
+    """Added to every temperature of `program`, or of the one that runs, in place of the last."""
     program_action: Literal["pause", "resume", "skip", "end"] | None = None
     reset: bool = False
     rollback: bool = False

@@ -9,7 +9,7 @@ import click
 
 from edge.durations import DAY_S, HOUR_S
 from edge.errors import InputError
-from edge.quantities import celsius, seconds
+from edge.quantities import celsius, kelvins, seconds
 
 
 class Between(click.FloatRange):
@@ -37,6 +37,7 @@ class Between(click.FloatRange):
 
 
 CELSIUS = Between(-273, 3000, celsius)
+KELVINS = Between(-3000, 3000, kelvins)
 DRIVE = Between(-1, 1)
 SECONDS = Between(1e-3, 1e9, seconds)
 HOURS = Between(1e-3, 1e6, partial(seconds, bare_s=HOUR_S))

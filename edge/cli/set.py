@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from edge.cli.numbers import CELSIUS, DRIVE, SECONDS
+from edge.cli.numbers import CELSIUS, DRIVE, KELVINS, SECONDS
 from edge.cli.target import Target, broker_option, on_a_rig
 from edge.client.rig import RunningRig
 from edge.client.snapshots import under_way
@@ -30,8 +30,12 @@ _MODES = click.Choice(["on", "off"], case_sensitive=False)
     metavar="TIME",
     help="How long --drive (by default, respond_s), --away or an override lasts.",
 )
+@click.option("--until", metavar="WHEN", help='In place of --for: "sun 18:00", or a date.')
 @click.option("--law", metavar="NAME", help="Hand over to this law.")
 @click.option("--program", metavar="NAME", help="Switch on and run this program of the rig file.")
+@click.option("--at", metavar="WHEN", help='Start --program then: "03:00", a date or "in 2 h".')
+@click.option("--join/--no-join", default=None, help="Start past the steps it is warmer than.")
+@click.option("--offset", "offset_c", type=KELVINS, metavar="C", help="Shift the whole program.")
 @click.option("--step", type=int, metavar="N", help="Go to this step of the program, from 1.")
 @click.option("--pause", is_flag=True, help="Stop the program's clock, and hold its setpoint.")
 @click.option("--resume", is_flag=True, help="Carry on after --pause.")
@@ -93,6 +97,8 @@ def _outcome(rig: RunningRig, wait: bool, timeout_s: float | None, changes: dict
         return f"Stable at {rig.wait_until_stable(timeout_s, zone).temperature_c:.2f} °C."
     if now.mode == "off":
         return "Done. The rig is off; --mode on starts it."
+    if now.program_starts_unix_s:
+        return f"Done. {now.progress}."
     ends = [each.until_unix_s - now.unix_s for each in timed if each.until_unix_s]
     news = [f"The drive ends in {max(ends):.0f} s."] if ends else []
     news += [f"The zone {n} is off; --zone {n} --zone-mode on starts it." for n in _off(now, zone)]

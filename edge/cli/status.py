@@ -95,6 +95,8 @@ def _value(sensor: SensorReport) -> str:
 def _aim(zone: ZoneReport) -> str:
     if zone.following == "manual":
         return "by hand"
+    if zone.manual_drive is not None:
+        return "at a program's fixed drive"
     if zone.following in ("schedule", "away"):
         return f"{zone.following} {_band(zone.bounds[0])}"
     return (

@@ -1,5 +1,6 @@
 """The checks that span a rig file's tables. Each table has already checked itself."""
 
+from edge.config.program import Program
 from edge.config.rig import Rig
 from edge.config.schedule import check_all_count
 from edge.config.wiring import check_wiring
@@ -28,12 +29,22 @@ def check_rig(rig: Rig) -> None:
         if isinstance(part, Node | Plug | WirelessWindow) and rig.mqtt is None:
             raise InputError(f"{part.name} needs a broker. Add an [mqtt] table.")
     for program in rig.programs:
-        for zone in rig.zones:
-            for setpoint_c in program.setpoints_c():
-                if refusal := refuse_setpoint(zone, setpoint_c):
-                    raise InputError(f"In the program {program.name}: {refusal}")
+        _check_program(rig, program)
     _check_schedules(rig)
     _ = rig.tzinfo
+
+
+def _check_program(rig: Rig, program: Program) -> None:
+    for zone in rig.zones:
+        low, high, _ = drive_limits(rig.outputs, zone.name)
+        for step in program.distinct():
+            if step.to_c is not None and (refusal := refuse_setpoint(zone, step.to_c)):
+                raise InputError(f"In the program {program.name}: {refusal}")
+            if step.drive is not None and not low <= step.drive <= high:
+                raise InputError(
+                    f"In the program {program.name}: the zone {zone.name} takes a drive from "
+                    f"{low:g} to {high:g}. It is a share of full power, and positive heats."
+                )
 
 
 def _check_schedules(rig: Rig) -> None:

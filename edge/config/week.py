@@ -1,6 +1,7 @@
 """Times of the week as people write them, and the moments at which they come round."""
 
 import bisect
+import contextlib
 import itertools
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -10,6 +11,7 @@ from typing import Generic, TypeVar
 from msgspec import field
 
 from edge.errors import InputError
+from edge.quantities import seconds
 from edge.table import Table
 
 DAY_MINUTES = 1440
@@ -78,6 +80,26 @@ class Week(Generic[T]):
             ]
         latest = {max(time_s, unix_s): v for time_s, v in steps if time_s <= unix_s + ahead_s}
         return _changes(latest.items())
+
+
+def moment(text: str, now_unix_s: float, zone: tzinfo | None) -> float:
+    """The Unix time of "03:00" or "sat 7am" as it next comes, of a date, or of "in 2 h"."""
+    words = text.strip().lower()
+    with contextlib.suppress(ValueError, OverflowError):
+        if re.match(r"\d{4}-", words):
+            given = datetime.fromisoformat(words.upper())
+            return given.replace(tzinfo=given.tzinfo or zone).timestamp()
+        if words.startswith("in "):
+            return now_unix_s + seconds(words.removeprefix("in "))
+        day, _, hour = words.partition(" ") if words[:1].isalpha() else ("daily", "", words)
+        minute, weekdays = _minute(hour or "00:00") % DAY_MINUTES, _weekdays(day)
+        today = datetime.fromtimestamp(now_unix_s, zone).date()
+        dates = (today + timedelta(n) for n in range(8))
+        times_s = (_unix_s(each, minute, zone) for each in dates if each.weekday() in weekdays)
+        return min(time_s for time_s in times_s if time_s > now_unix_s and words)
+    raise InputError(
+        f'{text!r} is not a time. Write "03:00", "sat 07:00", "2030-12-24 18:00" or "in 2 h".'
+    )
 
 
 def name_minute(minute: int) -> str:

@@ -10,6 +10,7 @@ from edge.control.law import Law
 from edge.errors import InputError
 from edge.messages import Answer, Command, Forecast
 from edge.service.lease import changes_of, is_renewal
+from edge.service.local_time import LocalTime
 from edge.service.machine import Phase
 from edge.service.manual import Idle
 from edge.service.service import Service, short_name
@@ -24,7 +25,7 @@ def obey(service: Service, command: Command) -> Answer:
         if is_renewal(command):
             service.leases.obey(command)
             return Answer(True)
-        command = _switching_on(_with_the_laws_path(service, command))
+        command = _switching_on(_with_the_laws_path(service, _timed(command, service.clock)))
         zones_off = _zones_off(service, command)
         command = _spelled_out(service, command, zones_off)
         _check(service, command)
@@ -80,6 +81,14 @@ def _unexpired(command: Command) -> Command:
     if command.switching_off:
         return command.switching_off
     raise InputError(f"The command expired {late_s:.0f} s before it was read. Send it again.")
+
+
+def _timed(command: Command, clock: LocalTime) -> Command:
+    if command.until is None:
+        return command
+    if command.for_s is not None:
+        raise InputError("Say for how long or until when, not both.")
+    return structs.replace(command, until=None, for_s=clock.wait_s(command.until))
 
 
 def _with_the_laws_path(service: Service, command: Command) -> Command:

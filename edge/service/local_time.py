@@ -4,10 +4,14 @@ import math
 from collections.abc import Callable
 from datetime import tzinfo
 
+from edge.config.week import moment
+from edge.durations import DAY_S
+from edge.errors import InputError
 from edge.service import resumption
 
 AHEAD_S = 36 * 3600
 """How far ahead a law is told of bounds and prices: half as far again as it plans."""
+FURTHEST_S = 366 * DAY_S
 RENEW_S = 900.0
 ASK_EVERY_S = 10.0
 """Whether the clock is set, which may take a read of an RTC."""
@@ -37,6 +41,15 @@ class LocalTime:
         self.renewed = stepped or time_s >= self._renew_s or self.is_set != was_set
         if self.renewed:
             self._renew_s = time_s + RENEW_S
+
+    def wait_s(self, text: str) -> float:
+        """From now until a time as people write it. Raises InputError."""
+        if not self.is_set:
+            raise InputError("The rig's clock is not set, so it cannot keep to a time of day.")
+        wait_s = moment(text, self.unix_s, self.zone) - self.unix_s
+        if not 0 < wait_s <= FURTHEST_S:
+            raise InputError(f"{text} is not within the coming year, by the rig's clock.")
+        return wait_s
 
     def time_at(self, unix_s: float) -> float:
         return unix_s - self._offset_s

@@ -1,6 +1,6 @@
 """Drive zones by hand for a limited time. The guards apply as they do to a law."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from edge.config.rig import Rig
@@ -90,14 +90,21 @@ class ManualDrive:
     def expired(self, time_s: float) -> list[str]:
         return [zone for zone, each in self.patterns.items() if time_s + EARLY_S >= each.end_s]
 
-    def overrule(self, view: View, drives: Sequence[float]) -> Sequence[float]:
-        """The drive is withheld beyond the range that a law would keep to, short of the trips."""
-        if not self.patterns:
+    def overrule(
+        self, view: View, drives: Sequence[float], fixed: Mapping[str, float]
+    ) -> Sequence[float]:
+        """With the patterns, and with the `fixed` drives of a program's step.
+
+        They are withheld beyond the range that a law would keep to, short of the trips.
+        """
+        given = {**fixed, **{zone: each.at(view.time_s) for zone, each in self.patterns.items()}}
+        self._withheld &= given.keys()
+        if not given:
             return drives
         drives = [*drives]
         for index, zone in enumerate(self._zones):
-            if pattern := self.patterns.get(zone.name):
-                drive, value_c = pattern.at(view.time_s), view.temperatures_c[index]
+            if zone.name in given:
+                drive, value_c = given[zone.name], view.temperatures_c[index]
                 if (drive > 0 and value_c >= zone.max_c) or (drive < 0 and value_c <= zone.min_c):
                     drive = 0.0
                     self._withheld.add(zone.name)

@@ -82,7 +82,7 @@ class Service:
         self.clock.advance(board.now())
         self.fitter = Fitter(paths, self.history, patient=isinstance(board, VirtualBoard))
         self.models = ModelStore(rig, paths, self.fitter, wall)
-        self.setpoints = Setpoints(rig, state, self.clock)
+        self.setpoints = Setpoints(rig, state, self.clock, self._say)
         self.manual, self.leases = ManualDrive(rig), Leases()
         self.forecasts = Forecasts(rig, self.clock)
         self.accounts = Accounts(rig, state, wall())
@@ -140,9 +140,9 @@ class Service:
 
     @property
     def resting(self) -> list[bool]:
-        """For each zone of a rig that is on, whether it is switched off or paused."""
-        off = self.zones_off
-        return [zone.name in off or zone.name in self.pauses.zones for zone in self.zones]
+        """For each zone of a rig that is on, whether it is off, paused or waiting to start."""
+        resting = {*self.zones_off, *self.pauses.zones, *self.setpoints.waiting}
+        return [zone.name in resting for zone in self.zones]
 
     @property
     def in_force(self) -> InForce:
@@ -249,9 +249,9 @@ class Service:
 
     @property
     def _idle(self) -> list[bool]:
-        """For each zone, whether its law has no say: it rests, or is driven by hand."""
-        idle = {*self.zones_off, *self.pauses.zones, *self.manual.patterns}
-        return [zone.name in idle for zone in self.zones]
+        """For each zone, whether its law has no say: it rests, or its drive is given."""
+        given = {*self.manual.patterns, *self.setpoints.fixed_drives}
+        return [rests or z.name in given for z, rests in zip(self.zones, self.resting, strict=True)]
 
     def _start_guards(self) -> None:
         self.guards = Guards(self.rig, self.rig.sim.seed if self.board.simulated else None)
@@ -269,6 +269,10 @@ class Service:
         if zones := self.manual.expired(time_s):
             note = f"The manual drive of {the_zones(zones)} has had its time."
             self._end(End(zones, "time", note))
+
+    def _say(self, message: str) -> None:
+        self.note = message
+        self._tell(message)
 
     def _tell(self, text: str | None, urgent: bool = False) -> None:
         if text:
@@ -314,7 +318,8 @@ class Service:
         self.asked = self.allowed = [0.0] * len(self.zones)
         if scheduler and phase in DRIVING:
             wanted = scheduler.step(view, elapsed_s, self.applied, partial(self._references, view))
-            pairs = zip(self.manual.overrule(view, wanted), self.resting, strict=True)
+            wanted = self.manual.overrule(view, wanted, self.setpoints.fixed_drives)
+            pairs = zip(wanted, self.resting, strict=True)
             drives = [None if rests else drive for drive, rests in pairs]
             self.asked = asked = [drive or 0.0 for drive in drives]
             allowed = self.guards.limit(drives)

@@ -1,7 +1,7 @@
 """What the user wants: setpoints, a program that moves them, or a schedule of bounds."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from edge.config.program import Program
@@ -33,8 +33,11 @@ class End(NamedTuple):
 class Setpoints:
     """It keeps its setpoints and its place in `state`. A program moves its zones together."""
 
-    def __init__(self, rig: Rig, state: State, clock: LocalTime) -> None:
-        self._rig, self._state = rig, state
+    def __init__(
+        self, rig: Rig, state: State, clock: LocalTime, say: Callable[[str], None]
+    ) -> None:
+        """`say` is given the messages of programs' steps."""
+        self._rig, self._state, self._clock, self._say = rig, state, clock, say
         self.schedules = Schedules(rig, state, clock)
         self._programs = {program.name: program for program in rig.programs}
         self._steady_s = [0.0] * len(rig.zones)
@@ -59,6 +62,17 @@ class Setpoints:
     @property
     def in_program(self) -> Sequence[str]:
         return self.run.place.zones if self.run else ()
+
+    @property
+    def waiting(self) -> Sequence[str]:
+        """The zones whose program has a start that is still to come."""
+        return self.in_program if self.run and self.run.place.starts_unix_s else ()
+
+    @property
+    def fixed_drives(self) -> dict[str, float]:
+        """Of the zones whose program is at a step that needs no law."""
+        drive = self.run.drive if self.run else None
+        return {} if drive is None else dict.fromkeys(self.in_program, drive)
 
     @property
     def warning(self) -> str | None:
@@ -126,6 +140,7 @@ class Setpoints:
             raise InputError(f"There is no program {command.program!r}. The rig file has: {known}.")
         if command.program is not None and command.setpoint_c is not None:
             raise InputError("Give a setpoint or a program, not both.")
+        self._check_start(command)
         self._check_place(command)
         self._check_preset(command)
         for zone in (zone for zone in rig.zones if command.zone in (None, zone.name)):
@@ -145,10 +160,15 @@ class Setpoints:
             for name in named:
                 self._set(name, command)
         elif command.program is not None:
-            self._start(self._programs[command.program], named, (command.step or 1) - 1)
-        if self.run and command.step is not None:
+            self._start(self._programs[command.program], named, command)
+        if self.run and command.step is not None and not command.program:
             self.run.go_to(command.step - 1)
-        if self.run and command.program_action == "skip":
+        if self.run and command.offset_c is not None:
+            self.run.shift(command.offset_c)
+            self._keep_within_range(self.run.place)
+        if self.run and command.program_action == "skip" and self.waiting:
+            self.run.place.starts_unix_s = None
+        elif self.run and command.program_action == "skip":
             self.run.go_to(self.run.place.step + 1)
         elif self.run and command.program_action in ("pause", "resume"):
             self.run.place.paused = command.program_action == "pause"
@@ -161,6 +181,7 @@ class Setpoints:
             band = band_of(self.reference(index))
             near = (
                 band is not None
+                and zone.name not in (*self.waiting, *self.fixed_drives)
                 and band.outside_c(view.temperatures_c[index]) <= zone.stable_c
                 and max(probes_c.values()) - min(probes_c.values()) <= tolerance_c(zone)
             )
@@ -170,15 +191,20 @@ class Setpoints:
         on_c = {
             name: zones_c[name] for name in self.in_program if name not in self._state.zones_off
         }
-        if run is None or not on_c:
+        delayed = self.waiting  # also on its last tick, for which the outputs are still at rest
+        if run and self._clock.is_set and self._clock.unix_s >= (run.place.starts_unix_s or 0):
+            run.place.starts_unix_s = None
+        if run is None or not on_c or delayed:
             self._waited = run is not None
             return None
         waits = not (run.program.by_the_clock or on_c.keys().isdisjoint(paused))
         if self._waited and not waits:
             run.interrupt()
         self._waited = waits
-        if not run.finished:
-            run.advance(0.0 if waits else elapsed_s, [*on_c.values()])
+        if not run.finished and (
+            said := run.advance(0.0 if waits else elapsed_s, [*on_c.values()])
+        ):
+            self._say(said)
         if run.finished and run.program.then == "hold":
             self._hold_program(run.place.zones)
         elif run.finished:
@@ -216,11 +242,21 @@ class Setpoints:
         if not self.in_program:
             self.run = self._state.place = None
 
-    def _start(self, program: Program, zones: Sequence[str], step: int) -> None:
+    def _start(self, program: Program, zones: Sequence[str], command: Command) -> None:
         for name in zones:
             self._state.setpoints_c.pop(name, None)
             self.schedules.follow(name)
-        place = Place(program.name, program.unrolled()[step].to_c, started=False, zones=[*zones])
+        step, at = (command.step or 1) - 1, command.at
+        first_c = program.unrolled()[step].to_c
+        place = Place(
+            program.name,
+            self._rig.zone(zones[0]).setpoints_c[0] if first_c is None else first_c,
+            step,
+            started=False,
+            zones=[*zones],
+            starts_unix_s=None if at is None else self._clock.unix_s + self._clock.wait_s(at),
+            joins=program.join and not command.step if command.join is None else command.join,
+        )
         self._state.place, self.run = place, Run(program, place)
 
     def _take_up(self, place: Place) -> None:
@@ -234,15 +270,19 @@ class Setpoints:
         if program and place.step >= len(program.unrolled()):
             reason = f"the program {place.program} had finished"
         elif program := edited if edited and may_carry_on(place, edited) else program:
-            reason = refuse_rest(program, place.step, map(rig.zone, place.zones))
+            reason = refuse_rest(program, place.step, place.offset_c, rig, place.zones)
         if reason:
             self.lost |= dict.fromkeys(place.zones, reason)
         elif program:
             self.run = Run(program, place)
-            for zone in rig.law_zones():  # a ramp may be under way from beyond a new limit
-                if zone.name in place.zones:
-                    place.setpoint_c = min(max(place.setpoint_c, zone.min_c), zone.max_c)
+            self._keep_within_range(place)
         self.leave_program(())
+
+    def _keep_within_range(self, place: Place) -> None:
+        """A new limit or a new offset may leave a ramp under way from beyond it."""
+        for zone in self._rig.law_zones():
+            if zone.name in place.zones:
+                place.setpoint_c = min(max(place.setpoint_c, zone.min_c), zone.max_c)
 
     def _set(self, zone: str, command: Command) -> None:
         """A setpoint is held for good, unless the zone follows its schedule or a time is given."""
@@ -280,8 +320,21 @@ class Setpoints:
                 self._state.setpoints_c[zone.name] = setpoint_c
         self.leave_program(zones)
 
+    def _check_start(self, command: Command) -> None:
+        if not command.program and (command.at is not None or command.join is not None):
+            raise InputError("A time to start at, and joining, go with a program. Name one.")
+        if command.at is not None:
+            self._clock.wait_s(command.at)
+        holds = command.program_action == "end" or command.preset == "hold"
+        waits = command.at or {*self.waiting} & {*zones_named(self._rig, command)}
+        if holds and waits and command.setpoint_c is None:
+            raise InputError(
+                "The program has not started, so it has no setpoint to hold. Switch off to end it."
+            )
+
     def _check_place(self, command: Command) -> None:
-        if not command.program and command.step is None and command.program_action in (None, "end"):
+        moves = command.step is not None or command.offset_c is not None
+        if not (command.program or moves) and command.program_action in (None, "end"):
             return
         others = [name for name in self.in_program if name not in zones_named(self._rig, command)]
         if self.run and others:
@@ -299,8 +352,16 @@ class Setpoints:
         count = len(program.unrolled())
         if command.step is not None and not 1 <= command.step <= count:
             raise InputError(f"The program {program.name} has the steps 1 to {count}.")
-        zones = map(self._rig.zone, self.in_program)
-        if command.step and (reason := refuse_rest(program, command.step - 1, zones)):
+        zones, step, offset_c = zones_named(self._rig, command), 0, 0.0
+        if self.run and not command.program:
+            zones, step, offset_c = (
+                self.run.place.zones,
+                self.run.place.step,
+                self.run.place.offset_c,
+            )
+        step = step if command.step is None else command.step - 1
+        offset_c = offset_c if command.offset_c is None else command.offset_c
+        if moves and (reason := refuse_rest(program, step, offset_c, self._rig, zones)):
             raise InputError(f"That cannot be run: {reason}.")
 
 

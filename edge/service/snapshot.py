@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterable, Iterator
 
+from edge.durations import in_words
 from edge.laws import ADAPTIVE
 from edge.messages import (
     Bounds,
@@ -78,6 +79,9 @@ def take_snapshot(
         program=run.program.name if run else None,
         program_paused=bool(run and run.place.paused),
         program_left_s=run.left_s if run else None,
+        program_step=min(run.place.step + 1, len(run.steps)) if run else None,
+        program_offset_c=run.place.offset_c if run else 0.0,
+        program_starts_unix_s=run.place.starts_unix_s if run else None,
         programs=rig.program_names,
         progress=_progress(service),
         ended=service.ended,
@@ -96,6 +100,9 @@ def _progress(service: Service) -> str | None:
     run = service.setpoints.run
     doing = service.commissioning or run
     progress = doing.progress if doing else None
+    if run and run.place.starts_unix_s:
+        wait = in_words(max(run.place.starts_unix_s - service.clock.unix_s, 0))
+        progress = f"It starts in {wait}, and gives no drive until then. {progress}"
     if run and (service.machine.mode == "off" or {*run.place.zones} <= {*service.zones_off}):
         progress = f"Switch on to carry on with the program {run.program.name}. {progress}."
     return " ".join(filter(None, [service.note, progress])) or None
@@ -129,6 +136,7 @@ def _zones(service: Service) -> Iterator[ZoneReport]:
     for index, (table, zone) in enumerate(zip(service.rig.zones, service.zones, strict=True)):
         value_c = view.temperatures_c[index] if view else math.nan
         pattern = service.manual.patterns.get(zone.name)
+        fixed = service.setpoints.fixed_drives.get(zone.name) if mode == "on" else None
         unseen = service.guards.blind or math.isnan(value_c)
         yield ZoneReport(
             name=zone.name,
@@ -149,7 +157,7 @@ def _zones(service: Service) -> Iterator[ZoneReport]:
             following="manual" if pattern else service.setpoints.following(zone.name),
             until_unix_s=_until_unix_s(service, zone.name),
             held_back=service.allowed[index] != service.asked[index],
-            manual_drive=pattern.at(service.board.now()) if pattern else None,
+            manual_drive=pattern.at(service.board.now()) if pattern else fixed,
             holder=service.leases.holders.get(zone.name),
             respond_s=table.respond_s,
             stable_c=table.stable_c,

@@ -84,7 +84,8 @@ class _Target:
 
 
 def _is_controlled(zone: ZoneReport, snapshot: Snapshot) -> bool:
-    return snapshot.mode == "on" and not zone.switched_off and zone.manual_drive is None
+    waits = zone.following == "program" and snapshot.program_starts_unix_s
+    return snapshot.mode == "on" and not (zone.switched_off or waits) and zone.manual_drive is None
 
 
 def _nearest_wanted_c(zone: ZoneReport, value_c: float, setpoint_c: float) -> float:

@@ -29,6 +29,12 @@ class Place(msgspec.Struct):
     """Those that follow it. Before format 4 all did, and this is empty."""
     as_run: Program | None = None
     """What `step` counts in, since the rig file may be edited meanwhile."""
+    starts_unix_s: float | None = None
+    """Until then, its zones get no drive."""
+    joins: bool = False
+    """As it starts, it passes over the steps that its zones are already beyond."""
+    offset_c: float = 0.0
+    """Added to each step's temperature. `setpoint_c` includes it."""
 
 
 class Uptime(msgspec.Struct):

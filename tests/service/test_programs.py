@@ -71,7 +71,10 @@ def test_a_group_gives_its_rate_and_soak_to_steps_with_none_and_any_step_repeats
     inner = [{"to_c": 40, "repeat": 2}, {"to_c": 50, "rate_c_per_min": 1, "soak_s": 0}]
     steps = [{"repeat": 2, "rate_c_per_min": 3, "soak_s": 9, "steps": inner}, {"to_c": 30}]
     program = make_rig("heater", programs=[{"name": "p", "steps": steps}]).programs[0]
-    assert program.unrolled() == [*[(40, 3, 9), (40, 3, 9), (50, 1, 0)] * 2, (30, None, 0)]
+    assert [step[:3] for step in program.unrolled()] == [
+        *[(40, 3, 9), (40, 3, 9), (50, 1, 0)] * 2,
+        (30, None, 0),
+    ]
 
 
 def test_switching_on_after_a_program_has_finished_needs_a_setpoint(start):

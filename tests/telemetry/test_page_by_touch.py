@@ -101,7 +101,7 @@ def test_a_room_says_what_it_follows_and_what_a_tap_gives_up(page, dashboard, ru
     back = datetime.fromtimestamp(rig.snapshot().unix_s + 14 * 86_400, UTC)
     page.fill("#back", f"{back:%Y-%m-%d}T20:00")
     page.tap("#leave button")
-    words = re.compile(rf"Away until {back:%a},? {back.day} {back:%b}\w?, (20:00|19:59)")
+    words = re.compile(rf"Away until {back:%a},? {back.day} {back:%b}\w?, 20:00")
     page.expect("#progress").to_contain_text(words)
     page.tap("#presets >> text=Away")
     page.tap("#presets >> text=Hold", trial=True)  # whatever was sent has been answered
@@ -141,3 +141,19 @@ def test_a_rig_that_faulted_and_left_says_when_and_can_be_removed_whole(
     assert retained() == set()
     mosquitto.stop()
     page.expect("#connection").to_contain_text("(nothing is listening at its address")
+
+
+def test_a_program_is_booked_brought_forward_and_shifted_in_fahrenheit(page, dashboard, run):
+    rig = run(programs=[{"name": "p", "steps": STEPS}])
+    page.goto(dashboard.url)
+    page.tap("#units >> text=°F")
+    page.tap("#start summary")
+    tomorrow = datetime.fromtimestamp(rig.snapshot().unix_s + 86_400, UTC)
+    page.fill("#start-at", f"{tomorrow:%Y-%m-%d}T03:00")
+    page.tap("#start button")
+    page.expect("#progress").to_contain_text(f"Program p, from {tomorrow:%a} 03:00")
+    page.tap("text=Start now")
+    page.fill("#offset", "9")
+    page.tap("#shift button")
+    page.expect("#progress").to_contain_text("Step 1 of 3, offset by +9 °F: to 95 °F")
+    assert rig.snapshot().zones[0].setpoint_c == 35

@@ -11,9 +11,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import msgspec
 from flask import Flask, Response, abort, request
 
+from edge import quantities
 from edge.errors import InputError
 from edge.messages import MAX_POINTS, Answer, Command, HistoryQuery, decode
-from edge.quantities import celsius
 from edge.telemetry.dashboard.downloads import minutes_csv, samples_csv
 from edge.telemetry.dashboard.minutes import MinuteStore
 from edge.telemetry.dashboard.overview import overview
@@ -24,6 +24,12 @@ CHART_POINTS = 1000
 _PAGE_POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
 _REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 """A report comes from the broker, so it may run and fetch nothing."""
+_READERS: dict[str, Callable[[str], float]] = {
+    "temperature": quantities.celsius,
+    "difference": quantities.kelvins,
+    "rate": quantities.kelvins_per_minute,
+    "time": quantities.seconds,
+}
 
 Pranks = Mapping[str, Callable[[], object]]
 """Buttons that the demo adds, by their labels."""
@@ -75,9 +81,9 @@ def make_app(
         has_minutes = bool(store and store.has_rows)
         return _json(overview(remote, request.args.get("rig", ""), list(pranks), has_minutes))
 
-    @app.get("/api/temperature")
-    def temperature() -> Response:
-        return _json(celsius(request.args["text"]))
+    @app.get("/api/quantity/<kind>")
+    def quantity(kind: str) -> Response:
+        return _json((_READERS.get(kind) or abort(404))(request.args["text"]))
 
     @app.get("/api/history")
     def history() -> Response:

@@ -1,15 +1,13 @@
 // The buttons and fields. Only the rig's next snapshot changes what is shown.
 // A button that does not apply is disabled where it stands, so that no other moves under a finger.
 
-import { get } from "./api.js";
 import { $, fill, make, onSubmit, press, write } from "./dom.js";
-import { allowed, digitsOf, typedIn, unit } from "./format.js";
+import { allowed, digitsOf, signed, unit } from "./format.js";
 import { costOfOff, costOfSetting, isOn, isScheduled, planOf } from "./plans.js";
 import { standingOf } from "./present.js";
-import { command, forgetAnswers, noteStanding, say, settling } from "./send.js";
+import { read, withUnit } from "./quantities.js";
+import { command, forgetAnswers, noteStanding, refuse, say, settling } from "./send.js";
 import { view } from "./view.js";
-
-const READ_MS = 2000;
 
 let state, zone, subject, lawChosen = false;
 
@@ -19,14 +17,14 @@ async function takeSetpoint() {
   if (text.trim() === "") return {};
   $("hold").reset();
   try {
-    const setpoint_c = await get("api/temperature", { text: typedIn(text, unit.name) }, AbortSignal.timeout(READ_MS));
+    const setpoint_c = await read("temperature", text);
     if (setpoint_c < zone.min_setpoint_c || setpoint_c > zone.max_setpoint_c) {
-      throw new Error(`${typedIn(text, unit.name)} is outside ${allowed(zone)}, which the zone's limits allow`);
+      throw new Error(`${withUnit("temperature", text)} is outside ${allowed(zone)}, which the zone's limits allow`);
     }
     return subject === typedFor ? { zone: zone.name, setpoint_c } : null;
   } catch (error) {
     if (subject === typedFor) $("setpoint").value ||= text;
-    say(`Nothing was sent. ${error.message.replace(/\.?$/, ".")}`);
+    refuse(error);
     return null;
   }
 }
@@ -67,7 +65,11 @@ export function showControls(newState, newZone, live) {
 
   fill($("program"), state.programs, (name) => new Option(name, name));
   $("start").hidden = !state.programs.length || Boolean(state.program);
-  $("running").hidden = !state.program;
+  $("running").hidden = $("shift").hidden = !state.program;
+  $("offset").placeholder = signed(state.program_offset_c ?? 0);
+  write($("offset-name"), `Offset of the program, ${unit.name}`);
+  write($("skip"), state.program_starts_unix_s ? "Start now" : "Skip step");
+  $("pause").disabled = $("stop").disabled = Boolean(state.program_starts_unix_s);
   write($("pause"), state.program_paused ? "Resume" : "Pause");
 
   fill($("law"), [...new Set([...state.laws, state.law])], (name) => make("option", { value: name }, name));
@@ -106,15 +108,22 @@ function choosePreset({ target: { value: preset, ariaPressed } }) {
   else if (ariaPressed !== "true") command({ zone: zone.name, preset });
 }
 
-function goAway() {
-  const for_s = Math.round(Date.parse($("back").value) / 1000 - state.unix_s);
-  if (for_s > 0) command({ zone: zone.name, preset: "away", for_s });
-  else say("Nothing was sent. Choose a day and a time that are still to come.");
+// With the browser's offset, as the rig may be in another time zone.
+const momentIn = (field) => field.value ? new Date(field.value).toISOString() : undefined;
+
+async function startProgram() {
+  if (await command({ program: $("program").value, at: momentIn($("start-at")), join: $("join").checked || undefined })) $("start").reset();
+}
+
+async function shiftProgram() {
+  const typedFor = subject, offset_c = await read("difference", $("offset").value);
+  if (subject === typedFor && await command({ offset_c })) $("shift").reset();
 }
 
 onSubmit("hold", () => $("setpoint").value ? withSetpoint({}) : $("setpoint").focus());
-onSubmit("leave", goAway);
-onSubmit("start", () => command({ program: $("program").value }));
+onSubmit("leave", () => command({ zone: zone.name, preset: "away", until: momentIn($("back")) }));
+onSubmit("start", startProgram);
+onSubmit("shift", () => $("offset").value ? shiftProgram().catch(refuse) : $("offset").focus());
 onSubmit("choose", () => command({ law: $("law").value }).then(() => { lawChosen = false; }));
 $("setpoint").oninput = () => { say(""); nameSwitchOn(); };
 $("law").onchange = () => { lawChosen = true; $("use").disabled = false; };

@@ -9,12 +9,10 @@ export const unit = {
   fromC(celsius) { return this.letter === "F" ? 1.8 * celsius + 32 : celsius; },
 };
 
-// The page reads no number itself. It only says which unit a bare one was typed in.
-export const typedIn = (text, name) => /[\d.]\s*$/.test(text) && !/[a-z:]/i.test(text) ? `${text.trim()} ${name}` : text;
-
 export const quantity = (value, digits, name = "") => value == null ? NONE : `${value.toFixed(digits)} ${name}`.trim();
 export const degrees = (celsius, digits = 2) => quantity(celsius == null ? null : unit.fromC(celsius), digits, unit.name);
 export const plain = (celsius) => `${Number(unit.fromC(celsius).toFixed(2))} ${unit.name}`;
+export const signed = (kelvin) => `${kelvin > 0 ? "+" : ""}${Number((unit.fromC(kelvin) - unit.fromC(0)).toFixed(2))} ${unit.name}`;
 export const percent = (share, digits = 0) => quantity(share == null ? null : Number((100 * share).toFixed(digits)) + 0, digits, "%");
 export const inUnit = (value, name) => name === "°C" ? degrees(value) : quantity(value, Math.abs(value) < 1 ? 3 : Math.abs(value) < 100 ? 2 : 0, name);
 

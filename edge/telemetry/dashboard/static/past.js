@@ -3,7 +3,7 @@
 import { get, timeZone, url } from "./api.js";
 import { Chart } from "./chart.js";
 import { $, press, tabulate, write } from "./dom.js";
-import { degrees, difference, digitsOf, duration, moment, percent } from "./format.js";
+import { degrees, difference, digitsOf, duration, moment, percent, signed } from "./format.js";
 import { standingOf } from "./present.js";
 import { tracesOf } from "./traces.js";
 import { look, view } from "./view.js";
@@ -16,6 +16,7 @@ const FIELDS = {
   setpoint_c: (value) => `setpoint ${degrees(value)}`,
   drive: (value) => Array.isArray(value) ? `${value.length} drives in turn` : `drive ${percent(value)}`,
   for_s: (value) => `for ${duration(value)}`,
+  offset_c: (value) => `offset ${signed(value)}`,
   lease_s: (value) => `lease ${duration(value)}`,
   program_action: (value) => `program: ${value}`,
   preset: (value) => value,

@@ -1,6 +1,6 @@
 // What a zone follows, and what comes next, in words.
 
-import { degrees, duration, percent, plain, range, when } from "./format.js";
+import { degrees, duration, percent, plain, range, signed, when } from "./format.js";
 
 export const isOn = (state, zone) => state.mode !== "off" && !zone.switched_off;
 export const isScheduled = (zone) => ["schedule", "override", "away"].includes(zone.following);
@@ -17,12 +17,18 @@ function following(state, zone) {
   }
 }
 
+// The rig's words about a program, in the page's unit.
+export const inOwnUnit = (words) => words
+  .replace(/\b(to|at) (-?[\d.]+) °C/g, (_, word, celsius) => `${word} ${plain(Number(celsius))}`)
+  .replace(/ ([+-][\d.]+) °C(?=:)/g, (_, kelvin) => ` ${signed(Number(kelvin))}`);
+
 export function planOf(state, zone) {
   const left = state.program_left_s == null ? "" : `, at least ${duration(state.program_left_s)} left`;
+  const starts = state.program_starts_unix_s && `, from ${when(state.program_starts_unix_s, state.unix_s)}`;
   return [
-    state.program && `Program ${state.program}${left}.`,
+    state.program && `Program ${state.program}${starts || left}.`,
     following(state, zone),
-    state.progress?.replace(/\b(to|at) (-?[\d.]+) °C/g, (_, word, celsius) => `${word} ${plain(Number(celsius))}`),
+    inOwnUnit(state.progress ?? ""),
     zone.holder && `A script, ${zone.holder}, holds this zone.`,
   ].filter(Boolean).join(" ");
 }

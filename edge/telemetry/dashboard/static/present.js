@@ -46,7 +46,7 @@ export function showPresent(state, zone, live) {
   fill($("warnings"), state.warnings, (text) => make("li", { className: "notice" }, text));
   write($("temperature"), degrees(zone.temperature_c, digits));
   write($("aim-name"), banded ? "Bounds" : "Setpoint");
-  write($("aim"), zone.following === "manual" ? "none" : banded ? range(bounds.low_c, bounds.high_c) : degrees(zone.setpoint_c, digits));
+  write($("aim"), zone.manual_drive != null ? "none" : banded ? range(bounds.low_c, bounds.high_c) : degrees(zone.setpoint_c, digits));
   write($("drive"), percent(zone.applied, digits - 2));
 
   tabulate($("sensors"), [

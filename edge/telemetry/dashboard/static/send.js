@@ -17,6 +17,9 @@ export function say(text, className = "bad") {
   if (refusedAt) $("answer").scrollIntoView({ block: "nearest" });
 }
 
+export const sentence = ({ message }) => message.replace(/([^.?])$/, "$1.");
+export const refuse = (error) => say(`Nothing was sent. ${sentence(error)}`);
+
 export function noteStanding(newStanding, live) {
   standing = `${live} ${newStanding}`;
   if (refusedAt && !live) refusedAt = standing; // so that the rig's return is a change
