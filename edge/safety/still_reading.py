@@ -24,15 +24,15 @@ class StillReading:
         self._was_driven = False
         """Whether the effort before the reading stood still was such that its loss must show."""
         self._unexplained = False
-        """Whether it has since stood through a fade's time. With no drive, no fade can test it."""
+        """Whether it has since stood through a fade's time, with too little drive for a fade."""
 
     @property
     def warning(self) -> str | None:
         name = self.side.table.name
         if self._share < NOTICED:
             return f"The drive of the zone {name} is limited until its reading changes."
-        if self._unexplained and not self.side.most_effort:
-            return f"The zone {name} has read the same since the drive ended. Is its sensor frozen?"
+        if self._unexplained:
+            return f"The zone {name} has read the same since the drive fell. Is its sensor frozen?"
         return None
 
     @property
@@ -57,7 +57,7 @@ class StillReading:
             before = side.efforts.mean(patience_s, patience_s) if still else 0.0
             self._was_driven = self._telling(pace, before)
         outlasted = still and side.unchanged_s > patience_s + fade_s
-        self._unexplained = self._was_driven and outlasted
+        self._unexplained = self._was_driven and outlasted and not self._telling(pace, self._effort)
         fading = active and not testing and still and self._telling(pace, self._effort)
         self._faded = self._faded + side.knot_s / fade_s if fading else 0.0
         return self._faded >= 1 or (active and outlasted and side.noise.stopped)

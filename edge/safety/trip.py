@@ -17,8 +17,8 @@ def no_effect(zone: ZoneTable, probe: str, heating: bool) -> Trip:
         f"{'heating' if heating else 'cooling'} is switched on and off.",
         "Check that the probe is in place, in this zone, with its leads neither swapped nor "
         "shorted; that the load has power and is wired the right way round; and that no other "
-        f"output is stuck on. If all is well, {stated}, raise respond_s for a slow rig, or give "
-        "plateaus_c for a load that melts or boils.",
+        f"output is stuck on. If all is well, {stated}, raise respond_s for a slow rig, give "
+        "plateaus_c for a load that melts or boils, or add a limit sensor.",
     )
 
 

@@ -29,7 +29,7 @@ class Advisories:
         self,
         view: View,
         elapsed_s: float,
-        asked: Sequence[float],
+        allowed: Sequence[float],
         applied: Sequence[float],
         references: Sequence[Reference | None],
         model: Dynamics | None,
@@ -38,7 +38,7 @@ class Advisories:
         for index, (zone, reference) in enumerate(zip(self._zones, references, strict=True)):
             value_c = view.temperatures_c[index]
             if (aim_c := aim_of(reference, value_c)) is not None:
-                zone.update(elapsed_s, aim_c - value_c, asked[index], applied[index])
+                zone.update(elapsed_s, aim_c - value_c, allowed[index], applied[index])
             if reference is None or reference.comfort:
                 zone.held_s = 0.0
             if zone.held_s >= HOLDING_RESPONDS * zone.table.respond_s:
@@ -60,9 +60,9 @@ class _ZoneAdvisories:
         self._saturation = Stall()
         self._mismatch: tuple[float, float] | None = None
 
-    def update(self, elapsed_s: float, error_c: float, asked: float, applied: float) -> None:
+    def update(self, elapsed_s: float, error_c: float, allowed: float, applied: float) -> None:
         full = self._zone.max_drive if error_c > 0 else self._zone.min_drive
-        saturated = full and asked / full >= SATURATED
+        saturated = full and allowed / full >= SATURATED
         self._saturation.update(elapsed_s, abs(error_c) if saturated else None)
         self.held_s = self.held_s + elapsed_s if abs(error_c) <= self._near_c else 0.0
         self.mean_drive += (applied - self.mean_drive) * (self.held_s and elapsed_s / self.held_s)
@@ -79,7 +79,7 @@ class _ZoneAdvisories:
         name = self.table.name
         if self._saturation.for_s > SATURATED_RESPONDS * self.table.respond_s:
             yield (
-                f"The zone {name} has long asked for full drive, and comes no nearer to its "
+                f"The zone {name} has long had full drive, and comes no nearer to its "
                 "setpoint. The setpoint may be out of reach, a door open, or the output dead."
             )
         if self._mismatch:

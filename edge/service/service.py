@@ -321,12 +321,12 @@ class Service:
             wanted = self.manual.overrule(view, wanted, self.setpoints.fixed_drives)
             pairs = zip(wanted, self.resting, strict=True)
             drives = [None if rests else drive for drive, rests in pairs]
-            self.asked = asked = [drive or 0.0 for drive in drives]
+            self.asked = [drive or 0.0 for drive in drives]
             allowed = self.guards.limit(drives)
             self.supervisor.drive(allowed)
             self.allowed = allowed or self.allowed
             self.advisories.update(
-                view, elapsed_s, asked, self.applied, in_force, self.models.commissioned
+                view, elapsed_s, self.allowed, self.applied, in_force, self.models.commissioned
             )
         elif scheduler and phase in BLIND:
             scheduler.rest()

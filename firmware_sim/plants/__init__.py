@@ -1,6 +1,7 @@
 """The physics behind the simulated board. None of it is known to a controller."""
 
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 from edge.errors import InputError
@@ -56,6 +57,9 @@ def build_plant(name: str, parameters: Mapping[str, Any]) -> Plant:
         return build_plugin(name, **parameters)
     if name not in PLANTS:
         raise InputError(f"There is no plant {name!r}. Use {', '.join(PLANTS)} or file.py:Name.")
+    known = [field.name for field in fields(PLANTS[name])]
+    if unknown := [key for key in parameters if key not in known]:
+        raise InputError(f"The plant {name!r} has no {unknown[0]!r}. It has {', '.join(known)}.")
     try:
         trial = PLANTS[name](**parameters)
         if not trial.max_step_s >= SHORTEST_STEP_S:

@@ -108,7 +108,7 @@ def test_a_loose_probe_in_a_room_latches_near_the_limit(start, state):
 def test_a_dead_valve_warns_and_latches(start):
     rig = start("room", 21, faults=[{"kind": "dead"}], tick_s=30)
     list(rig.play(10_000))
-    assert "long asked for full drive" in warnings_of(rig)
+    assert "until its probe answers" in warnings_of(rig)
     until_off(rig, 60_000)
     assert fault_of(rig) == "no-heating"
 

@@ -120,6 +120,7 @@ def test_withheld_drive_shows_at_once_and_in_the_outcome(start):
         moments.append(moment)
         if rig.service.allowed[0] < 0.9 * rig.service.asked[0]:
             assert "limited until its probe answers" in warnings_of(rig)
+            assert "full drive" not in warnings_of(rig)
     outcome = judge(moments, rig.service)
     assert outcome.withheld_s > 100
     assert f"withheld drive for {outcome.withheld_s:.0f} s" in describe(outcome)
@@ -177,3 +178,25 @@ def test_a_loose_probe_that_passes_a_plateau_is_still_caught(start):
     rig = pot(start, 80, zone={"plateaus_c": [22]} | GAINS, plant={"start_c": 40}, faults=faults)
     assert hottest(until_off(rig, 6000)) < 110
     assert fault_of(rig)
+
+
+def one_mass(start, setpoint_c, zone, watts, j_per_k, start_c=22, faults=()):
+    """A lagged pot with no lag, whose default law asks for a small drive in fits and starts."""
+    parameters = {"power_w": watts, "masses_j_per_k": [j_per_k], "zone_loss_w_per_k": 0.8}
+    sim = {"plant": "network", "parameters": parameters | {"start_c": start_c}, "noise_c": 0.02}
+    sim, zone = sim | NO_BUNDLE | {"faults": list(faults)}, zone | {"respond_s": 60}
+    return start("heater", setpoint_c, tick_s=1, zone=zone, sim=sim, programs=[])
+
+
+def test_a_law_that_pauses_often_does_not_spend_the_headroom_untested(start):
+    rig = one_mass(start, 32, {"max_c": 50, "fastest_c_per_min": 10}, 100, 4000, start_c=33)
+    assert min(moment.true_c for moment in rig.play(4000)) > 31.7
+    assert not fault_of(rig)
+
+
+def test_a_reading_that_stands_while_the_drive_dwindles_is_warned_of(start):
+    lid = {"kind": "window", "at_s": 600, "for_s": 600, "value": 3.5}
+    faults = lid, {"kind": "freeze", "at_s": 1260}
+    rig = one_mass(start, 72, {"max_c": 80, "fastest_c_per_min": 7.2}, 150, 1256, faults=faults)
+    list(rig.play(2200))
+    assert fault_of(rig) == "sensor-frozen" or "frozen" in warnings_of(rig)

@@ -58,7 +58,7 @@ def round_of(seed, reading):
         readings_c.append(reading(time_s, effort))
         side.update(view_of(time_s, readings_c[-1]), float(time_s > 0), effort, None)
         if time_s >= 20:
-            challenge = challenge or Challenge(side, SLOT_S, 0, random.Random(seed))
+            challenge = challenge or Challenge(side, SLOT_S, random.Random(seed))
             challenge.advance(0.5)
     return challenge.odds, readings_c
 

@@ -148,7 +148,7 @@ def test_a_step_out_of_reach_warns_and_then_ends_the_program(start):
     rig = start("heater", plant={"power_w": 20}, programs=programs)  # which holds about 80 °C
     rig.command(Command(program="far"))
     list(rig.play(1500))
-    assert "long asked for full drive" in " ".join(take_snapshot(rig.service).warnings)
+    assert "long had full drive" in " ".join(take_snapshot(rig.service).warnings)
     assert list(rig.play(1500))[-1].drive == 0
     assert "came no nearer" in rig.service.note
     assert (rig.service.machine.mode, rig.service.state.fault) == ("off", None)

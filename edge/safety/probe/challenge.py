@@ -11,6 +11,8 @@ import numpy as np
 from edge.arrays import Floats
 from edge.safety.side import Side
 
+SLOTS = 12
+"""In a round."""
 SHARES = 0.4, 0.75
 """The range of the chance that a slot has a burst."""
 BALANCE = 0.3
@@ -27,16 +29,29 @@ _SHAPES /= _SHAPES.sum(axis=0)
 
 
 class Challenge:
-    def __init__(self, side: Side, slot_s: float, slots: int, chance: random.Random) -> None:
+    def __init__(self, side: Side, slot_s: float, chance: random.Random) -> None:
         self.side, self.from_c, self.from_s = side, side.smooth_c, side.time_s
         self.effort = 0.0
         self.bends, self.first_report = 0, side.reports
         self.odds, self.pace = 1.0, 0.0
         """By the round's best fit: its likelihood ratio, and the slope that full drive adds."""
-        self.slot_s, self.slots = slot_s, slots
+        self.slot_s, self.slots = slot_s, 0
         """In this round."""
+        self.waited_s = 0.0
+        """For a law that has stopped asking."""
         self._chance = chance
         self._owed = self._left_s = self._burst_s = 0.0
+
+    @property
+    def lapsed(self) -> bool:
+        """Whether it has waited for so long that a fit would see none of its bursts."""
+        return self.waited_s > SLOTS * self.slot_s
+
+    def wait(self) -> None:
+        """Call in place of `advance`. A law that pauses often must not put off the test's end."""
+        self.effort = self._burst_s = 0.0
+        self._left_s -= self.side.elapsed_s
+        self.waited_s += self.side.elapsed_s
 
     def lengthen(self) -> None:
         """Begin a round for twice the lag, or half the signal."""
@@ -45,7 +60,7 @@ class Challenge:
 
     def advance(self, mean: float) -> None:
         """Call at each tick in which the zone may be driven, with the mean effort to give."""
-        elapsed_s = self.side.elapsed_s
+        elapsed_s, self.waited_s = self.side.elapsed_s, 0.0
         if self._left_s < elapsed_s / 2:
             self._judge()
             self._draw(mean)

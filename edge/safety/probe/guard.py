@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 
-from edge.safety.probe.challenge import Challenge
+from edge.safety.probe.challenge import SLOTS, Challenge
 from edge.safety.probe.direction import Direction
 from edge.safety.probe.facts import GUST_C, Policy
 from edge.safety.probe.trust import Trust
@@ -15,8 +15,8 @@ FUTILE_RESPONDS, MILD_FUTILE_RESPONDS = 3.0, 1.5
 """A test is due after so much futile drive, and four times as much after each answer."""
 TEST_AT = 0.4
 """The share of the headroom that the bound's lead may take before a test, which has the rest."""
-SLOT_LAGS, SLOTS, ROUNDS = 0.6, 12, 3
-"""The first round's slots, and their number. Each later round's are twice as long."""
+SLOT_LAGS, ROUNDS = 0.6, 3
+"""The first round's slots. Each later round's are twice as long."""
 ODDS, STAKE_C = 5e3, 12.0
 """An answer's odds while the bound leads by no more than the stake. A loose probe reaches odds of x
 in about 30/x of the tests."""
@@ -39,8 +39,6 @@ class ProbeGuard:
         self._challenge: Challenge | None = None
         self._unanswered = self._answers = 0
         """Rounds of this doubt, and tests that were answered while the drive stayed futile."""
-        self._slots = 0
-        """Those of a later round, kept while the law is idle, so that pauses put off no fault."""
         self._unseen_c = 0.0
         """How far the drive since the last evidence would have moved the lightest load."""
         self._limited_s = 0.0
@@ -48,12 +46,12 @@ class ProbeGuard:
 
     @property
     def testing(self) -> bool:
-        return self._challenge is not None
+        return self._challenge is not None and not self._challenge.waited_s
 
     @property
     def in_doubt(self) -> bool:
         """Also between the rounds of a test, which wait while no drive is wanted."""
-        return self.testing or self._unanswered > 0
+        return self._challenge is not None or self._unanswered > 0
 
     @property
     def warning(self) -> str | None:
@@ -114,7 +112,7 @@ class ProbeGuard:
         return side.limit_c + side.table.range_c * bend_c / GUST_C
 
     def _end_doubt(self) -> None:
-        self._challenge, self._unanswered, self._slots, self._unseen_c = None, 0, 0, 0.0
+        self._challenge, self._unanswered, self._unseen_c = None, 0, 0.0
         self._comparison.accept()
 
     def _is_due(self, each: Direction) -> bool:
@@ -131,17 +129,19 @@ class ProbeGuard:
     def _test(self, each: Direction) -> None:
         """The bursts have the law's mean effort, if the bound has room for half a round of it."""
         side, challenge = each.side, self._challenge
-        if each.asked < IDLE or (challenge and challenge.side is not side):
+        if challenge and (challenge.lapsed or (each.asked >= IDLE and challenge.side is not side)):
             self._challenge = None
+        elif each.asked < IDLE:
+            if challenge:
+                challenge.wait()
         elif challenge:
             left_s = max(SLOTS - 2 * challenge.slots, SLOTS / 2) * challenge.slot_s
             waning = 1.0 if each.policy is Policy.COVERED else 0.5**self._unanswered
             challenge.advance(min(each.asked, waning, self._most(each, left_s)))
             self._judge(each, challenge)
-            self._slots = challenge.slots if self._unanswered else 0
         elif self._is_due(each):
             slot_s = SLOT_LAGS * side.lag_s * 2**self._unanswered
-            self._challenge = Challenge(side, slot_s, self._slots, self._chance)
+            self._challenge = Challenge(side, slot_s, self._chance)
             self._test(each)
 
     def _judge(self, each: Direction, challenge: Challenge) -> None:
@@ -158,7 +158,8 @@ class ProbeGuard:
         side, for_s = each.side, each.side.time_s - challenge.from_s
         climbed = (side.smooth_c - challenge.from_c) / for_s / side.efforts.mean(for_s)
         self.trust.renew(challenge)
-        self.trust.pace, each.climb.begun = max(climbed, challenge.pace), True
+        self.trust.pace = min(max(climbed, challenge.pace), each.bound.rate)
+        each.climb.begun = True
         self._answers += 1
         self._end_doubt()
 
