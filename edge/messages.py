@@ -173,6 +173,8 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     program_starts_unix_s: float | None = None
     """While it waits for a delayed start."""
     programs: tuple[str, ...] = ()
+    runs_stamp: str = ""
+    """It changes when a run has been recorded."""
     progress: str | None = None
     """Where a program or commissioning stands, in words."""
     ended: Ending | None = None

@@ -70,6 +70,8 @@ class Program(Table, frozen=True, kw_only=True):
     name: Name
     steps: Annotated[tuple[Step, ...], Meta(min_length=1, max_length=1000)]
     band_c: Positive = 0.5
+    tolerance_c: Positive | None = None
+    """For its record only. None is twice `band_c`, or 1 % of the zone's range if that is more."""
     by_the_clock: bool = False
     """Count a soak from its start, and not only while the temperature is within `band_c`."""
     stall_s: Positive | None = None

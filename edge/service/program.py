@@ -62,6 +62,8 @@ class Run:
 
     def go_to(self, index: int) -> None:
         """Begin that step from the present temperature."""
+        if tally := self.place.tally:  # the step that is left is not held to its target
+            tally.skips, tally.step, tally.nearest_c = tally.skips + 1, None, None
         self._begin(index)
         self.place.started = self.place.paused = self.place.joins = False
 

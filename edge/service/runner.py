@@ -22,8 +22,11 @@ from edge.hardware.board import VirtualBoard
 from edge.messages import Answer, Command, HistoryQuery, Snapshot
 from edge.service.assembly import Running
 from edge.service.commands import commission, force_off, foresee, obey
+from edge.service.service import Service
 from edge.service.snapshot import take_snapshot
 from edge.service.systemd import Notifier
+from edge.storage.runs import read_runs
+from edge.telemetry.archive import Documents
 from edge.telemetry.link import Link
 from edge.telemetry.nodes import node_handlers
 
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
     from edge.service.herald import Herald
 
 ENDING_SIGNALS = "SIGINT", "SIGTERM", "SIGHUP"
+MAX_RUNS_SENT = 2000
 SHOW_EVERY_S = 0.02
 """On a fast virtual clock, most ticks need not be described."""
 SWITCH_INTERVAL_S = 0.0005
@@ -72,6 +76,7 @@ class Runner:
                     report=Path(bundle, paths.report.name)
                     if (bundle := rig.control.bundle)
                     else paths.report,
+                    documents=documents_of(self._service),
                 )
                 stack.enter_context(closing(self._link))
             if rig.alerts and math.isfinite(self._speed):
@@ -161,6 +166,10 @@ class Runner:
             "commission": partial(commission, service),
         }
         return self.soon(jobs[request])
+
+
+def documents_of(service: Service) -> Documents:
+    return {"runs": lambda: read_runs(service.paths.runs)[-MAX_RUNS_SENT:]}
 
 
 def _favour_the_tick(stack: ExitStack) -> None:

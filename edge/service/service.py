@@ -41,8 +41,9 @@ from edge.service.model_store import ModelStore
 from edge.service.pauses import Pauses
 from edge.service.recorder import Recorder
 from edge.service.resumption import Resumption, StaysOff, explain
+from edge.service.run_log import RunLog
 from edge.service.saving import SAVE_ACCOUNTS_S, save_interval_s, state_to_save, with_zones_off
-from edge.service.setpoints import End, Setpoints, aim_of
+from edge.service.setpoints import FINISHED, End, Setpoints, aim_of
 from edge.service.supervisor import Supervisor
 from edge.storage.history import History
 from edge.storage.paths import RigPaths
@@ -82,6 +83,7 @@ class Service:
         self.clock.advance(board.now())
         self.fitter = Fitter(paths, self.history, patient=isinstance(board, VirtualBoard))
         self.models = ModelStore(rig, paths, self.fitter, wall)
+        self.runs = RunLog(state.place, paths.runs, self._after_saving)
         self.setpoints = Setpoints(rig, state, self.clock, self._say)
         self.manual, self.leases = ManualDrive(rig), Leases()
         self.forecasts = Forecasts(rig, self.clock)
@@ -156,6 +158,7 @@ class Service:
         machine, time_s = self.machine, self.board.now()
         elapsed_s = time_s - self.view.time_s if self.view else 0.0
         self._keep_time(time_s)
+        self._close_run()
         self.view = view = self.measurements.read(time_s, self.zones_off)
         self.applied = self.supervisor.keeper.applied()
         self.pauses.update(view)
@@ -171,6 +174,7 @@ class Service:
             self.state.attempt = None
             self.switch_off(f"Commissioning stopped. {refusal}")
             self.supervisor.stop()
+        self._close_run()
         record_tick(self, view, elapsed_s, in_force)
         if time_s - self._saved_s >= save_interval_s(self):
             self.save()
@@ -242,6 +246,7 @@ class Service:
     def close(self) -> None:
         """The outputs go off, and the user's mode stays as it is."""
         self.supervisor.stop()
+        self._close_run()
         self.save()
         self.recorder.note("stop", "The service stopped.")
         for part in self.models, self.saver, self.history:
@@ -270,6 +275,21 @@ class Service:
             note = f"The manual drive of {the_zones(zones)} has had its time."
             self._end(End(zones, "time", note))
 
+    def _close_run(self) -> None:
+        """A program that has ended since the last call gets its record."""
+        fault, stalled = self.state.fault, self.ended == "stalled"
+        record = self.runs.follow(
+            self.state.place, self.rig, "fault" if fault else "stalled" if stalled else "stopped"
+        )
+        if record and record.ending == "finished":
+            self.note = f"{FINISHED} {record.words}"
+            self._tell(f"The program {record.program} has finished. {record.words}")
+
+    def _after_saving(self, job: Callable[[], None]) -> None:
+        """The state goes first, so that a restart cannot find a run and record it again."""
+        self.save()
+        self.saver.then(job)
+
     def _say(self, message: str) -> None:
         self.note = message
         self._tell(message)
@@ -280,7 +300,7 @@ class Service:
 
     def _end(self, end: End) -> None:
         """The other zones go on."""
-        if end.why != "time":
+        if end.why in ("stalled", "lease"):
             self._tell(end.note)
         self.manual.end(end.zones)
         self.setpoints.leave_program(end.zones)
@@ -391,6 +411,11 @@ class Service:
         self.save()
 
     def _follow_setpoints(self, view: View, elapsed_s: float) -> None:
+        if run := self.setpoints.run:
+            on = {*run.place.zones} - {*self.zones_off}
+            zones = zip(self.zones, view.temperatures_c, self.accounts.powers_w, strict=True)
+            own = [(value_c, power_w) for zone, value_c, power_w in zones if zone.name in on]
+            self.runs.count(run, self.wall(), elapsed_s, own, self.accounts.price)
         if end := self.setpoints.advance(view, elapsed_s, self.pauses.zones):
             self._end(end)
         elif self.models.adapt(elapsed_s, [c for c in self.setpoints.setpoints_c if c is not None]):

@@ -20,6 +20,7 @@ from edge.service.schedules import Schedules, zones_named
 from edge.storage.state import Place, State
 
 STALL_RESPONDS = 20
+FINISHED = "The program has finished."
 
 
 class End(NamedTuple):
@@ -208,7 +209,7 @@ class Setpoints:
         if run.finished and run.program.then == "hold":
             self._hold_program(run.place.zones)
         elif run.finished:
-            return End(run.place.zones, "finished", "The program has finished.")
+            return End(run.place.zones, "finished", FINISHED)
         elif run.stall.for_s > (run.program.stall_s or self._stall_s):
             note = (
                 f"The program was ended, as it came no nearer for {in_words(run.stall.for_s)}. "

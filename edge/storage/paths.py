@@ -24,6 +24,7 @@ class RigPaths:
         self.off_mark = self.folder / "off"
         """Left by `thermedge off` for a service that could not be told."""
         self.alerts = self.folder / "alerts.json"
+        self.runs = self.folder / "runs.jsonl"
         self.history = self.folder / "history.sqlite"
         self.bundle = self.folder / "bundle"
         self.adapted = self.folder / "adapted"

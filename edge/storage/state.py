@@ -15,6 +15,27 @@ from edge.messages import Account, FaultReport, Mode
 FORMAT = 4
 
 
+class Tally(msgspec.Struct):
+    """A run's score so far, as `runs.RunRecord` describes it."""
+
+    began_unix_s: float
+    last_unix_s: float
+    zones: list[str]
+    peak_c: float
+    wanted_peak_c: float | None = None
+    worst_c: float = 0.0
+    worst_step: int | None = None
+    skips: int = 0
+    energy_kwh: float | None = None
+    cost: float | None = None
+    step: int | None = None
+    """With `offset_c`, what `arrived` and `nearest_c` are about."""
+    offset_c: float = 0.0
+    arrived: bool = False
+    nearest_c: float | None = None
+    """The least deviation, until the zones have arrived."""
+
+
 class Place(msgspec.Struct):
     """How far a program has come."""
 
@@ -35,6 +56,8 @@ class Place(msgspec.Struct):
     """As it starts, it passes over the steps that its zones are already beyond."""
     offset_c: float = 0.0
     """Added to each step's temperature. `setpoint_c` includes it."""
+    tally: Tally | None = None
+    """None until it has begun."""
 
 
 class Uptime(msgspec.Struct):

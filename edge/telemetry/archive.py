@@ -1,11 +1,11 @@
-"""Answer queries for the rig's history and report, on a thread of their own."""
+"""Answer queries for the rig's history, report and other documents, on a thread of their own."""
 
 import contextlib
 import logging
 import queue
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import msgspec
@@ -13,7 +13,7 @@ import msgspec
 from edge.errors import InputError
 from edge.hardware.network import Message
 from edge.messages import HistoryQuery, Past, decode
-from edge.telemetry.wire import MAX_PARTS, PART_BYTES, Query, Reply, Tag
+from edge.telemetry.wire import MAX_PARTS, PART_BYTES, Document, Query, Reply, Tag
 
 MAX_WAITING = 8
 MAX_QUERY_BYTES = 1024
@@ -22,6 +22,9 @@ REST = 3
 PART_EVERY_S = 0.02
 """So replies take at most 3 MB/s, and leave room for snapshots."""
 LOOK_FOR_REPORT_S = 5.0
+
+Documents = Mapping[Document, Callable[[], object]]
+"""Each is called on the archive's thread, and sent as JSON."""
 
 log = logging.getLogger(__name__)
 
@@ -32,9 +35,11 @@ class Archive:
         send: Callable[[bytes], object],
         history: Callable[[HistoryQuery], Past],
         report: Path,
+        documents: Documents,
     ) -> None:
         self.has_report = False
         self._send, self._history, self._report = send, history, report
+        self._documents = documents
         self._waiting: queue.Queue[Query] = queue.Queue(MAX_WAITING)
         self._closed = threading.Event()
         threading.Thread(target=self._work, name="archive", daemon=True).start()
@@ -81,6 +86,8 @@ class Archive:
     def _result(self, query: Query) -> bytes:
         if query.history:
             result = msgspec.json.encode(self._history(query.history))
+        elif query.document in self._documents:
+            result = msgspec.json.encode(self._documents[query.document]())
         else:
             try:
                 result = self._report.read_bytes()

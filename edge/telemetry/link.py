@@ -10,7 +10,7 @@ import msgspec
 
 from edge.hardware.network import Message
 from edge.messages import Answer, Command, Forecast, HistoryQuery, Past, Snapshot
-from edge.telemetry.archive import Archive
+from edge.telemetry.archive import Archive, Documents
 from edge.telemetry.claim import NameClaim, Rank
 from edge.telemetry.command_queue import CommandQueue
 from edge.telemetry.connection import Connection
@@ -39,6 +39,7 @@ class Link:
         nodes: Iterable[tuple[str, Callable[[Message], None]]] = (),
         history: Callable[[HistoryQuery], Past],
         report: Path,
+        documents: Documents,
     ) -> None:
         """`nodes` has further topics to follow, each with its handler. `history` is called on
         another thread."""
@@ -47,7 +48,7 @@ class Link:
         self._commands = CommandQueue(settings.commands, self._answer)
         self._claim = NameClaim(partial(self._publish, "claim"), self._start_afresh)
         self._forecasts = ForecastInbox()
-        self._archive = Archive(partial(self._send, "reply"), history, report)
+        self._archive = Archive(partial(self._send, "reply"), history, report, documents)
         self._announced: dict[str, bytes] = {}
         self._standing: object = None
         self._telemetry_due_s = self._state_due_s = -math.inf

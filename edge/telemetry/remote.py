@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -15,6 +15,7 @@ from edge.errors import InputError
 from edge.hardware.network import Message
 from edge.messages import COMMAND_LIFE_S, Answer, Command, HistoryQuery, Past, Snapshot, decode
 from edge.model.manifest import MAX_ZONES
+from edge.runs import RunRecord
 from edge.telemetry.connection import Connection
 from edge.telemetry.home_assistant import discovery
 from edge.telemetry.settings import MqttSettings
@@ -30,6 +31,8 @@ ECHO_S = 2.0
 LATE_S = 3.0
 """A snapshot that is this much overdue makes the rig stale."""
 LAST_UNIX_S = 1e11
+
+T = TypeVar("T")
 
 
 class Unanswered(InputError):
@@ -90,15 +93,14 @@ class Remote:
         return Answer(answer.accepted, answer.reason)
 
     def history(self, key: str, query: HistoryQuery) -> Past:
-        result = self._ask(key, query)
-        try:
-            return decode(result, Past)
-        except ValueError as error:
-            raise InputError(f"The rig's reply cannot be read: {error}.") from None
+        return _decoded(self._ask(key, history=query), Past)
 
     def report(self, key: str) -> bytes:
         """A page of HTML."""
-        return self._ask(key, None)
+        return self._ask(key)
+
+    def runs(self, key: str) -> list[RunRecord]:
+        return _decoded(self._ask(key, document="runs"), list[RunRecord])
 
     def remove(self, key: str) -> None:
         """Clear what the broker retains of a retired rig. Every follower then drops it."""
@@ -126,10 +128,10 @@ class Remote:
             return time.time() + COMMAND_LIFE_S
         return _sent_unix_s(rig.snapshot) + age_s + COMMAND_LIFE_S
 
-    def _ask(self, key: str, history: HistoryQuery | None) -> bytes:
+    def _ask(self, key: str, **asked: Any) -> bytes:
         parts: list[bytes] = []
         with self._inbox(key) as (tag, inbox):
-            self._send(key, "query", msgspec.json.encode(Query(id=tag, history=history)))
+            self._send(key, "query", msgspec.json.encode(Query(id=tag, **asked)))
             while True:
                 try:
                     reply = inbox.get(timeout=REPLY_S)
@@ -194,6 +196,13 @@ class Remote:
             tagged: Any = decode(message.payload, kind)
             if inbox := self._inboxes.get((key_of(message.topic), tagged.id)):
                 inbox.put(tagged)
+
+
+def _decoded(reply: bytes, kind: type[T]) -> T:
+    try:
+        return decode(reply, kind)
+    except ValueError as error:
+        raise InputError(f"The rig's reply cannot be read: {error}.") from None
 
 
 def _sent_unix_s(snapshot: Telemetry) -> float:

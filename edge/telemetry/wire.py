@@ -1,6 +1,6 @@
 """What MQTT adds to the messages of `edge.messages`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -12,6 +12,7 @@ PART_BYTES = 45_000
 MAX_PARTS = 200
 
 Id = Annotated[str, Meta(max_length=64)]
+Document = Literal["report", "runs"]
 
 
 class LinkReport(Struct, frozen=True, kw_only=True):
@@ -44,10 +45,11 @@ class TaggedAnswer(Answer, frozen=True):
 
 
 class Query(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    """A request for the rig's history, or else for its report."""
+    """A request for the rig's history, or else for one of its documents."""
 
     id: Id
     history: HistoryQuery | None = None
+    document: Document = "report"
 
 
 class Reply(Struct, frozen=True, kw_only=True):

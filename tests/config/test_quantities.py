@@ -66,7 +66,10 @@ def test_a_rig_file_in_other_units_is_the_same_rig():
 
 def test_no_temperature_of_the_rig_file_is_taken_for_a_difference():
     differences = {key.rpartition(".")[2] for key, read in _readers().items() if read is kelvins}
-    zone, sensor = {"stable_c", "comfort_c", "band_c"}, {"offset_c", "max_jump_c", "dtmax_k"}
+    zone, sensor = (
+        {"stable_c", "comfort_c", "band_c", "tolerance_c"},
+        {"offset_c", "max_jump_c", "dtmax_k"},
+    )
     assert differences == zone | sensor | {"noise_c", "on_change_c", "off_target_c"}
 
 

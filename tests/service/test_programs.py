@@ -35,7 +35,8 @@ def test_a_start_part_way_and_a_skip_ramp_from_the_present_temperature(start):
     assert list(rig.play(100))[-1].setpoint_c == pytest.approx(moments[-1].true_c - 10, abs=1)
     rig.command(Command(program_action="skip"))
     list(rig.play(1))
-    assert (rig.service.machine.mode, rig.service.note) == ("off", "The program has finished.")
+    assert rig.service.machine.mode == "off"
+    assert rig.service.note.startswith("The program has finished.")
 
 
 def test_a_ramp_starts_below_the_lowest_setpoint(start):

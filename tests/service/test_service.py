@@ -162,7 +162,7 @@ def test_a_slow_step_that_still_gains_is_no_stall(start):
         list(rig.play(100))
         assert "full drive" not in " ".join(take_snapshot(rig.service).warnings)
     assert rig.world.time_s > 1800
-    assert rig.service.note == "The program has finished."
+    assert rig.service.note.startswith("The program has finished.")
 
 
 def test_a_program_ramps_soaks_in_band_and_ends_off(start):

@@ -90,7 +90,7 @@ def test_a_program_waits_out_a_pause_and_is_not_ended_by_it(start):
     rig = start("heater", programs=programs, windows=[WIRED], faults=faults)
     rig.command(Command(program="p"))
     moments = list(rig.play(1600))
-    assert rig.service.note == "The program has finished."
+    assert rig.service.note.startswith("The program has finished.")
     assert sum(abs(moment.reading_c - 50) <= 0.5 for moment in moments) >= 300
 
 

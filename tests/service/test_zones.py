@@ -83,7 +83,8 @@ def test_a_program_goes_on_to_its_end_in_the_zone_that_was_left_alone(start, oth
     assert "one runs at a time" in obey(rig.service, Command(zone="right", program="p")).reason
     assert driven(rig, 50) == {"left", "right"}
     list(rig.play(10))
-    assert (driven(rig), rig.service.note) == ({"right"}, "The program has finished.")
+    assert driven(rig) == {"right"}
+    assert rig.service.note.startswith("The program has finished.")
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from functools import partial
 
 from edge.messages import Command
 from edge.service.commands import foresee, obey
+from edge.service.runner import documents_of
 from edge.service.snapshot import take_snapshot
 from edge.storage.paths import RigPaths
 from edge.telemetry.link import Link
@@ -21,7 +22,9 @@ class PacedRig:
         self.scenario = self._stack.enter_context(open_scenario(rig, paths))
         self.service = self.scenario.service
         archive = {"history": self.service.history.query, "report": paths.report}
-        self.link = Link(settings, rig.name, simulated=True, **archive)
+        self.link = Link(
+            settings, rig.name, simulated=True, documents=documents_of(self.service), **archive
+        )
         self._stack.callback(self.link.close)
         self._thread = threading.Thread(target=self._tick)
         self._thread.start()

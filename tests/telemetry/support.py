@@ -84,7 +84,14 @@ class LinkedRig:
     """Ticks while a test waits, as the service would."""
 
     def __init__(self, settings, name="oven", simulated=False, history=None, report=NO_REPORT):
-        self.link = Link(settings, name, simulated=simulated, history=history, report=report)
+        self.link = Link(
+            settings,
+            name,
+            simulated=simulated,
+            history=history,
+            report=report,
+            documents={"runs": list},
+        )
         self.close = self.link.close
         self.snapshot = snapshot(rig=name, simulated=simulated)
         self.obeyed, self.foreseen = [], []

@@ -157,3 +157,14 @@ def test_a_program_is_booked_brought_forward_and_shifted_in_fahrenheit(page, das
     page.tap("#shift button")
     page.expect("#progress").to_contain_text("Step 1 of 3, offset by +9 °F: to 95 °F")
     assert rig.snapshot().zones[0].setpoint_c == 35
+
+    rig.play(60)
+    page.tap("#stop")
+    page.expect("#runs").to_contain_text(
+        re.compile(r"✕ It was stopped.*Peak [\d.]+ °F for 95.0 °F")
+    )
+    page.tap("#runs button")
+    assert 60 < span_after(page, None) < 100
+    with page.expect_download() as download:
+        page.tap("#runs-csv")
+    assert ",p,main," in download.value.path().read_text()

@@ -14,7 +14,8 @@ from flask import Flask, Response, abort, request
 from edge import quantities
 from edge.errors import InputError
 from edge.messages import MAX_POINTS, Answer, Command, HistoryQuery, decode
-from edge.telemetry.dashboard.downloads import minutes_csv, samples_csv
+from edge.runs import runs_csv
+from edge.telemetry.dashboard.downloads import BYTE_ORDER_MARK, minutes_csv, samples_csv
 from edge.telemetry.dashboard.minutes import MinuteStore
 from edge.telemetry.dashboard.overview import overview
 from edge.telemetry.remote import LAST_UNIX_S, Remote
@@ -95,6 +96,17 @@ def make_app(
         pieces = samples_csv(partial(remote.history, key), query, _time_zone())
         now = datetime.now(_time_zone())
         return _csv(pieces, f"{unquote(key)}-{query.zone}-{now:%Y-%m-%d-%H%M}.csv")
+
+    @app.get("/api/runs")
+    def runs() -> Response:
+        return _json(remote.runs(reachable()))
+
+    @app.get("/api/runs.csv")
+    def download_runs() -> Response:
+        text = runs_csv(remote.runs(key := reachable()), _time_zone())
+        return _csv(
+            iter([BYTE_ORDER_MARK * (not text.isascii()) + text]), f"{unquote(key)}-runs.csv"
+        )
 
     @app.get("/api/minutes.csv")
     def minutes() -> Response:

@@ -7,6 +7,7 @@ import { $, fill, make, press, write } from "./dom.js";
 import { degrees, duration, moment, unit } from "./format.js";
 import { showPast } from "./past.js";
 import { showPresent } from "./present.js";
+import { showRuns } from "./runs.js";
 import { send } from "./send.js";
 import { look, lookAtRig, onLook, view } from "./view.js";
 
@@ -58,6 +59,7 @@ function showRig(line, state) {
   showPresent(state, zone, live);
   showControls(state, zone, live);
   showPast(state, zone, live);
+  showRuns(state, live);
 }
 
 // A rig that was asked for is never replaced by another, which the next command would then reach.

@@ -1,6 +1,6 @@
 // What a zone follows, and what comes next, in words.
 
-import { degrees, duration, percent, plain, range, signed, when } from "./format.js";
+import { degrees, difference, duration, percent, plain, range, signed, when } from "./format.js";
 
 export const isOn = (state, zone) => state.mode !== "off" && !zone.switched_off;
 export const isScheduled = (zone) => ["schedule", "override", "away"].includes(zone.following);
@@ -19,7 +19,8 @@ function following(state, zone) {
 
 // The rig's words about a program, in the page's unit.
 export const inOwnUnit = (words) => words
-  .replace(/\b(to|at) (-?[\d.]+) °C/g, (_, word, celsius) => `${word} ${plain(Number(celsius))}`)
+  .replace(/\b(to|at|for) (-?[\d.]+) °C/g, (_, word, celsius) => `${word} ${plain(Number(celsius))}`)
+  .replace(/\b([\d.]+) K\b/g, (_, kelvin) => difference(Number(kelvin), 1))
   .replace(/ ([+-][\d.]+) °C(?=:)/g, (_, kelvin) => ` ${signed(Number(kelvin))}`);
 
 export function planOf(state, zone) {
