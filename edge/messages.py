@@ -1,7 +1,7 @@
 """What the service tells the world, and what it can be told. The CLI and MQTT share both."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -173,6 +173,10 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     program_starts_unix_s: float | None = None
     """While it waits for a delayed start."""
     programs: tuple[str, ...] = ()
+    plans_stamp: str = ""
+    """It changes with the programs and the schedule."""
+    edited: tuple[str, ...] = ()
+    """Those of them that are not as in the rig file, in words."""
     runs_stamp: str = ""
     """It changes when a run has been recorded."""
     progress: str | None = None
@@ -245,6 +249,20 @@ class Command(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
         if self.mode == "off":
             return Command(mode="off")
         return Command(zone=self.zone, zone_mode="off") if self.zone_mode == "off" else None
+
+
+class Edit(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A change of a rig's programs or schedule. The tables are written as in the rig file."""
+
+    programs: dict[str, dict[str, Any] | None] = {}
+    """Each takes the place of the program of that name, if there is one. None removes it."""
+    schedules: list[dict[str, Any]] | None = None
+    """All of the entries."""
+    undo: bool = False
+    discard: bool = False
+    """Go back to the rig file's, as it was last read."""
+    stamp: str | None = None
+    """Refuse it unless this is still the snapshot's `plans_stamp`."""
 
 
 class Answer(Struct, frozen=True):

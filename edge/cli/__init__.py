@@ -17,6 +17,7 @@ SUMMARIES = {
     "run": "Run the control service.",
     "status": "Show what the service is doing.",
     "set": "Change the setpoint, mode, law, program or drive.",
+    "reload": "Take edited programs, schedules and tariff without stopping.",
     "off": "Force every output off.",
     "reset": "Clear a fault.",
     "experiment": "Run a step, a PRBS or several laws on the rig.",

@@ -68,6 +68,8 @@ def command(target: Target, as_json: bool) -> None:
             timer = f"left alone, it is off within {plug.off_within_s:g} s"
         click.echo(f"  {plug.name} (plug): {word}; {timer}")
     plans = [_plan(zone, snapshot.unix_s) for zone in snapshot.zones]
+    if snapshot.edited:
+        plans.append(f"Edited, and so not as in the rig file: {', '.join(snapshot.edited)}.")
     for line in filter(
         None,
         [*plans, _account(snapshot), _learning(snapshot), snapshot.progress, *snapshot.warnings],

@@ -1,6 +1,7 @@
 """The rig file as a whole, and what follows from its tables together."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -31,9 +32,13 @@ from edge.model.manifest import MAX_ZONES
 from edge.table import Positive, Table
 from edge.telemetry.settings import MqttSettings
 
+MAX_PROGRAMS, MAX_ENTRIES = 100, 200
 SINK_MAX_C = 60.0
 LONGEST_TICK_S = 1.0
 SHORTEST_TICK_S = 0.05
+
+_schedule_of = lru_cache(2 * MAX_ZONES)(Schedule)
+"""What the check of an edit has worked out, the tick need not work out again."""
 
 
 class Control(Table, frozen=True, kw_only=True):
@@ -68,8 +73,8 @@ class Rig(Table, frozen=True, kw_only=True):
     windows: Annotated[tuple[AnyWindow, ...], Meta(max_length=64)] = ()
     control: Control = Control()
     history: HistoryTable = HistoryTable()
-    programs: Annotated[tuple[Program, ...], Meta(max_length=100)] = ()
-    schedules: Annotated[tuple[Entry, ...], Meta(max_length=200)] = ()
+    programs: Annotated[tuple[Program, ...], Meta(max_length=MAX_PROGRAMS)] = ()
+    schedules: Annotated[tuple[Entry, ...], Meta(max_length=MAX_ENTRIES)] = ()
     tariff: Tariff = Tariff()
     timezone: Annotated[str, Meta(max_length=64)] | None = None
     """Of the schedules and the tariff. None is this machine's."""
@@ -129,8 +134,8 @@ class Rig(Table, frozen=True, kw_only=True):
         return self.with_role("controlled", zone)
 
     def schedule(self, zone: str) -> Schedule | None:
-        entries = [entry for entry in self.schedules if entry.zone in (None, zone)]
-        return Schedule(entries) if entries else None
+        entries = tuple(entry for entry in self.schedules if entry.zone in (None, zone))
+        return _schedule_of(entries) if entries else None
 
     def with_role(self, role: Role, zone: str | None = None) -> list[Sensor]:
         return [s for s in self.sensors if s.role == role and zone in (None, s.zone)]

@@ -4,7 +4,7 @@ import difflib
 import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import structs
@@ -25,6 +25,8 @@ _WORDS = {
     "`array`": "a list, or tables headed [[like this]]",
     "`object`": "a table headed [like this]",
 }
+
+T = TypeVar("T")
 
 
 def load_rig(path: Path) -> Rig:
@@ -49,12 +51,16 @@ def load_rig(path: Path) -> Rig:
 def parse_rig(tables: dict[str, Any]) -> Rig:
     if isinstance(tables.get("format"), int) and tables["format"] > 1:
         raise InputError(f"Its format is {tables['format']} and this release reads 1. Upgrade.")
+    check_rig(rig := parse_tables(tables, Rig))
+    return rig
+
+
+def parse_tables(tables: dict[str, Any], kind: type[T]) -> T:
+    """`kind` has some or all of a rig's tables."""
     try:
-        rig = msgspec.convert(respell(tables), Rig)
+        return msgspec.convert(respell(tables), kind)
     except (msgspec.ValidationError, RecursionError) as error:
         raise InputError(_explain(str(error))) from None
-    check_rig(rig)
-    return rig
 
 
 def _beside(rig: Rig, folder: Path) -> Rig:

@@ -27,7 +27,7 @@ def _warnings(service: "Service") -> Iterator[str | None]:
     yield from (service.saver.problem, service.history.problem, service.history.loss)
     if service.models.stored.done() and (error := service.models.stored.exception()):
         yield str(error)
-    yield service.setpoints.warning
+    yield from (service.setpoints.warning, service.editor.warning)
     yield from service.ambient_watch.warnings()
     if service.scheduler:
         yield _LAW_WARNINGS.get(service.scheduler.status)

@@ -10,7 +10,7 @@ import math
 from typing import Literal, NamedTuple
 
 from edge.config.rig import Rig
-from edge.config.schedule import MAX_PRICE
+from edge.config.schedule import MAX_PRICE, Tariff
 from edge.control.law import AMBIENT, INPUT, PRICE, Outlook, Series
 from edge.durations import DAY_S
 from edge.errors import InputError
@@ -66,6 +66,11 @@ class Forecasts:
             else:
                 self._weather[name] = _Weather(self._clock.time_s, forecast.unix_s, values)
         self._renew()
+
+    def retariff(self, tariff: Tariff) -> None:
+        if tariff != self._tariff:
+            self._tariff, self._week = tariff, tariff.week()
+            self._renew()
 
     def advance(self) -> None:
         if self._clock.renewed:

@@ -48,7 +48,7 @@ class ManualDrive:
 
     def __init__(self, rig: Rig) -> None:
         self.patterns: dict[str, Pattern] = {}
-        self._rig, self._zones = rig, rig.law_zones()
+        self.rig, self._zones = rig, rig.law_zones()
         self._withheld: set[str] = set()
         """Since the last command."""
 
@@ -68,7 +68,7 @@ class ManualDrive:
 
     def zones_after(self, command: Command) -> set[str]:
         """Those that the command leaves driven by hand."""
-        named = {*zones_named(self._rig, command)}
+        named = {*zones_named(self.rig, command)}
         if command.mode == "off":
             return set()
         if command.drive is not None:

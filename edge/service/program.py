@@ -225,6 +225,8 @@ def may_carry_on(place: Place, edited: Program) -> bool:
     if place.as_run is None:  # an older format kept no steps, but a soak shows its temperature
         return not place.soaked_s or place.setpoint_c == steps[index].to_c
     run = place.as_run.unrolled()
+    if index >= len(run) or not (index or place.started or place.soaked_s):
+        return index < len(run)  # it has finished, or has yet to begin
     present, edit = run[index], steps[index]
     same_aim = (edit.to_c, edit.drive is None) == (present.to_c, present.drive is None)
     return same_aim and steps[:index] == run[:index]

@@ -17,9 +17,10 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from edge.channel.server import Server
+from edge.config.rig import Rig
 from edge.errors import InputError
 from edge.hardware.board import VirtualBoard
-from edge.messages import Answer, Command, HistoryQuery, Snapshot
+from edge.messages import Answer, Command, Edit, HistoryQuery, Snapshot
 from edge.service.assembly import Running
 from edge.service.commands import commission, force_off, foresee, obey
 from edge.service.service import Service
@@ -77,6 +78,7 @@ class Runner:
                     if (bundle := rig.control.bundle)
                     else paths.report,
                     documents=documents_of(self._service),
+                    edit=partial(self._service.editor.edit, take=self._replan),
                 )
                 stack.enter_context(closing(self._link))
             if rig.alerts and math.isfinite(self._speed):
@@ -105,6 +107,9 @@ class Runner:
     def snapshot(self) -> Snapshot:
         warnings = [part.warning for part in (self._link, self._herald) if part]
         return take_snapshot(self._service, self._tick_ms, warnings)
+
+    def _replan(self, rig: Rig, what: str) -> str | None:
+        return self.soon(partial(self._service.replan, rig, what))
 
     def _alert(self, snapshot: Snapshot) -> None:
         if self._herald:
@@ -154,6 +159,10 @@ class Runner:
         match request:
             case {"history": query}:
                 return service.history.query(msgspec.convert(query, HistoryQuery))
+            case {"edit": edit}:
+                return service.editor.edit(msgspec.convert(edit, Edit), self._replan)
+            case {"reload": discard}:
+                return service.editor.reload(bool(discard), self._replan)
             case dict():
                 return self.soon(partial(obey, service, msgspec.convert(request, Command)))
             case "next":
@@ -169,7 +178,10 @@ class Runner:
 
 
 def documents_of(service: Service) -> Documents:
-    return {"runs": lambda: read_runs(service.paths.runs)[-MAX_RUNS_SENT:]}
+    return {
+        "runs": lambda: read_runs(service.paths.runs)[-MAX_RUNS_SENT:],
+        "plans": service.editor.document,
+    }
 
 
 def _favour_the_tick(stack: ExitStack) -> None:

@@ -29,6 +29,7 @@ from edge.service.accounts import Accounts
 from edge.service.advisories import Advisories
 from edge.service.ambient_watch import AmbientWatch
 from edge.service.bookkeeping import record_tick
+from edge.service.editor import Editor
 from edge.service.forecasts import Forecasts
 from edge.service.guard_memory import GuardMemory
 from edge.service.law_scheduler import LawScheduler
@@ -74,6 +75,8 @@ class Service:
         tick_s: float,
     ) -> None:
         """`wall` gives Unix time, for labels and schedules. Hold the rig's lock first."""
+        self.editor = Editor(rig, paths)
+        rig = self.editor.standing.rig
         self.rig, self.paths, self.board, self.wall = rig, paths, board, wall
         self.zones = rig.law_zones()
         self.state = state = load_state(paths.state, wall())
@@ -116,6 +119,8 @@ class Service:
         was_on = Phase.RESUMING if state.mode == "on" else Phase.OFF
         self.machine = StateMachine(Phase.FAULT if state.fault else was_on)
         self.recorder.note("start", "The service started.")
+        self.recorder.note_change("note", self.editor.remark)
+        self._tell(self.editor.remark)
         self._recover()
 
     @property
@@ -226,6 +231,15 @@ class Service:
             self.models.roll_back()
         if state_to_save(self) != before:  # a command sent again and again must not wear the card
             self.save()
+
+    def replan(self, rig: Rig, what: str) -> str | None:
+        """Take the editor's programs, schedule and tariff. Returns what they did not reach."""
+        self.rig = self.manual.rig = rig
+        self.forecasts.retariff(rig.tariff)
+        remark = self.setpoints.replan(rig)
+        self.recorder.note("note", what)
+        self.save()
+        return remark
 
     def reset(self) -> None:
         if self.machine.fire(Event.RESET):

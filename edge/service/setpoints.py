@@ -234,6 +234,31 @@ class Setpoints:
             references.append(reference._replace(outlook=outlook))
         return references
 
+    def replan(self, rig: Rig) -> str | None:
+        """A zone that loses its schedule holds its setpoint. Returns what is worth a remark."""
+        orphans = {
+            name: rig.zone(name).nearest_setpoint_c(setpoint_c)
+            for name, setpoint_c in zip(rig.zone_names, self.setpoints_c, strict=True)
+            if setpoint_c is not None and self.following(name) not in ("setpoint", "program")
+            if not rig.schedule(name)
+        }
+        self._state.setpoints_c |= orphans
+        self._rig, self.schedules = rig, Schedules(rig, self._state, self._clock)
+        self._programs = {program.name: program for program in rig.programs}
+        if self.run and (edited := self._programs.get(self.run.program.name)):
+            place = self.run.place
+            if edited == self.run.program:
+                self.run.program = edited
+            elif may_carry_on(place, edited) and not refuse_rest(
+                edited, place.step, place.offset_c, rig, place.zones
+            ):
+                self.run = Run(edited, place)
+        held = [
+            f"The zone {zone} has no schedule now, and holds {c:g} °C."
+            for zone, c in orphans.items()
+        ]
+        return " ".join(filter(None, [*held, self.warning])) or None
+
     def leave_program(self, zones: Collection[str]) -> None:
         """They keep no setpoint of it, so that switching on cannot reheat to its last step."""
         for name in zones:

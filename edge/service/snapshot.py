@@ -83,6 +83,8 @@ def take_snapshot(
         program_offset_c=run.place.offset_c if run else 0.0,
         program_starts_unix_s=run.place.starts_unix_s if run else None,
         programs=rig.program_names,
+        plans_stamp=service.editor.standing.stamp,
+        edited=service.editor.standing.edited,
         runs_stamp=service.runs.stamp,
         progress=_progress(service),
         ended=service.ended,

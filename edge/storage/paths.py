@@ -25,6 +25,7 @@ class RigPaths:
         """Left by `thermedge off` for a service that could not be told."""
         self.alerts = self.folder / "alerts.json"
         self.runs = self.folder / "runs.jsonl"
+        self.edits = self.folder / "edits.json"
         self.history = self.folder / "history.sqlite"
         self.bundle = self.folder / "bundle"
         self.adapted = self.folder / "adapted"

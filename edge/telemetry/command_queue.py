@@ -19,6 +19,7 @@ STALL_S = 4.0
 """A tick that is this much slower than the one before was held up."""
 DRAIN_S = 0.5
 """After a stall, what arrives within this time has lain in the socket."""
+COMMANDS_OFF = "Remote commands are off. Set commands = true under [mqtt] in the rig file."
 LATE = "The service was held up, and the command is too old to be taken. Send it again."
 
 
@@ -67,7 +68,7 @@ class CommandQueue:
         A flood cannot bar switching off, which has further places. The last is the whole rig's.
         """
         if not self._enabled:
-            return "Remote commands are off. Set commands = true under [mqtt] in the rig file."
+            return COMMANDS_OFF
         command = msgspec.convert(tagged, Command, from_attributes=True)
         taken = command if len(self._waiting) < MAX_WAITING else command.switching_off
         if not taken or len(self._waiting) >= MAX_WAITING + MAX_ZONES + (taken.mode == "off"):

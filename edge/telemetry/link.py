@@ -9,11 +9,12 @@ from pathlib import Path
 import msgspec
 
 from edge.hardware.network import Message
-from edge.messages import Answer, Command, Forecast, HistoryQuery, Past, Snapshot
+from edge.messages import Answer, Command, Edit, Forecast, HistoryQuery, Past, Snapshot
 from edge.telemetry.archive import Archive, Documents
 from edge.telemetry.claim import NameClaim, Rank
 from edge.telemetry.command_queue import CommandQueue
 from edge.telemetry.connection import Connection
+from edge.telemetry.edit_desk import EditDesk
 from edge.telemetry.forecasts import ForecastInbox
 from edge.telemetry.home_assistant import discovery
 from edge.telemetry.settings import MqttSettings
@@ -40,13 +41,15 @@ class Link:
         history: Callable[[HistoryQuery], Past],
         report: Path,
         documents: Documents,
+        edit: Callable[[Edit], Answer],
     ) -> None:
-        """`nodes` has further topics to follow, each with its handler. `history` is called on
-        another thread."""
+        """`nodes` has further topics to follow, each with its handler. `history`, `documents`
+        and `edit` are called on other threads."""
         self._settings = settings
         self._key = rig_key(rig, simulated)
         self._commands = CommandQueue(settings.commands, self._answer)
         self._claim = NameClaim(partial(self._publish, "claim"), self._start_afresh)
+        self._edits = EditDesk(settings.commands, edit, self._answer)
         self._forecasts = ForecastInbox()
         self._archive = Archive(partial(self._send, "reply"), history, report, documents)
         self._announced: dict[str, bytes] = {}
@@ -55,6 +58,7 @@ class Link:
         will = Message(self._topic("availability"), OFFLINE, retained=True)
         self._connection = Connection(settings, will=will, on_connect=self._on_connect)
         self._connection.subscribe(self._topic("command"), self._commands.on_message)
+        self._connection.subscribe(self._topic("edit"), self._on_edit)
         self._connection.subscribe(self._topic("query"), self._archive.on_message)
         self._connection.subscribe(self._topic("forecast") + "/#", self._forecasts.on_message)
         self._connection.subscribe(self._topic("claim"), self._claim.on_message)
@@ -144,6 +148,10 @@ class Link:
         self._announced = {}
         self._standing = None
 
+    def _on_edit(self, message: Message) -> None:
+        if self._claim.rank is Rank.HOLDER:
+            self._edits.on_message(message)
+
     def _on_birth(self, message: Message) -> None:
         if message.payload == ONLINE:
             self._start_afresh()
@@ -164,7 +172,7 @@ def _standing(snapshot: Snapshot) -> object:
     zones = [
         (zone.switched_off, zone.paused, zone.following, zone.holder) for zone in snapshot.zones
     ]
-    program = snapshot.program, snapshot.program_paused
+    program = snapshot.program, snapshot.program_paused, snapshot.plans_stamp
     lost = [sensor.stale for sensor in snapshot.sensors]
     rig = snapshot.mode, snapshot.law, snapshot.blind, snapshot.fault
     return rig, program, setpoints, zones, lost

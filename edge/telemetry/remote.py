@@ -10,23 +10,35 @@ from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec import structs
 
 from edge.errors import InputError
 from edge.hardware.network import Message
-from edge.messages import COMMAND_LIFE_S, Answer, Command, HistoryQuery, Past, Snapshot, decode
+from edge.messages import (
+    COMMAND_LIFE_S,
+    Answer,
+    Command,
+    Edit,
+    HistoryQuery,
+    Past,
+    Snapshot,
+    decode,
+)
 from edge.model.manifest import MAX_ZONES
 from edge.runs import RunRecord
 from edge.telemetry.connection import Connection
 from edge.telemetry.home_assistant import discovery
 from edge.telemetry.settings import MqttSettings
 from edge.telemetry.topics import EVERY_RIG, OFFLINE, RETAINED, Leaf, key_of, topic
-from edge.telemetry.wire import Query, Reply, TaggedAnswer, TaggedCommand, Telemetry
+from edge.telemetry.wire import Query, Reply, TaggedAnswer, Telemetry
 
 MAX_RIGS = 500
 ANSWER_S = COMMAND_LIFE_S + 1.5
 """A command has expired by the time that its sender gives up."""
 REPLY_S = 15.0
 """For each part of a reply. A month of history can take a small computer seconds."""
+EDIT_S = 9.0
+"""Less than the page waits for the dashboard."""
 ECHO_S = 2.0
 LATE_S = 3.0
 """A snapshot that is this much overdue makes the rig stale."""
@@ -81,16 +93,12 @@ class Remote:
         self.connection.start()
 
     def command(self, key: str, command: Command) -> Answer:
-        with self._inbox(key) as (tag, inbox):
-            tagged = TaggedCommand(**msgspec.structs.asdict(command), id=tag)
-            if command != command.switching_off:  # a bare off never expires
-                tagged = msgspec.structs.replace(tagged, expires_unix_s=self._expiry(key))
-            self._send(key, "command", msgspec.json.encode(tagged))
-            try:
-                answer = inbox.get(timeout=ANSWER_S)
-            except queue.Empty:
-                raise Unanswered("The rig did not answer.") from None
-        return Answer(answer.accepted, answer.reason)
+        if command != command.switching_off:  # a bare off never expires
+            command = structs.replace(command, expires_unix_s=self._expiry(key))
+        return self._order(key, "command", command, ANSWER_S)
+
+    def edit(self, key: str, edit: Edit) -> Answer:
+        return self._order(key, "edit", edit, EDIT_S)
 
     def history(self, key: str, query: HistoryQuery) -> Past:
         return _decoded(self._ask(key, history=query), Past)
@@ -101,6 +109,10 @@ class Remote:
 
     def runs(self, key: str) -> list[RunRecord]:
         return _decoded(self._ask(key, document="runs"), list[RunRecord])
+
+    def plans(self, key: str) -> dict[str, Any]:
+        """The programs and the schedule, as `Editor.document` gives them."""
+        return _decoded(self._ask(key, document="plans"), dict[str, Any])
 
     def remove(self, key: str) -> None:
         """Clear what the broker retains of a retired rig. Every follower then drops it."""
@@ -127,6 +139,15 @@ class Remote:
         if rig is None or (age_s := rig.age_s) is None:
             return time.time() + COMMAND_LIFE_S
         return _sent_unix_s(rig.snapshot) + age_s + COMMAND_LIFE_S
+
+    def _order(self, key: str, leaf: Leaf, order: Command | Edit, patience_s: float) -> Answer:
+        with self._inbox(key) as (tag, inbox):
+            self._send(key, leaf, msgspec.json.encode(msgspec.to_builtins(order) | {"id": tag}))
+            try:
+                answer = inbox.get(timeout=patience_s)
+            except queue.Empty:
+                raise Unanswered("The rig did not answer.") from None
+        return Answer(answer.accepted, answer.reason)
 
     def _ask(self, key: str, **asked: Any) -> bytes:
         parts: list[bytes] = []

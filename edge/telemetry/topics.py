@@ -11,6 +11,7 @@ Leaf = Literal[
     "fault",
     "availability",
     "command",
+    "edit",
     "answer",
     "query",
     "reply",

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from edge.messages import Answer, Command, HistoryQuery, Snapshot
+from edge.messages import Answer, Command, Edit, HistoryQuery, Snapshot
 from edge.telemetry.settings import TopicPrefix
 
 PART_BYTES = 45_000
@@ -12,7 +12,7 @@ PART_BYTES = 45_000
 MAX_PARTS = 200
 
 Id = Annotated[str, Meta(max_length=64)]
-Document = Literal["report", "runs"]
+Document = Literal["report", "runs", "plans"]
 
 
 class LinkReport(Struct, frozen=True, kw_only=True):
@@ -37,6 +37,10 @@ class Tag(Struct, frozen=True):
 
 
 class TaggedCommand(Command, frozen=True, kw_only=True):
+    id: str | None = None
+
+
+class TaggedEdit(Edit, frozen=True, kw_only=True):
     id: str | None = None
 
 

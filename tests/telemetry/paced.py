@@ -22,6 +22,7 @@ class PacedRig:
         self.scenario = self._stack.enter_context(open_scenario(rig, paths))
         self.service = self.scenario.service
         archive = {"history": self.service.history.query, "report": paths.report}
+        archive["edit"] = partial(self.service.editor.edit, take=self._replan)
         self.link = Link(
             settings, rig.name, simulated=True, documents=documents_of(self.service), **archive
         )
@@ -46,6 +47,10 @@ class PacedRig:
         self._ended.set()
         self._thread.join()
         self._stack.close()
+
+    def _replan(self, rig, what):
+        with self.held:
+            return self.service.replan(rig, what)
 
     def _tick(self):
         while not self._ended.wait(0.1):

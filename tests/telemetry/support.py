@@ -90,7 +90,8 @@ class LinkedRig:
             simulated=simulated,
             history=history,
             report=report,
-            documents={"runs": list},
+            documents={},
+            edit=None,
         )
         self.close = self.link.close
         self.snapshot = snapshot(rig=name, simulated=simulated)

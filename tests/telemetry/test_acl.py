@@ -27,6 +27,7 @@ READINGS = (
 SENDERS = {
     "thermedge/v1/oven/command": {"dashboard", "homeassistant"},
     "thermedge/v1/oven/forecast/price": {"homeassistant"},
+    "thermedge/v1/oven/edit": {"dashboard"},
     "thermedge/v1/oven/query": {"dashboard", "viewer"},
     "thermedge/v1/oven/state": {"rig", "dashboard"},
     "thermedge/v1/oven/telemetry": {"rig"},

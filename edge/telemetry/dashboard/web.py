@@ -13,7 +13,7 @@ from flask import Flask, Response, abort, request
 
 from edge import quantities
 from edge.errors import InputError
-from edge.messages import MAX_POINTS, Answer, Command, HistoryQuery, decode
+from edge.messages import MAX_POINTS, Answer, Command, Edit, HistoryQuery, decode
 from edge.runs import runs_csv
 from edge.telemetry.dashboard.downloads import BYTE_ORDER_MARK, minutes_csv, samples_csv
 from edge.telemetry.dashboard.minutes import MinuteStore
@@ -22,6 +22,8 @@ from edge.telemetry.remote import LAST_UNIX_S, Remote
 
 LOOPBACK = "127.0.0.1", "localhost", "::1"
 CHART_POINTS = 1000
+MAX_EDIT_BYTES = 60_000
+"""With its tag, it fits a message."""
 _PAGE_POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
 _REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 """A report comes from the broker, so it may run and fetch nothing."""
@@ -40,7 +42,7 @@ def make_app(
     remote: Remote, secret: str | None, store: MinuteStore | None, pranks: Pranks
 ) -> Flask:
     app = Flask(__name__)
-    app.config["MAX_CONTENT_LENGTH"] = 1024
+    app.config["MAX_CONTENT_LENGTH"] = MAX_EDIT_BYTES
 
     @app.before_request
     def admit() -> Response | None:
@@ -126,6 +128,18 @@ def make_app(
         except ValueError as error:
             raise InputError(f"Not a command: {error}.") from None
         return _json(remote.command(chosen(), wanted))
+
+    @app.get("/api/plans")
+    def plans() -> Response:
+        return _json(remote.plans(reachable()))
+
+    @app.post("/api/edit")
+    def edit() -> Response:
+        try:
+            wanted = decode(request.data, Edit)
+        except ValueError as error:
+            raise InputError(f"Not an edit: {error}.") from None
+        return _json(remote.edit(chosen(), wanted))
 
     @app.post("/api/remove")
     def remove() -> Response:

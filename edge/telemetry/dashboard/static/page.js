@@ -4,6 +4,7 @@
 import { get, timeZone, url } from "./api.js";
 import { showControls } from "./controls.js";
 import { $, fill, make, press, write } from "./dom.js";
+import { showEditor } from "./editor.js";
 import { degrees, duration, moment, unit } from "./format.js";
 import { showPast } from "./past.js";
 import { showPresent } from "./present.js";
@@ -59,6 +60,7 @@ function showRig(line, state) {
   showPresent(state, zone, live);
   showControls(state, zone, live);
   showPast(state, zone, live);
+  showEditor(state, zone, live);
   showRuns(state, live);
 }
 

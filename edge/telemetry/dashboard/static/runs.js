@@ -1,14 +1,15 @@
 // The record of each run of a program. A tap on one draws it in the chart.
 
-import { get, timeZone, url } from "./api.js";
+import { timeZone, url } from "./api.js";
+import { follower } from "./documents.js";
 import { $, fill, make, write } from "./dom.js";
 import { degrees, difference, duration, moment, quantity, unit } from "./format.js";
 import { look, view } from "./view.js";
 
-const RETRY_MS = 3000, MOST_SHOWN = 50;
+const MOST_SHOWN = 50;
 const ENDINGS = { stalled: "It stalled", fault: "A fault ended it", stopped: "It was stopped" };
 
-let asked = {};
+const follow = follower("api/runs");
 
 function verdict({ met, ending, skips }) {
   return met ? "✓ Profile met" : `✕ ${ENDINGS[ending] ?? (skips ? "Steps were skipped" : "Profile not met")}`;
@@ -33,19 +34,8 @@ function entry([run]) {
     make("span", { className: run.met ? "on" : "bad" }, verdict(run)), make("span", { className: "hint" }, details(run)));
 }
 
-async function ask(asking) {
-  try {
-    Object.assign(asking, { runs: await get("api/runs", { rig: asking.rig }), problem: null });
-  } catch (error) {
-    asking.problem = error.message;
-    setTimeout(() => { asking.stamp = null; }, RETRY_MS);
-  }
-}
-
 export function showRuns(state, live) {
-  if (asked.rig !== view.rig) asked = { rig: view.rig, runs: [] };
-  if (live && state.runs_stamp && asked.stamp !== state.runs_stamp) ask(Object.assign(asked, { stamp: state.runs_stamp }));
-  const { runs, problem } = asked;
+  const { value: runs = [], problem } = follow(state.runs_stamp, live);
   $("record").hidden = !runs.length && !(problem && state.programs.length);
   fill($("runs"), runs.slice(-MOST_SHOWN).reverse().map((run) => [run, unit.letter]), entry);
   write($("runs-note"), problem ?? (runs.length > MOST_SHOWN ? `These are the latest ${MOST_SHOWN}. The CSV has more.` : ""));

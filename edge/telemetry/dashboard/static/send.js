@@ -17,7 +17,7 @@ export function say(text, className = "bad") {
   if (refusedAt) $("answer").scrollIntoView({ block: "nearest" });
 }
 
-export const sentence = ({ message }) => message.replace(/([^.?])$/, "$1.");
+const sentence = ({ message }) => message.replace(/([^.?])$/, "$1.");
 export const refuse = (error) => say(`Nothing was sent. ${sentence(error)}`);
 
 export function noteStanding(newStanding, live) {
@@ -34,7 +34,7 @@ export function forgetAnswers() {
 
 function settle(change) {
   unsettled += change;
-  for (const button of $("controls").querySelectorAll("button:not(.repeatable)")) button.ariaDisabled = unsettled > 0;
+  for (const button of document.querySelectorAll(".commands button:not(.repeatable)")) button.ariaDisabled = unsettled > 0;
 }
 
 // No other press counts until this work is done, and a moment more.
@@ -59,7 +59,7 @@ export function command(body, done) {
   return send("api/command", { rig: view.rig }, body, { done, unconfirmed });
 }
 
-$("controls").addEventListener("click", (event) => {
+document.addEventListener("click", (event) => {
   if (event.target.closest("button")?.ariaDisabled !== "true") return;
   event.preventDefault();
   event.stopPropagation();
