@@ -46,6 +46,15 @@ class PlugReport(Struct, frozen=True, kw_only=True):
     """How long it can stay on once nothing reaches it, if its timer has passed the test."""
 
 
+class SourceReport(Struct, frozen=True, kw_only=True):
+    """An output that several zones depend on."""
+
+    name: str
+    serves: tuple[str, ...]
+    drive: float
+    """As it is commanded, from 0 to 1."""
+
+
 class WindowReport(Struct, frozen=True, kw_only=True):
     name: str
     zone: str
@@ -158,6 +167,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     zones: tuple[ZoneReport, ...]
     sensors: tuple[SensorReport, ...]
     plugs: tuple[PlugReport, ...] = ()
+    sources: tuple[SourceReport, ...] = ()
     windows: tuple[WindowReport, ...] = ()
     blind: bool = False
     """A sensor is lost without which nothing is driven: a zone's last, or one for a limit."""

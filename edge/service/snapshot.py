@@ -69,6 +69,7 @@ def take_snapshot(
             )
             for table, plug in zip(rig.plugs, service.supervisor.keeper.plugs, strict=False)
         ),
+        sources=service.supervisor.sources,
         windows=tuple(
             WindowReport(name=watch.window.name, zone=watch.window.zone, open=watch.open)
             for watch in service.pauses.windows

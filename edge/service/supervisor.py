@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from edge.config.rig import Rig
 from edge.hardware.link import KeeperLink
-from edge.hardware.outputs import Switched
+from edge.hardware.outputs import Enable, Switched
+from edge.messages import SourceReport
 from edge.safety import Trip
 
 
@@ -17,6 +18,11 @@ class Supervisor:
             for output in rig.outputs
             if isinstance(output, Switched) and output.has_compressor
         ]
+        self._shared = {
+            output.name: rig.zone_names
+            for output in rig.outputs
+            if isinstance(output, Enable) and len(rig.zones) > 1
+        }
         self._live = False
 
     def check(self) -> None:
@@ -31,6 +37,15 @@ class Supervisor:
     def knows_drive(self) -> bool:
         """False while a plug is silent, when the applied drive is a guess."""
         return not any(plug.silence for plug in self.keeper.plugs)
+
+    @property
+    def sources(self) -> tuple[SourceReport, ...]:
+        """A relay in the supply serves every zone."""
+        drive = float(self._live and not self.keeper.failure)
+        return tuple(
+            SourceReport(name=name, serves=zones, drive=drive)
+            for name, zones in self._shared.items()
+        )
 
     def revive(self) -> None:
         """Start a new keeper if the last one, or a plug of it, has failed. Raises InputError."""

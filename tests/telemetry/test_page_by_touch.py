@@ -86,6 +86,22 @@ def test_a_second_tap_is_no_second_action(page, dashboard, run, listener):
     assert len(listener.decoded("/command")) == 4
 
 
+def test_every_zone_and_their_supply_are_seen_at_a_glance(page, dashboard, run):
+    tables = tables_of("two-zones")
+    zones = [each | {"pid": HEATER_PID} for each in tables["zones"]]
+    relay = {"name": "mains", "kind": "enable", "pin": 22, "active": "high"}
+    rig = run("two", "two-zones", zones=zones, outputs=[*tables["outputs"], relay])
+    page.goto(dashboard.url)
+    page.expect("#sources").to_have_text("mains, shared by 2 zones, is off.")
+    rig.command(zone="right", setpoint_c=50, zone_mode="on")
+    page.expect("#zones button").to_have_text(
+        [re.compile(r"left2\d.\d °C○ off"), re.compile(r"right2\d.\d °Cto 50 °C● heating \d+ %")]
+    )
+    page.expect("#sources").to_have_text("mains, shared by 2 zones, is on for right.")
+    page.tap("#zones >> text=right")
+    page.expect("#aim").to_have_text("50.00 °C")
+
+
 def test_a_room_says_what_it_follows_and_what_a_tap_gives_up(page, dashboard, run):
     rig = run("den", "room", zone={"min_c": -5})
     page.goto(dashboard.url)

@@ -10,7 +10,8 @@ import { showPast } from "./past.js";
 import { showPresent } from "./present.js";
 import { showRuns } from "./runs.js";
 import { send } from "./send.js";
-import { look, lookAtRig, onLook, view } from "./view.js";
+import { lookAtRig, onLook, view } from "./view.js";
+import { showZones } from "./zones.js";
 
 const REFRESH_MS = 500, PATIENCE_MS = 4000, FILTER_FROM = 12;
 // Each condition has a sign and a word besides its colour.
@@ -54,9 +55,7 @@ function showRig(line, state) {
   $("remove").hidden = condition === "unknown" || Boolean(latest.overview.broker);
   const then = state.fault ? "in a fault" : state.mode;
   write($("last-seen"), `Last seen ${moment(seen)}, ${duration(Date.now() / 1000 - seen)} ago, when it was ${then}. What is below is from then.`);
-  const names = state.zones.length > 1 ? state.zones.map(({ name }) => name) : [];
-  fill($("zones"), names, (name) => make("button", { value: name, onclick: () => look({ zone: name }) }, name));
-  press($("zones"), zone.name);
+  showZones(state, zone);
   showPresent(state, zone, live);
   showControls(state, zone, live);
   showPast(state, zone, live);

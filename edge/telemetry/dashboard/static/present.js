@@ -44,6 +44,7 @@ export function showPresent(state, zone, live) {
   write($("fault-what"), state.fault?.what ?? "");
   write($("fault-check"), state.fault?.check ?? "");
   fill($("warnings"), state.warnings, (text) => make("li", { className: "notice" }, text));
+  write($("temperature-name"), state.zones.length > 1 ? `Temperature, ${zone.name}` : "Temperature");
   write($("temperature"), degrees(zone.temperature_c, digits));
   write($("aim-name"), banded ? "Bounds" : "Setpoint");
   write($("aim"), zone.manual_drive != null ? "none" : banded ? range(bounds.low_c, bounds.high_c) : degrees(zone.setpoint_c, digits));
