@@ -19,7 +19,7 @@ class Supervisor:
             if isinstance(output, Switched) and output.has_compressor
         ]
         self._shared = {
-            output.name: rig.zone_names
+            output.name: tuple(rig.zone_names)
             for output in rig.outputs
             if isinstance(output, Enable) and len(rig.zones) > 1
         }
