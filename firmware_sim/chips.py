@@ -10,7 +10,6 @@ from collections.abc import Callable
 from edge.hardware.sensors import Max31865, Ntc
 from edge.hardware.sensors.crc import maxim_crc, sensirion_crc
 from edge.hardware.sensors.max31865 import resistance_ratio
-from edge.units import KELVIN
 
 Sense = Callable[[], float]
 
@@ -100,11 +99,7 @@ class Ads1115Chip(WordChip):
         super().__init__(supply_v)
 
     def wire(self, ntc: Ntc, sense: Sense) -> None:
-        def share() -> float:
-            ohm = ntc.r25_ohm * math.exp(ntc.beta_k * (1 / (sense() + KELVIN) - 1 / (25 + KELVIN)))
-            return ohm / (ohm + ntc.series_ohm)
-
-        self._inputs |= {ntc.input: share, ntc.supply_input: lambda: 1.0}
+        self._inputs |= {ntc.input: lambda: ntc.share_at(sense()), ntc.supply_input: lambda: 1.0}
 
     def reset(self) -> None:
         self.words = {0x00: 0, 0x01: 0x8583}

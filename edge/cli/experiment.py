@@ -1,5 +1,6 @@
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,10 @@ from edge.cli.report import echo_json, echo_table, json_option
 from edge.cli.target import Target, broker_option, on_a_rig
 from edge.client import signals
 from edge.client.errors import Faulted, Interrupted
+from edge.client.rig import RunningRig
 from edge.client.scenario import Scenario, run_laws
 from edge.client.snapshots import find_zone
+from edge.client.stability import judge_hold, plot_hold
 from edge.errors import InputError
 
 _zone_option = click.option("--zone", metavar="NAME", help="Needed if the rig has several.")
@@ -106,6 +109,80 @@ def laws(
         click.echo(f"The plot is {plot}")
 
 
+@command.command()
+@on_a_rig
+@_required("--setpoint", "setpoint_c", type=CELSIUS, help="The temperature to hold.")
+@_required("--for", "for_s", type=SECONDS, help="The time that is measured.")
+@click.option(
+    "--settle", type=SECONDS, metavar="SECONDS", help="The wait before it; by default, till stable."
+)
+@click.option("--law", metavar="NAME", help="By default, the rig's.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="hold",
+    show_default=True,
+    help="For the log and the plot.",
+)
+@_zone_option
+@broker_option
+@json_option
+def hold(
+    target: Target,
+    setpoint_c: float,
+    for_s: float,
+    settle: float | None,
+    law: str | None,
+    out: Path,
+    zone: str | None,
+    broker: bool,
+    as_json: bool,
+) -> None:
+    """Hold a setpoint, and report the RMS error, peak to peak, drift and Allan deviation."""
+    out.mkdir(parents=True, exist_ok=True)
+    _check_unused(log := out / "hold.csv")
+    with target.connect(broker, leave_on=False) as rig:
+        rig.read(zone)  # refuses a zone that is unknown, or needed and not given
+        rig.set(setpoint_c, zone, law)
+        if settle is None:
+            rig.wait_until_stable(zone=zone)
+        else:
+            rig.wait(settle)
+        with _logged_if_cut_short(rig, zone, log) as began_unix_s:
+            rig.wait(for_s)
+            recording = rig.history(began_unix_s, zone)
+    recording.to_csv(log)
+    stability = judge_hold(recording, setpoint_c)
+    plot_hold(recording, setpoint_c, plot := out / "hold.svg")
+    if as_json:
+        echo_json(asdict(stability) | {"log": str(log), "plot": str(plot)})
+        return
+    rows = {
+        "mean error": stability.mean_error_c,
+        "RMS error": stability.rms_c,
+        "peak to peak": stability.peak_to_peak_c,
+        "drift in an hour": stability.drift_c_per_h,
+    }
+    taus = (f"Allan deviation at {tau_s:.3g} s" for tau_s in stability.taus_s)
+    rows |= zip(taus, stability.allan_c, strict=True)
+    echo_table({name: {"mK": f"{1000 * value_c:.3f}"} for name, value_c in rows.items()})
+    click.echo(f"The log is {log}, and the plot is {plot}")
+
+
+@contextlib.contextmanager
+def _logged_if_cut_short(rig: RunningRig, zone: str | None, out: Path) -> Iterator[float]:
+    """Gives the time at which it begins."""
+    began_unix_s = rig.read(zone).unix_s
+    try:
+        yield began_unix_s
+    except (Faulted, Interrupted, KeyboardInterrupt):
+        rig.release()
+        if recording := rig.history(began_unix_s, zone):
+            recording.to_csv(out)
+            click.echo(f"What was measured until then is in {out}.", err=True)
+        raise
+
+
 def _check_unused(*logs: Path) -> None:
     """A log may hold hours of a rig's time."""
     if taken := [log for log in logs if log.exists()]:
@@ -118,15 +195,7 @@ def _play(
     if not out.parent.is_dir():
         raise InputError(f"There is no folder {out.parent} for --out.")
     _check_unused(out)
-    with target.connect(broker, leave_on=False) as rig:
-        began_unix_s = rig.read(zone).unix_s
-        try:
-            recording = rig.play(drives, for_s, zone)
-        except (Faulted, Interrupted, KeyboardInterrupt):
-            rig.release()
-            if recording := rig.history(began_unix_s, zone):
-                recording.to_csv(out)
-                click.echo(f"What was measured until then is in {out}.", err=True)
-            raise
+    with target.connect(broker, leave_on=False) as rig, _logged_if_cut_short(rig, zone, out):
+        recording = rig.play(drives, for_s, zone)
     recording.to_csv(out)
     click.echo(f"Wrote {len(recording):,} rows. Next: thermedge fit {out} --out BUNDLE")

@@ -1,5 +1,6 @@
 """What `thermedge check` looks at. It never switches an output on."""
 
+import math
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -14,7 +15,7 @@ from edge.hardware.outputs.lines import refuse_shared_channel
 from edge.hardware.pin_map import correct_map, lines_of, load_map
 from edge.hardware.safe_state import make_safe, refuse_unrouted
 from edge.hardware.sampler import InlineSampler
-from edge.hardware.sensors import Ds18b20, WiredSensor
+from edge.hardware.sensors import Ds18b20, Ntc, WiredSensor
 from edge.hardware.windows import Contact, WiredWindow
 from edge.laws import build_law
 from edge.service.findings import Finding
@@ -33,6 +34,7 @@ SENSOR_TRIES = 3
 def inspect(rig: Rig, paths: RigPaths, board: Board, listen_s: float) -> Iterator[Finding]:
     yield Finding("ok", "rig file", "It is valid.")
     yield from _idle_keys(rig)
+    yield from _resolutions(rig)
     yield from _boot_config(rig, board)
     try:
         with paths.locked():
@@ -77,6 +79,24 @@ def _given(table: Table, *keys: str) -> list[str]:
     """Those that differ from their defaults."""
     fields = (field for field in structs.fields(table) if field.name in keys)
     return [field.name for field in fields if getattr(table, field.name) != field.default]
+
+
+def _resolutions(rig: Rig) -> Iterator[Finding]:
+    """At whichever end of its setpoints a zone's sensor is the coarser."""
+    for zone in () if rig.symbolic else rig.zones:
+        for sensor in (s for s in rig.controlled(zone.name) if isinstance(s, WiredSensor)):
+            at_c = max(zone.setpoints_c, key=sensor.resolution_c)
+            if (resolution_c := sensor.resolution_c(at_c)) <= zone.stable_c:
+                continue
+            what = (
+                f"{zone.stable_c:g} °C is finer than the sensor {sensor.name}, which resolves "
+                f"{resolution_c:.2g} °C at {at_c:g} °C. The zone may never count as stable."
+            )
+            mend = "Raise stable_c, or fit a finer sensor."
+            if isinstance(sensor, Ntc):
+                needed = math.ceil(sensor.average * (resolution_c / zone.stable_c) ** 2)
+                mend = f"Raise stable_c, or set average = {needed}, if there is noise to average."
+            yield Finding("warning", "stable_c", what, mend)
 
 
 def _boot_config(rig: Rig, board: Board) -> Iterator[Finding]:

@@ -163,6 +163,15 @@ def test_laws_take_turns_and_the_rig_keeps_its_own(shell, person, tmp_path):
     assert (person.status().mode, person.status().law) == ("off", "pid")
 
 
+def test_a_hold_is_measured_once_stable(shell, person, tmp_path):
+    options = "--setpoint 45 --for 2min --json --out"
+    held = json.loads(shell("experiment hold", *options.split(), tmp_path))
+    logged_c = np.genfromtxt(held["log"], delimiter=",", skip_header=1, usecols=1)
+    assert held["peak_to_peak_c"] == pytest.approx(np.nanmax(logged_c) - np.nanmin(logged_c))
+    assert held["rms_c"] < 0.2
+    assert held["taus_s"][-1] <= 25 and person.read().mode == "off"
+
+
 def test_a_measured_first_order_step_settles_in_four_time_constants(tmp_path):
     times_s = np.arange(-20.0, 200)
     columns = {

@@ -90,6 +90,10 @@ class Sensor(Table, frozen=True, kw_only=True, tag_field="kind"):
             math.inf if self.max_c is None else self.max_c,
         )
 
+    def resolution_c(self, value_c: float) -> float:
+        """The least change that it can tell, near this temperature."""
+        return self.step_c
+
     def calibrated(self, reading_c: float) -> float:
         return self.gain * reading_c + self.offset_c
 
