@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import structs
 from threadpoolctl import threadpool_limits
 
+from edge.arrays import Floats
 from edge.learn.assembly import assemble
 from edge.learn.design import Designer, Trust
 from edge.learn.inner import fit_inners
@@ -78,19 +79,28 @@ def fit(
 
 
 def _with_rest_before(record: Record) -> Record:
-    """A step test that is logged from its step on gets the undriven rest that came before.
-
-    From rest a temperature gathers speed, so the first twentieth of its rise takes longer than the
-    second. A record that begins during the rise only slows down.
-    """
+    """A step test that is logged from its step on gets the undriven rest that came before."""
     if len(record) < MIN_SAMPLES or drive_moves([record]):
         return record
     rises_c = (record.temperatures_c - record.temperatures_c[0]) * np.sign(record.drives[0])
-    first, second = (np.argmax(rises_c >= share * rises_c[-1], axis=0) for share in (0.05, 0.1))
-    if not np.all((second < 1.8 * first) & (rises_c[-1] > 0.9 * np.ptp(rises_c, axis=0))):
+    if not all(map(_rises_from_rest, rises_c.T)):
         return record
     rows = np.arange(-len(record) // 10, len(record))
     return replace(record[rows.clip(0)], drives=record.drives[rows] * (rows >= 0)[:, None])
+
+
+def _rises_from_rest(rises_c: Floats) -> bool:
+    """Whether it has an apparent dead time, by more than noise and the sensor's step could give.
+
+    From rest a temperature gathers speed, so a line through its early rise passes below the first
+    reading. A record that begins during the rise only slows down, and that line passes above.
+    """
+    early = np.arange(*(np.argmax(rises_c >= share * rises_c[-1]) for share in (0.05, 0.2)))
+    if rises_c[-1] <= 0.9 * np.ptp(rises_c) or len(early) < 3:
+        return False
+    slope_c, start_c = np.polyfit(early, rises_c[early], 1)
+    noise_c, step_c = np.std(rises_c[early] - slope_c * early), np.diff(np.unique(rises_c)).min()
+    return bool(start_c < -3 * noise_c - step_c)
 
 
 def _designed(

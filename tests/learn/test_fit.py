@@ -131,6 +131,15 @@ def test_a_single_step_is_enough_with_a_warning_and_any_period_will_do(rest):
     assert "several rises and falls" in " ".join(bundle.manifest.validation.cautions)
 
 
+@pytest.mark.parametrize("start", range(60, 300, 20))
+def test_a_log_that_begins_during_the_rise_is_not_taken_for_a_step_from_rest(start):
+    rise = signal.step(([35], [2100, 155, 1]), T=np.arange(900))[1][start:]
+    noisy = rise + np.random.default_rng(start).normal(0, 0.1, len(rise))
+    record = Record(1.0, np.round(3 * (22 + noisy))[:, None] / 3, np.full((len(rise), 1), 0.5))
+    with pytest.raises(InputError, match="include the time before the step"):
+        fitted(record)
+
+
 def test_resampling_keeps_each_means_integral():
     record = logged(100).resampled(2.5)
     assert (len(record), record.drives.mean()) == (40, pytest.approx(logged(100).drives.mean()))
