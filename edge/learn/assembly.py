@@ -109,7 +109,7 @@ def _network(
     for zone, model in enumerate(models):
         if not (view := model.view):
             continue
-        weights, units = model.weights, model.heat.units
+        weights, units, own = model.weights, model.heat.units, np.eye(len(models))[[zone]]
         reaches = np.c_[view.features.min(axis=0), view.features.max(axis=0)][:-1]
         for lag, share in enumerate(model.equation.path):
             *slopes, level = view.regression @ units @ (share * weights.output[0])
@@ -120,17 +120,15 @@ def _network(
                 {
                     "features": features,
                     "bounds": EXTRAPOLATION * reaches - offsets[:, None],
-                    "skip": -np.outer(slopes, np.eye(len(models))[zone]),
+                    "skip": -np.outer(slopes, own),
                     "hidden": weights.hidden,
                     "hidden_bias": weights.hidden_bias + weights.hidden @ offsets,
                     "added": weights.output[:1],
                     "gains": weights.output[1:],
                     "gain_bias": -weights.output[1:] @ units.mean(axis=0),
                     "swings": picks.delayed(model.heat.delay + view.lag + lag)[zone : zone + 1],
-                    "waste": model.equation.waste
-                    * (lag == 0)
-                    * np.eye(len(models))[zone : zone + 1],
-                    "mixing": share * np.eye(len(models))[zone : zone + 1],
+                    "waste": model.equation.waste * (lag == 0) * own,
+                    "mixing": share * own,
                 }
             )
 

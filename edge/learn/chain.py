@@ -78,13 +78,9 @@ def _stable_factor(spectrum: Floats) -> Floats:
     """From rising powers of x = 2 - z - 1/z. Each root in x is a pair z and 1/z; one is stable."""
     companion = np.eye(len(spectrum) - 1, k=1)
     companion[:, 0] = -spectrum[1:] / spectrum[0]
-    inverses = np.linalg.eigvals(companion).astype(
-        complex
-    )  # 1/x, which stays finite as a lag vanishes
     factor = np.ones(1)
-    for inverse in inverses:
+    for inverse in np.linalg.eigvals(companion).astype(complex):  # 1/x, finite as a lag vanishes
         middle, half_gap = inverse - 0.5, cmath.sqrt(0.25 - inverse)
-        factor = np.convolve(
-            factor, [1, -inverse / max(middle + half_gap, middle - half_gap, key=abs)]
-        )
+        root = inverse / max(middle + half_gap, middle - half_gap, key=abs)
+        factor = np.convolve(factor, [1, -root])
     return factor.real

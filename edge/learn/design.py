@@ -77,10 +77,8 @@ class Designer(NamedTuple):
         return tuple(entries)
 
     def _linearised(self, dynamics: Dynamics) -> tuple[StateSpace, list[TuningZone]]:
-        system, period_s = (
-            StateSpace(dynamics.layout, np.array(dynamics.jacobian)),
-            self.samples.period_s,
-        )
+        system = StateSpace(dynamics.layout, np.array(dynamics.jacobian))
+        period_s = self.samples.period_s
         steps = system.step_response(system.layout.delay + RESPONSE_PERIODS)
         return system, [
             TuningZone(reduced(own, period_s), period_s, self.noise_c, zone.probe_lag_s)
