@@ -51,8 +51,7 @@ class SourceReport(Struct, frozen=True, kw_only=True):
 
     name: str
     serves: tuple[str, ...]
-    drive: float
-    """As it is commanded, from 0 to 1."""
+    on: bool
 
 
 class WindowReport(Struct, frozen=True, kw_only=True):

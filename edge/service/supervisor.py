@@ -41,10 +41,9 @@ class Supervisor:
     @property
     def sources(self) -> tuple[SourceReport, ...]:
         """A relay in the supply serves every zone."""
-        drive = float(self._live and not self.keeper.failure)
+        on = self._live and not self.keeper.failure
         return tuple(
-            SourceReport(name=name, serves=zones, drive=drive)
-            for name, zones in self._shared.items()
+            SourceReport(name=name, serves=zones, on=on) for name, zones in self._shared.items()
         )
 
     def revive(self) -> None:

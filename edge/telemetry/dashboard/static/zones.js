@@ -23,10 +23,10 @@ function doingOf(state, zone) {
   return zone.held_back ? ["◐ held back", "sensor-lost"] : ["● on, idle", "off"];
 }
 
-function sourceWords({ name, serves, drive }, zones) {
+function sourceWords({ name, serves, on }, zones) {
   const calling = zones.filter((zone) => serves.includes(zone.name) && zone.applied).map((zone) => zone.name);
-  const doing = !drive ? "off" : drive < 1 ? `at ${percent(drive)}` : "on";
-  return `${name}, shared by ${serves.length} zones, is ${doing}${drive && calling.length ? ` for ${list.format(calling)}` : ""}.`;
+  const doing = !on ? "off" : calling.length ? `on for ${list.format(calling)}` : "on";
+  return `${name}, shared by ${serves.length} zones, is ${doing}.`;
 }
 
 export function showZones(state, chosen) {
