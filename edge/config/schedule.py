@@ -101,8 +101,10 @@ class Tariff(Table, frozen=True, kw_only=True):
 def check_all_count(entries: Sequence[Entry], zones: Sequence[str]) -> None:
     """An entry for the whole week, written last, would otherwise undo the rest without a word."""
     used = set()
-    for zone in zones:
-        usual = [entry for entry in entries if entry.zone in (None, zone) and not entry.away]
+    for usual in {
+        tuple(entry for entry in entries if entry.zone in (None, zone) and not entry.away)
+        for zone in zones
+    }:
         for _, covering in Week(usual, list).steps:
             used |= {*[e for e in covering if e.low_c is not None][-1:]}
             used |= {*[e for e in covering if e.high_c is not None][-1:]}

@@ -54,12 +54,16 @@ class Week(Generic[T]):
     def __init__(self, periods: Sequence[P], value: Callable[[list[P]], T]) -> None:
         """`value` is given the periods that cover a moment, in their order."""
         spans = [(period, *span) for period in periods for span in period.spans()]
-        edges = {(start + n) % WEEK_MINUTES for _, start, length in spans for n in (0, length)}
-        steps = [
-            (edge, value([p for p, start, n in spans if (edge - start) % WEEK_MINUTES < n]))
-            for edge in sorted(edges | {0})
-        ]
-        self.steps = _changes(steps)
+        ends = {(start + n) % WEEK_MINUTES for _, start, length in spans for n in (0, length)}
+        edges = sorted(ends | {0})
+        covering: list[list[P]] = [[] for _ in edges]
+        for period, start, length in spans:
+            first, last = (
+                bisect.bisect_left(edges, (start + n) % WEEK_MINUTES) for n in (0, length)
+            )
+            for index in range(first if first < last else first - len(edges), last):
+                covering[index].append(period)  # an index below 0 is before Monday's midnight
+        self.steps = _changes(zip(edges, map(value, covering), strict=True))
         """From each of these minutes until the next."""
 
     def from_now(self, unix_s: float, ahead_s: float, zone: tzinfo | None) -> list[tuple[float, T]]:
