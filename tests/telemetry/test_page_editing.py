@@ -25,7 +25,8 @@ def test_a_program_is_written_drawn_run_and_changed_as_it_runs(page, dashboard, 
     page.tap("#save")
     page.expect("#edit-answer").to_contain_text("In the program mash: A setpoint of 204.4")
     field(page, "to_c", 1).fill("60 C")
-    page.tap("#save")
+    page.tap("#save", trial=True)
+    page.dispatch_event("#save", "click")  # which leaves the focus in the field
     page.expect("#profile").to_contain_text(re.compile("104 °F140 °FAt least 1 h 34 min"))
     assert [step[:3] for step in rig.service.rig.programs[0].unrolled()] == [
         (40, None, 5400),
@@ -58,6 +59,8 @@ def test_the_week_is_shown_changed_and_undone_and_two_editors_do_not_collide(pag
     page.expect("#edited").to_contain_text("the program day-night")
     page.tap("#save")
     page.expect("#edit-answer").to_contain_text("changed meanwhile")
+    last = page.request.get(f"{dashboard.url}api/rigs?rig=den-sim").json()
+    page.route("**/api/rigs?*", lambda route: route.fulfill(json=last))  # no snapshot tells of it
     page.tap("#save")
     page.expect(monday).to_have_text("Mon16°00:0021.5°07:0016°22:00")
     page.dblclick("#undo")

@@ -11,18 +11,22 @@ export function follower(path) {
   async function ask(asking, stamp) {
     asking.stamp = stamp;
     try {
-      const value = await get(path, { rig: asking.rig });
-      if (asking.stamp === stamp) Object.assign(asking, { value, problem: null });
+      // A rig answers its queries in turn, so the last answer is the newest.
+      Object.assign(asking, { value: await get(path, { rig: asking.rig }), problem: null });
     } catch (error) {
       asking.problem = error.message;
       setTimeout(() => { asking.stamp = null; }, RETRY_MS);
     }
   }
 
-  // The last `value` of the rig that is shown, and any `problem` with a newer one.
-  return (stamp, live) => {
-    if (held.rig !== view.rig) held = { rig: view.rig };
-    if (live && stamp && held.stamp !== stamp) ask(held, stamp);
-    return held;
+  return {
+    // The last `value` of the rig that is shown, and any `problem` with a newer one.
+    follow(stamp, live) {
+      if (held.rig !== view.rig) held = { rig: view.rig };
+      if (live && stamp && held.stamp !== stamp) ask(held, stamp);
+      return held;
+    },
+    // For a change that no snapshot has told of yet.
+    renew: () => ask(held, held.stamp),
   };
 }

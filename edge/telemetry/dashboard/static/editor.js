@@ -10,7 +10,7 @@ import { settling } from "./send.js";
 import { look, view } from "./view.js";
 import { drawWeek, scheduleForm } from "./week.js";
 
-const follow = follower("api/plans");
+const { follow, renew } = follower("api/plans");
 // A draft has the `stamp` of the plans that it began from, and gives its `changes`.
 let state, zone, plans, draft, subject, drawn;
 
@@ -75,10 +75,12 @@ function editSchedule() {
 async function send(changes) {
   const { rig } = view, stamp = (draft ?? plans).stamp;
   tell("Waiting for the rig…", "hint");
-  const { accepted, reason } = await settling(post("api/edit", { rig }, { ...changes, stamp })).catch((error) => ({ reason: error.message }));
+  // The next draft must start from what this edit left, however soon it is begun.
+  const sending = post("api/edit", { rig }, { ...changes, stamp }).then((answer) => renew().then(() => answer));
+  const { accepted, reason } = await settling(sending).catch((error) => ({ reason: error.message }));
   if (rig !== view.rig) return;
   tell(reason, accepted ? "" : "bad");
-  draft = accepted || !draft ? null : { ...draft, stamp: plans.stamp };
+  draft = accepted || !draft ? null : { ...draft, stamp: follow().value.stamp };
   look({});
   $("edit-answer").scrollIntoView({ block: "nearest" });
 }

@@ -22,7 +22,8 @@ const SHOWN = {
 
 function field(label, table, key, value, take) {
   const input = make("input", { value, name: key, autocomplete: "off" });
-  input.onchange = () => {
+  // At each key, so that Save has it whether or not the tap takes the focus from the field.
+  input.oninput = () => {
     if (input.value.trim() === "") delete table[key];
     else table[key] = take(input.value.trim());
   };

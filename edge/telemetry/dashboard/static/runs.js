@@ -9,7 +9,7 @@ import { look, view } from "./view.js";
 const MOST_SHOWN = 50;
 const ENDINGS = { stalled: "It stalled", fault: "A fault ended it", stopped: "It was stopped" };
 
-const follow = follower("api/runs");
+const { follow } = follower("api/runs");
 
 function verdict({ met, ending, skips }) {
   return met ? "✓ Profile met" : `✕ ${ENDINGS[ending] ?? (skips ? "Steps were skipped" : "Profile not met")}`;
