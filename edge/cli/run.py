@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 @click.command()
 @on_a_rig
 @click.option("--setpoint", type=CELSIUS, metavar="C", help="Switch on and hold this.")
-@click.option("--program", metavar="NAME", help="Switch on and run this program of the rig file.")
+@click.option("--program", metavar="NAME", help="Switch on and run this program.")
 @click.option("--schedule", is_flag=True, help="Switch on and follow the rig file's schedule.")
 @click.option("--step", type=int, metavar="N", help="Start the program at this step, from 1.")
 @click.option("--speed", type=SPEED, metavar="N", help="With --sim, run N times as fast as life.")

@@ -179,7 +179,7 @@ class RunningRig:
                 raise TimedOut(f"Not done after {timeout_s:g} s. {snapshot.progress or ''}".strip())
 
     def run_program(self, name: str, timeout_s: float = math.inf) -> None:
-        """Run a program of the rig file to its end."""
+        """Run one of the rig's programs to its end."""
         self.command(program=name)
         self.wait_until_done(timeout_s)
 
