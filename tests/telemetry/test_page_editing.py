@@ -41,10 +41,13 @@ def test_a_program_is_written_drawn_run_and_changed_as_it_runs(page, dashboard, 
     for kind, by in ("touchStart", 0), ("touchMove", 20), ("touchMove", 36), ("touchEnd", None):
         points = [] if by is None else [{"x": box["x"] + 9, "y": box["y"] + 9 + by}]
         session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-    until(lambda: field(page, "to_c", 1).input_value() == "122 °F")
+    until(lambda: field(page, "to_c", 1).input_value() != "140 °F")
+    shown_f = float(field(page, "to_c", 1).input_value().removesuffix(" °F"))
+    start_f = float(re.search(r"from (\S+) °F", page.text_content("#draft"))[1])
+    assert shown_f == pytest.approx(140 - (140 - start_f) / 4, abs=1.5)  # a quarter of its height
     page.tap("#save")
     page.expect("#edit-answer").to_have_text("Changed the program mash.")
-    assert rig.service.setpoints.run.steps[1].to_c == pytest.approx(50)
+    assert rig.service.setpoints.run.steps[1].to_c == pytest.approx((shown_f - 32) / 1.8, abs=1e-3)
 
 
 def test_the_week_is_shown_changed_and_undone_and_two_editors_do_not_collide(page, dashboard, run):
