@@ -91,34 +91,35 @@ class Bench:
         references = [Reference(setpoint_c) for setpoint_c in setpoints_c]
         every = max(round(law.period_s / case.sample_s), 1)
         for _ in range(round(duration_s / case.sample_s)):
-            time_s, readings_c = self.time_s, self._read()
+            time_s, readings_c = self.time_s, self.read()
             self._new_readings += map(Reading, self._names, [time_s] * len(readings_c), readings_c)
             if self._count % every == 0:
                 applied = [sum(each) / len(each) for each in zip(*self._given, strict=True)]
                 self._asked = law.update(time_s, self._new_readings, applied, references).drives
                 self._new_readings, self._given = [], []
             true_c = self.plant.temperatures_c[:]
-            self._given.append(self._apply(time_s))
+            self._given.append(self.apply(self._asked))
             rows.append((true_c, readings_c, self._asked, self._given[-1]))
-            self._count += 1
         return Trace(*np.array(rows).swapaxes(0, 1))
 
     def record(self, traces: Sequence[Trace]) -> Record:
         whole = join(traces)
         return Record(self.case.sample_s, whole.readings_c, whole.applied)
 
-    def _read(self) -> list[float]:
+    def read(self) -> list[float]:
         step_c, noise_c, gauss = self.case.step_c, self.case.noise_c, self._random.gauss
         return [round(gauss(probe_c, noise_c) / step_c) * step_c for probe_c in self.plant.probes_c]
 
-    def _apply(self, time_s: float) -> Sequence[float]:
+    def apply(self, asked: Sequence[float]) -> Sequence[float]:
+        """For one sample's time. Returns the mean drives that the switches let through."""
         sample_s, gear = self.case.sample_s, self._switches
+        time_s, self._count = self._count * sample_s, self._count + 1
         if gear is None:
-            self.plant.advance(sample_s, self._asked)
-            return self._asked
+            self.plant.advance(sample_s, asked)
+            return asked
         end_s, given_s = time_s + sample_s, 0.0
         while time_s < end_s:
-            span_s = max(min(gear.follow(time_s, self._asked[0]), end_s) - time_s, 1e-6)
+            span_s = max(min(gear.follow(time_s, asked[0]), end_s) - time_s, 1e-6)
             self.plant.advance(span_s, [gear.drive])
             time_s, given_s = time_s + span_s, given_s + gear.drive * span_s
         return (given_s / sample_s,)

@@ -67,7 +67,8 @@ def _beside(rig: Rig, folder: Path) -> Rig:
     """Paths in a rig file start from its folder."""
 
     def plugin(name: Any) -> Any:
-        return str(folder / name) if name and ".py:" in name else name
+        is_file = name and (".py:" in name or name.lower().endswith(".fmu"))
+        return str(folder / name) if is_file else name
 
     bundle = rig.control.bundle and str(folder / Path(rig.control.bundle).expanduser())
     alerts = rig.alerts and structs.replace(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,9 +10,14 @@ from numpy.typing import ArrayLike
 from edge.arrays import Floats, bridged
 from edge.errors import InputError
 from edge.model.bundle import Bundle
+from edge.model.linearization import as_control, at_rest
 from edge.model.manifest import AMBIENT, Curve, Dynamics
 from edge.model.predictor import FILE_NAME, Predictor
 from edge.model.rollout import MEMORY, OBSERVER_MEMORY, Predict, filter_gains, roll_out
+from edge.model.state_space import StateSpace
+
+FLOAT32_NUDGE = 2.0**-7
+"""Large beside the graph's rounding, and small beside its curvature."""
 
 
 class Model:
@@ -73,6 +78,26 @@ class Model:
             since(start - layout.signal_lags + 1, signals),
         )[known:, 0]
         return forecast_c[:, 0] if np.ndim(temperatures) == 1 else forecast_c
+
+    def to_control(self, at_c: ArrayLike | None = None) -> Any:
+        """A discrete `control.StateSpace`, in deviations from rest.
+
+        It is the mean linearisation that the MPC is tuned on, from effort. With a temperature for
+        each zone it is the network's there, from drive.
+        """
+        dynamics, zones = self.dynamics, self.dynamics.layout.zones
+        if at_c is None:
+            system = StateSpace(dynamics.layout, self.jacobian)
+            return as_control(system, self.period_s, np.ones(zones), "effort")
+        temperatures_c = _table("at_c", np.atleast_1d(at_c), 1)[:, 0]
+        if len(temperatures_c) != zones or not np.isfinite(temperatures_c).all():
+            raise InputError(f"Give at_c as a temperature for each of the {zones} zone(s).")
+        system, efforts = at_rest(self.predict, dynamics, temperatures_c, FLOAT32_NUDGE)
+        slopes = [
+            curve.slopes[np.searchsorted(curve.efforts[1:-1], effort)]
+            for curve, effort in zip(dynamics.curves, efforts, strict=True)
+        ]
+        return as_control(system, self.period_s, np.array(slopes), "drive")
 
     @cached_property
     def _gains(self) -> Floats:

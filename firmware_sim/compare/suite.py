@@ -133,7 +133,7 @@ def random_case(seed: int) -> Case:
 def case_of(rig: Rig) -> Case:
     """A rig's simulated plant, with two steps into its range and then a draught."""
     if len(rig.zones) > 1 or rig.symbolic:
-        raise InputError("`compare` takes rigs with one zone and a thermometer.")
+        raise InputError("This takes a rig with one zone and a thermometer.")
     (zone,), (table,) = rig.law_zones(), rig.zones
     start_c = build_plant(rig.sim.plant, rig.sim.parameters).temperatures_c[0]
     room_c = (zone.max_c if zone.max_drive else zone.min_c) - start_c

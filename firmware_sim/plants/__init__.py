@@ -9,6 +9,7 @@ from edge.plugins import build_plugin
 from firmware_sim.plants.coil import Coil
 from firmware_sim.plants.fan import FanCooled
 from firmware_sim.plants.fermenter import Fermenter
+from firmware_sim.plants.fmu import Fmu
 from firmware_sim.plants.heater import Heater
 from firmware_sim.plants.house import House
 from firmware_sim.plants.kiln import Kiln
@@ -52,11 +53,15 @@ PLANTS: dict[str, type[Plant]] = {
 
 
 def build_plant(name: str, parameters: Mapping[str, Any]) -> Plant:
-    """`name` is one of `PLANTS`, or `file.py:Name` for a user's own subclass of `Plant`."""
+    """`name` is one of `PLANTS`, an FMU, or `file.py:Name` for a user's own subclass of `Plant`."""
+    if name.lower().endswith(".fmu"):
+        return Fmu(name, parameters)
     if ":" in name:
         return build_plugin(name, **parameters)
     if name not in PLANTS:
-        raise InputError(f"There is no plant {name!r}. Use {', '.join(PLANTS)} or file.py:Name.")
+        raise InputError(
+            f"There is no plant {name!r}. Use {', '.join(PLANTS)}, file.fmu or file.py:Name."
+        )
     known = [field.name for field in fields(PLANTS[name])]
     if unknown := [key for key in parameters if key not in known]:
         raise InputError(f"The plant {name!r} has no {unknown[0]!r}. It has {', '.join(known)}.")
