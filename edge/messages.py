@@ -46,6 +46,13 @@ class PlugReport(Struct, frozen=True, kw_only=True):
     """How long it can stay on once nothing reaches it, if its timer has passed the test."""
 
 
+class ValveReport(Struct, frozen=True, kw_only=True):
+    name: str
+    zone: str
+    opening: float | None
+    """From 0 to 1, as it reports, or None while it cannot be counted on."""
+
+
 class SourceReport(Struct, frozen=True, kw_only=True):
     """An output that several zones depend on."""
 
@@ -166,6 +173,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     zones: tuple[ZoneReport, ...]
     sensors: tuple[SensorReport, ...]
     plugs: tuple[PlugReport, ...] = ()
+    valves: tuple[ValveReport, ...] = ()
     sources: tuple[SourceReport, ...] = ()
     windows: tuple[WindowReport, ...] = ()
     blind: bool = False

@@ -1,4 +1,4 @@
-"""Connect the simulated plugs: in memory on the virtual clock, or through a real broker."""
+"""Connect the simulated plugs and valves: in memory on the virtual clock, or by a real broker."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -8,6 +8,7 @@ from functools import partial
 from edge.hardware.network import Message
 from edge.telemetry.connection import SimulatedConnection
 from firmware_sim.plugs import SimulatedPlug
+from firmware_sim.valves import SimulatedHead
 from firmware_sim.world import World
 
 
@@ -25,13 +26,13 @@ class VirtualNetwork:
 
     def start(self) -> None:
         self._world.listeners.append(self._deliver)
-        for plug in self._world.plugs.values():
-            plug.announce()
+        for device in self._world.devices:
+            device.announce()
 
     def publish(self, topic: str, payload: bytes) -> bool:
-        for plug in self._world.plugs.values():
-            if topic in plug.topics:
-                plug.hear(self._world.time_s, Message(topic, payload))
+        for device in self._world.devices:
+            if topic in device.topics:
+                device.hear(self._world.time_s, Message(topic, payload))
         return True
 
     def close(self) -> None:
@@ -45,23 +46,23 @@ class VirtualNetwork:
 @contextmanager
 def plugs_on_the_broker(world: World, now: Callable[[], AbstractContextManager]) -> Iterator[None]:
     """Inside `now()`, the world is up to date and no other thread touches it."""
-    if not (world.rig.mqtt and world.plugs):
+    if not (world.rig.mqtt and world.devices):
         yield
         return
 
-    def hear(plug: SimulatedPlug, message: Message) -> None:
+    def hear(device: SimulatedPlug | SimulatedHead, message: Message) -> None:
         with now():
-            plug.hear(world.time_s, message)
+            device.hear(world.time_s, message)
 
     def announce() -> None:
         with now():
-            for plug in world.plugs.values():
-                plug.announce()
+            for device in world.devices:
+                device.announce()
 
     with closing(SimulatedConnection(world.rig.mqtt, on_connect=announce)) as connection:
-        for plug in world.plugs.values():
-            for topic in plug.topics:
-                connection.subscribe(topic, partial(hear, plug))
+        for device in world.devices:
+            for topic in device.topics:
+                connection.subscribe(topic, partial(hear, device))
         world.listeners.append(lambda m: connection.publish(m.topic, m.payload, retain=m.retained))
         connection.start()
         yield

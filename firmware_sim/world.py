@@ -9,7 +9,14 @@ from typing import get_args
 from msgspec import structs
 
 from edge.config.rig import Rig
-from edge.config.simulation import ContactFault, Fault, OutputFault, PlugFault, SensorFault
+from edge.config.simulation import (
+    ContactFault,
+    Fault,
+    OutputFault,
+    PlugFault,
+    SensorFault,
+    ValveFault,
+)
 from edge.errors import InputError
 from edge.hardware.network import Message
 from edge.hardware.outputs import (
@@ -20,7 +27,10 @@ from edge.hardware.outputs import (
     Fan,
     Plug,
     Stages,
+    Valve,
     actuators_of,
+    branches_of,
+    sources_of,
     stated_power_w,
 )
 from edge.hardware.outputs.lines import Line
@@ -30,7 +40,8 @@ from edge.hardware.windows import Window
 from firmware_sim.loose_probe import LooseProbe
 from firmware_sim.pins import Pins
 from firmware_sim.plants import Tec, build_plant
-from firmware_sim.plugs import FIRMWARES
+from firmware_sim.plugs import FIRMWARES, SimulatedPlug
+from firmware_sim.valves import SimulatedHead, WaxActuator
 
 CUT_OUT_S = 0.5
 """How long a heartbeat's cut-out stays closed after an edge."""
@@ -67,13 +78,28 @@ class World:
         self._felt_c: dict[str, float] = {}
         self._loose: dict[Fault, LooseProbe] = {}
         self.listeners: list[Callable[[Message], object]] = []
-        """Each is given whatever a plug sends."""
+        """Each is given whatever a plug or a valve sends."""
         self.plugs = {
             plug.name: FIRMWARES[plug.format](
                 plug, partial(self.fault, target=plug.name), self._send
             )
             for plug in rig.plugs
         }
+        self.heads = {
+            valve.name: [
+                SimulatedHead(valve, topic, partial(self.fault, target=valve.name), self._send)
+                for topic in valve.topics
+            ]
+            for valve in rig.valves
+        }
+        self.devices: list[SimulatedPlug | SimulatedHead] = [*self.plugs.values()]
+        """All that are on the broker."""
+        self.devices += [head for heads in self.heads.values() for head in heads]
+        self._circuits = {s.name: branches_of(rig.outputs, s) for s in sources_of(rig.outputs)}
+        branches = [branch for branches in self._circuits.values() for branch in branches]
+        self._waxes = {b.name: WaxActuator() for b in branches if not isinstance(b, Valve)}
+        self.dead_headed_s = 0.0
+        """The time for which a source has run against shut valves."""
         for fault in rig.sim.faults:
             self.inject(fault)
 
@@ -87,8 +113,9 @@ class World:
             names = [s.name for s in sorted(self.rig.sensors, key=lambda s: s.role != "controlled")]
         elif fault.kind in get_args(OutputFault):
             names = [output.name for output, _ in [*self._actuators, *self._fans]]
-        elif fault.kind in get_args(PlugFault):
-            names = [*self.plugs]
+        elif fault.kind in (*get_args(PlugFault), *get_args(ValveFault)):
+            names = [*self.plugs] * (fault.kind in get_args(PlugFault))
+            names += [*self.heads] * (fault.kind in get_args(ValveFault))
         elif fault.kind in get_args(ContactFault):
             names = [window.name for window in self.rig.windows]
         if not names:
@@ -114,22 +141,35 @@ class World:
             end_s = min(time_s, self._next_change_s, self._cut_out_s())
             for plug in self.plugs.values():
                 end_s = min(end_s, plug.timer_ends_s)
-            self.plant.advance(end_s - self.time_s, self.drives())
+            drives = self.drives()
+            if self._circuits:
+                self._move_water(end_s - self.time_s)
+            self.plant.advance(end_s - self.time_s, drives)
             self.plant.time_s = end_s
             if end_s >= self._next_change_s:
                 self._review_faults()
-            for plug in self.plugs.values():
-                plug.step(end_s)
+            for device in self.devices:
+                device.step(end_s)
 
     def drives(self) -> list[float]:
-        """What reaches each zone: plugs, and pins through the enable lines, after any fault."""
-        drives = [0.0] * self.plant.zones
-        enabled = all(self._enabled(*enable) for enable in self._enables)
-        for actuator, lines in self._actuators:
-            if enabled or not lines:
-                drive = self._drive(actuator, [self.pins.on_share(line) for line in lines])
-                drives[self._zone_of[actuator.zone]] += self._spoiled(actuator, drive)
+        """What reaches each zone. A valve passes its opening while its source runs."""
+        drives, given = [0.0] * self.plant.zones, self.outputs()
+        for source, branches in self._circuits.items():
+            given |= {b.name: b.sign * self._opening(b) * bool(given[source]) for b in branches}
+        for actuator, _ in self._actuators:
+            if not actuator.is_source:
+                drives[self._zone_of[actuator.zone]] += given[actuator.name]
         return drives
+
+    def outputs(self) -> dict[str, float]:
+        """What each gives: plugs, valves, and pins through the enable lines, after any fault."""
+        enabled = all(self._enabled(*enable) for enable in self._enables)
+        return {
+            each.name: self._spoiled(each, self._drive(each, [*map(self.pins.on_share, lines)]))
+            if enabled or not lines
+            else 0.0
+            for each, lines in self._actuators
+        }
 
     def power_w(self, zone: str) -> float:
         index = self._zone_of[zone]
@@ -151,6 +191,20 @@ class World:
             return self._misread_c(sensor, value_c)
 
         return reading_c
+
+    def _opening(self, valve: OneWay) -> float:
+        if wax := self._waxes.get(valve.name):
+            return wax.opening
+        return abs(self._spoiled(valve, self._drive(valve, [])))
+
+    def _move_water(self, dt_s: float) -> None:
+        given = self.outputs()
+        for source, branches in self._circuits.items():
+            self.dead_headed_s += dt_s * bool(
+                given[source] and not any(map(self._opening, branches))
+            )
+        for name, wax in self._waxes.items():
+            wax.advance(dt_s, bool(given[name]))
 
     def _send(self, message: Message) -> None:
         for listener in self.listeners:
@@ -182,6 +236,9 @@ class World:
     def _drive(self, actuator: Actuator, shares: list[float]) -> float:
         if isinstance(actuator, Plug):
             return actuator.sign * self.plugs[actuator.name].on
+        if isinstance(actuator, Valve):
+            heads = self.heads[actuator.name]
+            return actuator.sign * sum([head.opening for head in heads]) / len(heads)
         if isinstance(actuator, OneWay):
             return actuator.sign * shares[0]
         if isinstance(actuator, Stages):

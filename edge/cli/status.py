@@ -67,6 +67,11 @@ def command(target: Target, as_json: bool) -> None:
         if plug.timer_tested:
             timer = f"left alone, it is off within {plug.off_within_s:g} s"
         click.echo(f"  {plug.name} (plug): {word}; {timer}")
+    for source in snapshot.sources:
+        click.echo(f"  {source.name} (source): {'on' if source.on else 'off'}")
+    for valve in snapshot.valves:
+        word = "not known" if valve.opening is None else f"{valve.opening:.0%} open"
+        click.echo(f"  {valve.name} (valve): {word}")
     plans = [_plan(zone, snapshot.unix_s) for zone in snapshot.zones]
     if snapshot.edited:
         plans.append(f"Edited, and so not as in the rig file: {', '.join(snapshot.edited)}.")

@@ -6,7 +6,7 @@ from edge.config.schedule import check_all_count
 from edge.config.wiring import check_wiring
 from edge.config.zone import refuse_setpoint
 from edge.errors import InputError
-from edge.hardware.outputs import Plug, drive_limits
+from edge.hardware.outputs import Plug, Valve, drive_limits
 from edge.hardware.sensors import Contacts, Node, Sensor
 from edge.hardware.windows import WirelessWindow
 
@@ -26,7 +26,7 @@ def check_rig(rig: Rig) -> None:
                 f"Set frost_c below {zone.max_c:g}, in °C."
             )
     for part in (*rig.sensors, *rig.outputs, *rig.windows):
-        if isinstance(part, Node | Plug | WirelessWindow) and rig.mqtt is None:
+        if isinstance(part, Node | Plug | Valve | WirelessWindow) and rig.mqtt is None:
             raise InputError(f"{part.name} needs a broker. Add an [mqtt] table.")
     for program in rig.programs:
         _check_program(rig, program)

@@ -12,7 +12,7 @@ from edge.config.program import Program
 from edge.config.schedule import Entry, Schedule, Tariff
 from edge.config.simulation import Simulation
 from edge.config.zone import ZoneTable
-from edge.control.law import ReferenceModel, Switch, Zone
+from edge.control.law import ReferenceModel, Source, Switch, Zone
 from edge.errors import InputError
 from edge.hardware.outputs import (
     AnyOutput,
@@ -22,8 +22,10 @@ from edge.hardware.outputs import (
     Plug,
     Stages,
     Switched,
+    Valve,
     actuators_of,
     drive_limits,
+    sources_of,
     stated_power_w,
 )
 from edge.hardware.sensors import AnySensor, Contacts, Role, Sensor, WiredSensor, input_pins
@@ -69,7 +71,7 @@ class Rig(Table, frozen=True, kw_only=True):
     name: Annotated[str, Meta(min_length=1, max_length=64)]
     zones: Annotated[tuple[ZoneTable, ...], Meta(min_length=1, max_length=MAX_ZONES)]
     sensors: Annotated[tuple[AnySensor, ...], Meta(min_length=1, max_length=64)]
-    outputs: Annotated[tuple[AnyOutput, ...], Meta(min_length=1, max_length=28)]
+    outputs: Annotated[tuple[AnyOutput, ...], Meta(min_length=1, max_length=48)]
     windows: Annotated[tuple[AnyWindow, ...], Meta(max_length=64)] = ()
     control: Control = Control()
     history: HistoryTable = HistoryTable()
@@ -116,6 +118,10 @@ class Rig(Table, frozen=True, kw_only=True):
     @property
     def plugs(self) -> tuple[Plug, ...]:
         return tuple(output for output in self.outputs if isinstance(output, Plug))
+
+    @property
+    def valves(self) -> tuple[Valve, ...]:
+        return tuple(output for output in self.outputs if isinstance(output, Valve))
 
     @property
     def input_pins(self) -> frozenset[int]:
@@ -179,6 +185,7 @@ class Rig(Table, frozen=True, kw_only=True):
                 zone.setpoints_c[1],
                 blind_s=1e9,
                 switches=switches_of(self.outputs, zone.name),
+                sources=_sources_serving(self.outputs, zone.name),
                 respond_s=zone.respond_s,
                 step_c=self.step_c(zone.name),
                 probe_lag_s=zone.probe_lag_s,
@@ -207,4 +214,12 @@ def switches_of(outputs: Sequence[Output], zone: str) -> tuple[Switch, ...]:
         Switch(output.sign, output.window_s, output.min_on_s, output.min_off_s)
         for output in actuators_of(outputs, zone)
         if isinstance(output, Switched) and output.max_drive == 1
+    )
+
+
+def _sources_serving(outputs: Sequence[Output], zone: str) -> tuple[Source, ...]:
+    return tuple(
+        Source(each.name, each.sign, each.min_on_s, each.min_off_s, each.power_w(1.0) or 0.0)
+        for each in sources_of(outputs)
+        if zone in each.serves
     )

@@ -11,6 +11,7 @@ from msgspec import structs
 
 from edge.config.checks import check_rig
 from edge.config.rig import Rig
+from edge.config.sources import with_usual_times
 from edge.config.spelling import choices, respell
 from edge.errors import InputError
 
@@ -51,7 +52,9 @@ def load_rig(path: Path) -> Rig:
 def parse_rig(tables: dict[str, Any]) -> Rig:
     if isinstance(tables.get("format"), int) and tables["format"] > 1:
         raise InputError(f"Its format is {tables['format']} and this release reads 1. Upgrade.")
-    check_rig(rig := parse_tables(tables, Rig))
+    rig = parse_tables(tables, Rig)
+    rig = structs.replace(rig, outputs=with_usual_times(rig.outputs, tables["outputs"]))
+    check_rig(rig)
     return rig
 
 

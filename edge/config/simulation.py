@@ -42,9 +42,10 @@ PlugFault = Literal[
     "locked-on",
     "button",
 ]
+ValveFault = Literal["link-lost", "jammed"]
 ContactFault = Literal["reads-open", "reads-closed", "silent"]
 PlantFault = Literal["window", "load", "ambient", "supply"]
-FaultKind = Literal[SensorFault, OutputFault, PlugFault, ContactFault, PlantFault]
+FaultKind = Literal[SensorFault, OutputFault, PlugFault, ValveFault, ContactFault, PlantFault]
 
 
 class Fault(Table, frozen=True, kw_only=True):

@@ -35,7 +35,7 @@ def respell(value: Any, place: str = "", shown: str = "") -> Any:
             return read(value)
         except InputError as error:
             raise InputError(f"In {shown[1:]}: {error}.") from None
-    if place.endswith((".name", ".zone")):
+    if place.endswith((".name", ".zone", ".serves")):
         return unicodedata.normalize("NFC", value)  # macOS may save "ü" as two characters
     return next((c for c in choices().get(place, ()) if c.lower() == value.lower()), value)
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from edge.config.sources import check_sources
 from edge.errors import InputError
-from edge.hardware.outputs import Actuator, Output, Plug, actuators_of
+from edge.hardware.outputs import Actuator, Output, Plug, Valve, actuators_of
 from edge.hardware.sensors import Ntc, Sensor, WiredSensor
 from edge.hardware.windows import Window, WiredWindow
 
@@ -29,9 +30,11 @@ def check_wiring(
     _check_pins(wired, outputs, windows)
     plugs = [(output.place, output.name) for output in outputs if isinstance(output, Plug)]
     _refuse_clash(plugs, "Correct the topic or channel of one.")
+    heads = [(topic, o.name) for o in outputs if isinstance(o, Valve) for topic in o.topics]
+    _refuse_clash(heads, "Correct the topic of one.")
     members: list[Sensor | Actuator | Window] = [*windows]
     members += [sensor for sensor in sensors if sensor.in_a_zone]
-    members += [output for output in outputs if isinstance(output, Actuator)]
+    members += [o for o in outputs if isinstance(o, Actuator) and not o.is_source]
     for member in members:
         if member.zone not in zones:
             raise InputError(
@@ -41,6 +44,7 @@ def check_wiring(
     _check_channels(sensors, zones)
     for zone in zones:
         _check_zone(zone, sensors, actuators_of(outputs, zone))
+    check_sources(outputs, zones)
 
 
 def _check_names(what: str, names: Sequence[str]) -> None:

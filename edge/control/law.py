@@ -51,6 +51,17 @@ class Switch(NamedTuple):
         return max(self.min_on_s, self.min_off_s) > MECHANICAL_S
 
 
+class Source(NamedTuple):
+    """A boiler or pump, which runs while any zone that it serves has a drive of its sign."""
+
+    name: str
+    sign: float
+    min_on_s: float
+    min_off_s: float
+    fixed_w: float = 0.0
+    """What it draws while it runs, beyond its zones' power."""
+
+
 @dataclass(frozen=True)
 class Zone:
     """One controlled temperature, and what its actuator is allowed to do."""
@@ -77,6 +88,7 @@ class Zone:
     cooling_w: float | None = None
     inner_c: tuple[float, float] | None = None
     """The bounds of the zone's inner sensor, if it has one. Either may be infinite."""
+    sources: tuple[Source, ...] = ()
 
     def __post_init__(self) -> None:
         if not -1 <= self.min_drive <= 0 <= self.max_drive <= 1:

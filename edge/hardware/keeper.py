@@ -6,11 +6,21 @@ from typing import NamedTuple
 
 from edge.errors import InputError
 from edge.hardware.board import Board
+from edge.hardware.circuit import Circuit, branch_of
 from edge.hardware.network import Connect
-from edge.hardware.outputs import Output, Plug, actuators_of, drive_limits
+from edge.hardware.outputs import (
+    Output,
+    Plug,
+    Valve,
+    actuators_of,
+    branches_of,
+    drive_limits,
+    sources_of,
+)
 from edge.hardware.outputs.lines import refuse_shared_channel
 from edge.hardware.outputs.output import Assistant, Stage
 from edge.hardware.plugs.stage import PlugStage, PlugState
+from edge.hardware.valves.stage import ValveStage, ValveState
 from edge.hardware.zone_drive import ZoneDrive
 
 EXPIRY_S = 2.5
@@ -31,6 +41,9 @@ class Report(NamedTuple):
     """The integral of each zone's drive since the keeper started."""
     directions: tuple[int, ...]
     plugs: tuple[PlugState, ...] = ()
+    valves: tuple[ValveState, ...] = ()
+    sources: tuple[bool, ...] = ()
+    """Whether each runs."""
 
 
 class Keeper:
@@ -46,15 +59,23 @@ class Keeper:
         self.order = STOP
         self._board, self._time_s = board, board.now()
         refuse_shared_channel([line for output in outputs for line in output.lines], board)
-        running = {o.name: _start(o, board) for o in outputs if not isinstance(o, Plug)}
+        running = {o.name: _start(o, board) for o in outputs if not isinstance(o, Plug | Valve)}
         plugs = [output for output in outputs if isinstance(output, Plug)]
-        self._network = connect() if connect and plugs else None
+        valves = [output for output in outputs if isinstance(output, Valve)]
+        self._network = connect() if connect and (plugs or valves) else None
         if self._network:
             running |= {plug.name: PlugStage(plug, self._network, self._time_s) for plug in plugs}
+            running |= {valve.name: ValveStage(valve, self._network) for valve in valves}
             self._network.start()
+        self._valves = [each for each in running.values() if isinstance(each, ValveStage)]
         self._plugs = [each for each in running.values() if isinstance(each, PlugStage)]
         stages = {name: each for name, each in running.items() if isinstance(each, Stage)}
         self._assistants = [each for each in running.values() if isinstance(each, Assistant)]
+        self._circuits = []
+        for source in sources_of(outputs):
+            branches = {b.name: branch_of(b, stages[b.name]) for b in branches_of(outputs, source)}
+            self._circuits.append(Circuit(source, stages[source.name], [*branches.values()]))
+            stages |= branches
         self._zones = [
             ZoneDrive(
                 [stages[actuator.name] for actuator in actuators_of(outputs, zone)],
@@ -72,13 +93,19 @@ class Keeper:
         drives, expires_s = self.order
         live = time_s < expires_s
         due_s = expires_s if live else math.inf
-        driving = False
         for index, zone in enumerate(self._zones):
             if live:
                 due_s = min(due_s, zone.follow(time_s, drives[index]))
-                driving = driving or zone.drive != 0
             else:
                 zone.cut(time_s)
+        for circuit in self._circuits:
+            if live:
+                due_s = min(due_s, circuit.follow(time_s))
+            else:
+                circuit.cut(time_s)
+        for zone in self._zones if self._circuits else ():
+            zone.note_drive()
+        driving = live and any(zone.drive for zone in self._zones)
         for assistant in self._assistants:
             due_s = min(due_s, assistant.follow(time_s, live, driving))
         return due_s
@@ -88,10 +115,12 @@ class Keeper:
         columns = [(z.drive, z.delivered_s + z.drive * since_s, z.direction) for z in self._zones]
         drives, delivered_s, directions = zip(*columns, strict=True)
         plugs = tuple([plug.state(time_s) for plug in self._plugs])
-        return Report(time_s, drives, delivered_s, directions, plugs)
+        valves = tuple([valve.state() for valve in self._valves])
+        sources = tuple([circuit.source.drive != 0 for circuit in self._circuits])
+        return Report(time_s, drives, delivered_s, directions, plugs, valves, sources)
 
     def close(self) -> None:
-        """Switch off, and send what the plugs have still to be told."""
+        """Switch off, and send what plugs and valves have still to be told."""
         self.order = STOP
         self.step(self._board.now())
         if self._network:

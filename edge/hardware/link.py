@@ -11,6 +11,7 @@ from edge.hardware.keeper import EXPIRY_S, STOP, Keeper, Order, Report
 from edge.hardware.outputs import Output
 from edge.hardware.pin_map import PinRecord
 from edge.hardware.plugs.stage import PlugState
+from edge.hardware.valves.stage import ValveState
 
 
 class KeeperLink(ABC):
@@ -41,8 +42,17 @@ class KeeperLink(ABC):
 
     @property
     def plugs(self) -> tuple[PlugState, ...]:
-        """As of the last call of `applied`."""
+        """As of the last call of `applied`, like the next two."""
         return self._counted.plugs
+
+    @property
+    def valves(self) -> tuple[ValveState, ...]:
+        return self._counted.valves
+
+    @property
+    def sources(self) -> tuple[bool, ...]:
+        """Whether each runs."""
+        return self._counted.sources
 
     def applied(self) -> tuple[float, ...]:
         """The mean drives that the outputs gave since the last call."""

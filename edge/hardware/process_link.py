@@ -16,10 +16,11 @@ from edge.hardware.keeper_process import send
 from edge.hardware.keepers import keeper_command, running_keepers
 from edge.hardware.link import KeeperLink
 from edge.hardware.network import Connect
-from edge.hardware.outputs import Output, Plug
+from edge.hardware.outputs import Output, Plug, valves_with_no_source
 from edge.hardware.pin_map import PinRecord, lines_of, load_map, note_user
 from edge.hardware.plugs.direct import switch_off
 from edge.hardware.safe_state import left_behind, make_safe, refuse_unrouted, unrouted
+from edge.hardware.valves.direct import shut
 
 POLL_S = 0.1
 SILENT_POLLS = 15
@@ -142,7 +143,8 @@ class ProcessKeeper(KeeperLink):
             plugs = [output for output in self._outputs if isinstance(output, Plug)]
             problems += make_safe(self._lines, self._board)
             problems += switch_off(plugs, self._connect, self._board)
-        self._latest = self._latest._replace(drives=self._zeros, plugs=())
+            problems += shut(valves_with_no_source(self._outputs), self._connect, self._board)
+        self._latest = self._latest._replace(drives=self._zeros, plugs=(), valves=(), sources=())
         if problems or not asked_to_end:
             outcome = " ".join(problems) or "The outputs were switched off."
             self.failure = f"The keeper process {'hung' if self._hung else 'ended'}. {outcome}"

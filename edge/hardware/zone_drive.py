@@ -38,14 +38,10 @@ class ZoneDrive:
         if target * self._demand < 0 or (reversing and time_s < self._rested_s()):
             target = 0.0
         due_s = self._slew(time_s, target, slew_per_s)
-        drive = 0.0
         for stage in self._stages:
             due_s = min(due_s, stage.follow(time_s, self._demand))
-            drive += stage.drive
-        self.drive = drive
-        if drive:
-            self.direction = 1 if drive > 0 else -1
-        if reversing and not drive and self._rested_s() > time_s:
+        self.note_drive()
+        if reversing and not self.drive and self._rested_s() > time_s:
             return min(due_s, self._rested_s())
         return due_s
 
@@ -54,7 +50,13 @@ class ZoneDrive:
         for stage in self._stages:
             stage.cut(time_s)
         self._demand = 0.0
-        self.drive = sum(stage.drive for stage in self._stages)  # a plug takes time to obey
+        self.note_drive()  # a plug takes time to obey
+
+    def note_drive(self) -> None:
+        """Take up what the stages give now."""
+        self.drive = sum([stage.drive for stage in self._stages])
+        if self.drive:
+            self.direction = 1 if self.drive > 0 else -1
 
     def _count(self, time_s: float) -> None:
         if self.drive:

@@ -11,7 +11,7 @@ from edge.model.power import Finite, Power
 FORMAT = 3
 """Format 2 adds inputs, lags of the signals, inner sensors and power. Format 3 has a model of the
 noise in place of an observer's gain, and a bound on the forecast error."""
-MAX_ZONES = 8
+MAX_ZONES = 16
 MAX_DELAY = 120
 MAX_INPUTS = 16
 MAX_SYMBOLS, MAX_ORDER = 32, 10

@@ -41,6 +41,9 @@ def _warnings(service: "Service") -> Iterator[str | None]:
             if plug.silence and not early:
                 yield f"The plug {plug.name} cannot be switched: {plug.silence}."
             yield plug.caution
+        for valve in service.supervisor.keeper.valves:
+            if valve.problem and not early:
+                yield f"The valve {valve.name} cannot be moved: {valve.problem}."
     if service.machine.mode != "off":
         yield service.setpoints.schedules.warning
         yield from service.manual.warnings()

@@ -21,7 +21,7 @@ from edge.laws import build_law
 from edge.service.findings import Finding
 from edge.service.guard_inspection import inspect_guards
 from edge.service.node_inspection import inspect_broker, judge_contact
-from edge.service.plug_inspection import inspect_plugs
+from edge.service.plug_inspection import inspect_plugs, inspect_valves
 from edge.service.resumption import clock_is_set
 from edge.storage.bundles import base_bundle, default_law
 from edge.storage.paths import Busy, RigPaths
@@ -49,6 +49,7 @@ def inspect(rig: Rig, paths: RigPaths, board: Board, listen_s: float) -> Iterato
     if rig.schedules or rig.tariff.periods:
         yield _clock(rig, board)
     yield from inspect_plugs(rig, board)
+    yield from inspect_valves(rig, board)
     humidity_heard = False
     if rig.mqtt:
         humidity_heard = yield from inspect_broker(rig, board, listen_s)

@@ -1,4 +1,4 @@
-"""How a rig's plugs are reached, also by `off` when the rig file is broken."""
+"""How a rig's plugs and valves are reached, also by `off` when the rig file is broken."""
 
 import logging
 from functools import partial
@@ -13,7 +13,7 @@ from edge.errors import InputError
 from edge.files import write_atomically
 from edge.hardware.board import Board, VirtualBoard
 from edge.hardware.network import Connect
-from edge.hardware.outputs import Plug
+from edge.hardware.outputs import Plug, Valve, valves_with_no_source
 from edge.storage.paths import RigPaths
 from edge.telemetry.connection import Connection, SimulatedConnection
 from edge.telemetry.settings import MqttSettings
@@ -27,10 +27,14 @@ class PlugMap(msgspec.Struct, frozen=True, kw_only=True):
     format: Literal[1] = 1
     mqtt: MqttSettings | None = None
     plugs: tuple[Plug, ...] = ()
+    valves: tuple[Valve, ...] = ()
+    """Those that must be shut to switch off, as no source serves them."""
 
     @classmethod
     def of(cls, rig: Rig) -> "PlugMap":
-        return cls(mqtt=rig.mqtt, plugs=rig.plugs) if rig.plugs else cls()
+        valves = tuple(valves_with_no_source(rig.outputs))
+        mqtt = rig.mqtt if rig.plugs or rig.valves else None
+        return cls(mqtt=mqtt, plugs=rig.plugs, valves=valves)
 
     @classmethod
     def find(cls, paths: RigPaths) -> "PlugMap":
@@ -60,7 +64,8 @@ def _load(path: Path) -> PlugMap:
     """JSON has no infinity, so a limit that is not set is saved as null, and left out here."""
     try:
         saved = msgspec.json.decode(path.read_bytes())
-        plugs = [{k: v for k, v in plug.items() if v is not None} for plug in saved["plugs"]]
-        return msgspec.convert(saved | {"plugs": plugs}, PlugMap)
+        for key in saved.keys() & {"plugs", "valves"}:
+            saved[key] = [{k: v for k, v in each.items() if v is not None} for each in saved[key]]
+        return msgspec.convert(saved, PlugMap)
     except (OSError, ValueError, LookupError, TypeError, AttributeError, msgspec.MsgspecError):
         return PlugMap()

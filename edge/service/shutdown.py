@@ -15,6 +15,7 @@ from edge.hardware.outputs.lines import Line
 from edge.hardware.pin_map import FILE_NAME, correct_map, last_user, load_map
 from edge.hardware.plugs.direct import switch_off
 from edge.hardware.safe_state import left_behind, make_safe
+from edge.hardware.valves.direct import shut
 from edge.service.plugs import PlugMap
 from edge.storage.paths import RigPaths
 
@@ -64,7 +65,8 @@ class Shutdown:
         problems += make_safe([x for x in self._lines if x.pin not in settled], self._board)
         correct_map(self._folder, self._lines)
         connect = self._plugs.connector(self._board)
-        return problems + switch_off(self._plugs.plugs, connect, self._board)
+        problems += switch_off(self._plugs.plugs, connect, self._board)
+        return problems + shut(self._plugs.valves, connect, self._board)
 
     def _settle(
         self, keeper: RunningKeeper, folder: Path, told: bool, settled: set[int]
@@ -98,7 +100,7 @@ class Shutdown:
 
     def _doubts(self) -> list[str]:
         file = self._file
-        if not (self._lines or self._plugs.plugs):
+        if not (self._lines or self._plugs.plugs or self._plugs.valves):
             return [f"Neither the rig file nor {FILE_NAME} says which pins it has. {file.error}"]
         if file.unreadable:
             return [

@@ -12,6 +12,7 @@ from edge.messages import (
     PlugReport,
     SensorReport,
     Snapshot,
+    ValveReport,
     WindowReport,
     ZoneReport,
 )
@@ -32,7 +33,7 @@ def take_snapshot(
         service.scheduler,
         service.setpoints.run,
     )
-    time_s = service.board.now()
+    time_s, keeper = service.board.now(), service.supervisor.keeper
     return Snapshot(
         rig=rig.name,
         simulated=service.paths.simulated,
@@ -67,7 +68,11 @@ def take_snapshot(
                 timer_tested=plug.proven,
                 off_within_s=table.longest_on_s,
             )
-            for table, plug in zip(rig.plugs, service.supervisor.keeper.plugs, strict=False)
+            for table, plug in zip(rig.plugs, keeper.plugs, strict=False)
+        ),
+        valves=tuple(
+            ValveReport(name=name, zone=table.zone, opening=None if problem else opening)
+            for table, (name, opening, problem) in zip(rig.valves, keeper.valves, strict=False)
         ),
         sources=service.supervisor.sources,
         windows=tuple(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from edge.config.rig import Rig
 from edge.hardware.link import KeeperLink
-from edge.hardware.outputs import Enable, Switched
+from edge.hardware.outputs import Enable, Switched, sources_of
 from edge.messages import SourceReport
 from edge.safety import Trip
 
@@ -14,15 +14,17 @@ class Supervisor:
         self.keeper = keeper
         self._zeros = [0.0] * len(rig.zones)
         self._compressors = [
-            (rig.zone_names.index(output.zone), output.sign)
+            (rig.zone_names.index(zone), output.sign)
             for output in rig.outputs
             if isinstance(output, Switched) and output.has_compressor
+            for zone in output.zones
         ]
         self._shared = {
             output.name: tuple(rig.zone_names)
             for output in rig.outputs
             if isinstance(output, Enable) and len(rig.zones) > 1
         }
+        self._boilers = sources_of(rig.outputs)
         self._live = False
 
     def check(self) -> None:
@@ -42,8 +44,10 @@ class Supervisor:
     def sources(self) -> tuple[SourceReport, ...]:
         """A relay in the supply serves every zone."""
         on = self._live and not self.keeper.failure
-        return tuple(
-            SourceReport(name=name, serves=zones, on=on) for name, zones in self._shared.items()
+        boilers = zip(self._boilers, self.keeper.sources, strict=False)
+        return (
+            *(SourceReport(name=each.name, serves=each.serves, on=runs) for each, runs in boilers),
+            *(SourceReport(name=name, serves=zones, on=on) for name, zones in self._shared.items()),
         )
 
     def revive(self) -> None:

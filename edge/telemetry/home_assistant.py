@@ -69,6 +69,10 @@ def _entities(settings: MqttSettings, key: str, snapshot: Snapshot) -> Iterator[
         "json_attributes_template": "{{ (value_json.fault or {}) | tojson }}",
     }
     yield "binary_sensor", "fault", fault
+    for index, source in enumerate(snapshot.sources):
+        running = f"{{{{ 'ON' if value_json.sources[{index}].on else 'OFF' }}}}"
+        config = {"name": source.name, "device_class": "running", "value_template": running}
+        yield "binary_sensor", f"source_{source.name}", config | {"state_topic": state}
     news = "value_json.fault.what if value_json.fault else value_json.warnings | join(' ')"
     status = f"{{{{ (({news}) or value_json.progress or value_json.mode)[:{LONGEST_STATE}] }}}}"
     yield "sensor", "status", {"name": "Status", "state_topic": state, "value_template": status}
@@ -96,6 +100,10 @@ def _measurements(snapshot: Snapshot) -> Iterator[tuple[str, Config | None]]:
             value = f"{report}.bounds[0].{side}_c if {report}.bounds else None"
             bound = measured(f"{name} {side} bound", value, "°C")
             yield f"{side}_{name}", bound if zone.has_schedule else None
+    for index, valve in enumerate(snapshot.valves):
+        opening = f"value_json.valves[{index}].opening"
+        value = f"None if {opening} is none else (100 * {opening}) | round"
+        yield f"valve_{valve.name}", measured(f"{valve.name} opening", value, "%")
     for index, sensor in enumerate(snapshot.sensors):
         report = f"value_json.sensors[{index}]"
         value = f"None if {report}.stale else {report}.value_c"

@@ -15,6 +15,7 @@ from firmware_sim.plants.house import House
 from firmware_sim.plants.kiln import Kiln
 from firmware_sim.plants.network import Network
 from firmware_sim.plants.plant import Plant
+from firmware_sim.plants.radiators import Radiators
 from firmware_sim.plants.room import Room
 from firmware_sim.plants.tclab import Tclab, TwoHeaters
 from firmware_sim.plants.tec import Tec
@@ -29,6 +30,7 @@ __all__ = [
     "Kiln",
     "Network",
     "Plant",
+    "Radiators",
     "Room",
     "Tclab",
     "Tec",
@@ -45,6 +47,7 @@ PLANTS: dict[str, type[Plant]] = {
     "house": House,
     "kiln": Kiln,
     "network": Network,
+    "radiators": Radiators,
     "room": Room,
     "tec": Tec,
     "tclab": Tclab,

@@ -53,16 +53,49 @@ def _chance(seed: int, draw: int) -> float:
 
 
 @dataclass(kw_only=True)
-class House(Plant):
-    """Air, floor and walls. The defaults are fitted to logs of a 192 m² house in Brussels.
-
-    Any sensor with "sun" in its name reads the sun. The occupants' heat is not measured.
-    """
+class Outdoors(Plant):
+    """A plant under the weather. Any sensor with "sun" in its name reads the sun."""
 
     mean_c: float = 3.0
     noon_sun_w_m2: float = 420.0
     daylight_h: float = 10.0
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        self.weather = Weather(self.mean_c, self.noon_sun_w_m2, self.daylight_h, self.seed)
+        self._clock_s = 0.0
+        super().__post_init__()
+
+    @property
+    def start_of_week_s(self) -> float:
+        return self._start_s
+
+    @start_of_week_s.setter
+    def start_of_week_s(self, time_s: float) -> None:
+        self._start_s = time_s
+        self.ambient_c = self._outdoor_c = self.weather.ambient_c(time_s)
+
+    def pass_weather(self, dt_s: float) -> float:
+        """Move the ambient on, and return the time of the week in the middle of the step."""
+        time_s = self.start_of_week_s + self._clock_s + dt_s / 2
+        self._clock_s += dt_s
+        outdoor_c = self.weather.ambient_c(time_s)
+        self.ambient_c += outdoor_c - self._outdoor_c  # so a scenario's cold snap is kept
+        self._outdoor_c = outdoor_c
+        return time_s
+
+    def sensor_c(self, name: str) -> float | None:
+        time_s = self.start_of_week_s + self._clock_s
+        return self.weather.sun_w_m2(time_s) if "sun" in name.lower() else None
+
+
+@dataclass(kw_only=True)
+class House(Outdoors):
+    """Air, floor and walls. The defaults are fitted to logs of a 192 m² house in Brussels.
+
+    The occupants' heat is not measured.
+    """
+
     heating_w: float = 11000.0
     """At full speed and 0 °C outside."""
     cooling_w: float = 0.0
@@ -94,28 +127,14 @@ class House(Plant):
     max_step_s: float = 60.0
 
     def __post_init__(self) -> None:
-        self.weather = Weather(self.mean_c, self.noon_sun_w_m2, self.daylight_h, self.seed)
         super().__post_init__()
         air_c = self.temperatures_c[0]
         self.floor_c = air_c + self.draught_w_per_k * (air_c - self.mean_c) / 1700
         self.wall_c = (air_c + self.floor_c) / 2
-        self.delivered_w = self._drive = self._clock_s = 0.0
-
-    @property
-    def start_of_week_s(self) -> float:
-        return self._start_s
-
-    @start_of_week_s.setter
-    def start_of_week_s(self, time_s: float) -> None:
-        self._start_s = time_s
-        self.ambient_c = self._outdoor_c = self.weather.ambient_c(time_s)
+        self.delivered_w = self._drive = 0.0
 
     def evolve(self, dt_s: float, drives: Sequence[float]) -> None:
-        time_s, self._drive = self.start_of_week_s + self._clock_s + dt_s / 2, drives[0]
-        self._clock_s += dt_s
-        outdoor_c = self.weather.ambient_c(time_s)
-        self.ambient_c += outdoor_c - self._outdoor_c  # so a scenario's cold snap is kept
-        self._outdoor_c = outdoor_c
+        time_s, self._drive = self.pass_weather(dt_s), drives[0]
         sun_w = self.window_m2 * self.weather.sun_w_m2(time_s)
         sun_w *= 0.75 + 0.5 * self.weather.clearness(time_s)
         air_c, floor_c, wall_c = self.temperatures_c[0], self.floor_c, self.wall_c
@@ -148,10 +167,6 @@ class House(Plant):
 
     def metered_w(self, zone: int) -> float:
         return self.power_w(self._drive)
-
-    def sensor_c(self, name: str) -> float | None:
-        time_s = self.start_of_week_s + self._clock_s
-        return self.weather.sun_w_m2(time_s) if "sun" in name.lower() else None
 
 
 def occupied(time_s: float) -> bool:

@@ -160,3 +160,30 @@ def test_a_scheduled_room_gets_forecasts_and_gives_accounts(hass, mosquitto, clo
     rig.until(lambda: hass.states().get("sensor.room_cost", {}).get("state") == "0.5")
     hass.shows("sensor.room_cost", device_class="monetary", unit_of_measurement="EUR")
     assert "mqtt" not in hass.log.read_text().lower()
+
+
+def test_a_house_shows_its_rooms_its_valves_and_its_boiler(hass, mosquitto, spawn, tmp_path):
+    mqtt = {
+        "host": mosquitto.host,
+        "port": mosquitto.port,
+        "home_assistant": True,
+        "commands": True,
+    }
+    outputs = tables_of("radiators")["outputs"]
+    outputs = [outputs[0] | {"min_on_s": 1, "min_off_s": 1}] + [
+        valve | {"travel_s": 0.5, "dwell_s": 1} for valve in outputs[1:]
+    ]
+    sim = {"radio": {"interval_s": 0.3}, "parameters": {"start_c": 22}}
+    rig = write_rig(tmp_path, "radiators", name="house", mqtt=mqtt, outputs=outputs, sim=sim)
+    spawn("run", rig, "--sim")
+    office, boiler = "climate.house_simulated_office", "binary_sensor.house_simulated_boiler"
+    hass.shows(boiler, state="off")
+    hass.shows(office, state="off")
+    hass.call("set_temperature", office, temperature=30, hvac_mode="heat")
+    hass.shows(boiler, state="on", device_class="running")
+    hass.shows(office, hvac_action="heating")
+    assert float(hass.states()["sensor.house_simulated_office_radiator_opening"]["state"]) >= 10
+    hass.shows("sensor.house_simulated_bed_radiator_opening", state="0")
+    hass.call("turn_off", office)
+    hass.shows(boiler, state="off")
+    assert "mqtt" not in hass.log.read_text().lower()

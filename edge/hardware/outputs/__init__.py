@@ -11,6 +11,7 @@ from edge.hardware.outputs.plug import Plug
 from edge.hardware.outputs.pwm import Pwm
 from edge.hardware.outputs.relay import Compressor, Relay, Ssr, Switched
 from edge.hardware.outputs.stages import Stages
+from edge.hardware.outputs.valve import Valve
 
 __all__ = [
     "Actuator",
@@ -28,16 +29,38 @@ __all__ = [
     "Ssr",
     "Stages",
     "Switched",
+    "Valve",
     "actuators_of",
+    "branches_of",
     "drive_limits",
+    "sources_of",
     "stated_power_w",
+    "valves_with_no_source",
 ]
 
-AnyOutput = Pwm | Ssr | Relay | Compressor | Plug | Stages | Bridge | DualBridge | Fan | Enable
+AnyOutput = (
+    Pwm | Ssr | Relay | Compressor | Plug | Valve | Stages | Bridge | DualBridge | Fan | Enable
+)
 
 
 def actuators_of(outputs: Sequence[Output], zone: str) -> list[Actuator]:
-    return [output for output in outputs if isinstance(output, Actuator) and output.zone == zone]
+    """A zone's own, without any source that serves it."""
+    return [o for o in outputs if isinstance(o, Actuator) and o.zone == zone and not o.is_source]
+
+
+def sources_of(outputs: Sequence[Output]) -> list[Switched]:
+    return [output for output in outputs if isinstance(output, Switched) and output.is_source]
+
+
+def branches_of(outputs: Sequence[Output], source: Switched) -> list[Switched | Valve]:
+    """The valves through which a source heats, or cools, its zones."""
+    own = [actuator for zone in source.serves for actuator in actuators_of(outputs, zone)]
+    return [a for a in own if isinstance(a, Switched | Valve) and a.action == source.action]
+
+
+def valves_with_no_source(outputs: Sequence[Output]) -> list[Valve]:
+    served = [branch for source in sources_of(outputs) for branch in branches_of(outputs, source)]
+    return [output for output in outputs if isinstance(output, Valve) and output not in served]
 
 
 def drive_limits(outputs: Sequence[Output], zone: str) -> DriveLimits:

@@ -88,6 +88,15 @@ class Actuator(Output, frozen=True, kw_only=True):
     def limits(self) -> DriveLimits:
         raise NotImplementedError
 
+    @property
+    def is_source(self) -> bool:
+        """Whether it serves the valves of several zones, and has none of its own."""
+        return False
+
+    @property
+    def zones(self) -> tuple[str, ...]:
+        return (self.zone,)
+
 
 class OneWay(Actuator, frozen=True, kw_only=True):
     action: Action = "heat"

@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from edge.hardware.outputs.lines import Line, Pin, Wire
 from edge.hardware.outputs.output import Action, Level, OneWay, Stage
-from edge.table import Seconds
+from edge.table import Name, Seconds
 
 Window = Annotated[float, Meta(ge=0.2, le=86_400)]
 Minimum = Annotated[float, Meta(ge=0.01, le=86_400)]
@@ -22,6 +22,18 @@ class Switched(OneWay, frozen=True, kw_only=True):
     """One cycle of on and off at a steady demand, unless a minimum time stretches it."""
     min_on_s: Minimum
     min_off_s: Minimum
+    serves: Annotated[tuple[Name, ...], Meta(max_length=64)] = ()
+    """The zones that call for it, if it is a boiler or a pump."""
+    travel_s: Seconds = 0.0
+    """In a zone that is served, how long the valve that it works takes to open."""
+
+    @property
+    def is_source(self) -> bool:
+        return bool(self.serves)
+
+    @property
+    def zones(self) -> tuple[str, ...]:
+        return self.serves or (self.zone,)
 
     @property
     def has_compressor(self) -> bool:

@@ -52,6 +52,11 @@ export function showPresent(state, zone, live) {
 
   tabulate($("sensors"), [
     ...state.sensors.map((sensor) => sensorRow(sensor, digits)),
+    ...state.valves.map(({ name, opening }) => [
+      `${name} (valve)`,
+      opening == null ? "not known" : `${Math.round(100 * opening)} % open`,
+      opening == null,
+    ]),
     ...state.plugs.map(({ name, on }) => [`${name} (plug)`, on == null ? "silent" : on ? "on" : "off", on == null]),
     ...state.windows.map(({ name, open }) => [`${name} (window)`, open == null ? "not heard" : open ? "open" : "closed"]),
   ]);
