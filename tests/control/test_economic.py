@@ -273,4 +273,4 @@ def test_whatever_is_forecast_a_cold_room_is_heated(calls):
         control.step(21, (21, 24), 0, {"sun": sun}, ahead | {"time_s": [0, 3600, 7200]})
         assert control.status is Status.OK
     drives = [control.step(15, (21, 24), 0, {"sun": 0}) for _ in range(6)]
-    assert drives[-1] == 1
+    assert drives[-1] == pytest.approx(1, abs=1e-3)  # within the solver's tolerance
