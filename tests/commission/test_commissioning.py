@@ -1,3 +1,5 @@
+from concurrent.futures import Future
+
 import pytest
 
 from edge.commission.excitation import Excitation
@@ -45,6 +47,16 @@ def test_a_model_that_is_not_installed_leaves_the_report_alone(start, paths, moc
     rig.command(Command(mode="off"))
     rig.service.models.stored.result()
     assert paths.report.read_text() == "Of the installed model."
+
+
+def test_a_slow_fit_is_not_taken_for_a_probe_that_does_not_answer(start, mocker):
+    rig = start("heater")
+    mocker.patch.object(rig.service.models, "fit", return_value=Future())
+    commission(rig.service)
+    while not rig.service.commissioning.fitting:
+        list(rig.play(10))
+    list(rig.play(3600))
+    assert (rig.service.state.fault, rig.service.guards.in_doubt) == (None, False)
 
 
 def test_the_first_small_pulse_finds_swapped_leads(start):
