@@ -368,6 +368,9 @@ class Service:
         elif scheduler and phase in PAUSED:
             scheduler.rest()
             self.supervisor.idle()
+        elif phase is Phase.FITTING:
+            self.guards.limit([None] * len(self.zones))  # or they would go on expecting a drive
+            self.supervisor.idle()
         elif phase is Phase.FAULT:
             self.supervisor.stop()
         else:

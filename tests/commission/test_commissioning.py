@@ -128,3 +128,13 @@ def test_a_rise_that_the_weather_takes_back_leaves_the_excitation_a_rate():
         reading = Reading("main", time_s, 20.5 if time_s == 30 else 20.0)
         drives += law.update(time_s, [reading], drives[-1:], []).drives
     assert max(drives[100:]) > 0
+
+
+def test_a_fit_that_takes_long_is_not_taken_for_a_dead_heater(start, mocker):
+    """The outputs are off meanwhile, whatever the excitation last asked for."""
+    mocker.patch("edge.commission.fitter.Fitter.start", return_value=Future())
+    rig = start("heater", sim={"bundle": None})
+    commission(rig.service)
+    next(moment for moment in rig.play(2000) if rig.service.commissioning.fitting)
+    list(rig.play(6000))
+    assert (rig.service.state.fault, rig.service.commissioning.fitting) == (None, True)
