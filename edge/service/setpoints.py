@@ -138,7 +138,7 @@ class Setpoints:
             raise InputError(f"There is no zone {command.zone!r}. Use {', '.join(rig.zone_names)}.")
         if command.program is not None and command.program not in self._programs:
             known = ", ".join(self._programs) or "none"
-            raise InputError(f"There is no program {command.program!r}. The rig file has: {known}.")
+            raise InputError(f"There is no program {command.program!r}. The rig has: {known}.")
         if command.program is not None and command.setpoint_c is not None:
             raise InputError("Give a setpoint or a program, not both.")
         self._check_start(command)

@@ -23,7 +23,10 @@ def test_a_program_is_written_drawn_run_and_changed_as_it_runs(page, dashboard, 
     field(page, "to_c", 1).fill("400")
     field(page, "rate_c_per_min", 1).fill("540")
     page.tap("#save")
-    page.expect("#edit-answer").to_contain_text("In the program mash: A setpoint of 204.4")
+    page.expect("#edit-answer").to_have_text(
+        "In the program mash: A setpoint of 400 °F is outside 38.0 to 224.0 °F, "
+        "which the limits of the zone main allow."
+    )
     field(page, "to_c", 1).fill("60 C")
     page.tap("#save", trial=True)
     page.dispatch_event("#save", "click")  # which leaves the focus in the field

@@ -3,7 +3,7 @@
 import { post } from "./api.js";
 import { $, fill, onSubmit, write } from "./dom.js";
 import { follower } from "./documents.js";
-import { unit } from "./format.js";
+import { allowed, plain, unit } from "./format.js";
 import { drawProfile } from "./profile.js";
 import { programForm } from "./program-form.js";
 import { settling } from "./send.js";
@@ -21,6 +21,10 @@ function tell(text, className = "") {
   write($("edit-answer"), text);
   $("edit-answer").className = className;
 }
+
+// A refused setpoint is told in the page's unit, with limits that can be typed as they are shown.
+const inOwnUnit = (reason) => reason.replace(/(\S+) °C is outside (\S+) to (\S+) °C(.*?) A bare number is in °C.*/,
+  (_, asked, low, high, rest) => `${plain(Number(asked))} is outside ${allowed({ min_setpoint_c: Number(low), max_setpoint_c: Number(high) })}${rest}`);
 
 export function showEditor(newState, newZone, live) {
   [state, zone] = [newState, newZone];
@@ -79,7 +83,7 @@ async function send(changes) {
   const sending = post("api/edit", { rig }, { ...changes, stamp }).then((answer) => renew().then(() => answer));
   const { accepted, reason } = await settling(sending).catch((error) => ({ reason: error.message }));
   if (rig !== view.rig) return;
-  tell(reason, accepted ? "" : "bad");
+  tell(inOwnUnit(reason), accepted ? "" : "bad");
   draft = accepted || !draft ? null : { ...draft, stamp: follow().value.stamp };
   look({});
   $("edit-answer").scrollIntoView({ block: "nearest" });
