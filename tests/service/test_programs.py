@@ -14,11 +14,11 @@ PROGRAMS = [{"name": "p", "steps": STEPS}]
 
 
 def test_a_pause_holds_the_setpoint_and_a_resume_carries_on(start):
-    rig = start("heater", programs=PROGRAMS)
+    rig = start("heater", programs=[PROGRAMS[0] | {"stall_s": 300}])  # which the pause outlasts
     rig.command(Command(program="p"))
     held_c = list(rig.play(200))[-1].setpoint_c
     rig.command(Command(program_action="pause"))
-    moments = list(rig.play(3000))
+    moments = list(rig.play(600))
     assert {moment.setpoint_c for moment in moments} == {held_c}
     assert moments[-1].true_c == pytest.approx(held_c, abs=0.1)
     assert "Step 1 of 3, paused" in take_snapshot(rig.service).progress

@@ -17,7 +17,7 @@ from tests.telemetry.support import settings_for
 WIDTH = 390
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser(program):
     playwright = pytest.importorskip("playwright.sync_api")
     playwright.expect.set_options(timeout=30_000)
