@@ -1,16 +1,21 @@
 """A delayed start, joining part-way, steps at a fixed drive, messages and an offset."""
 
+import threading
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
+from click.testing import CliRunner
 
+from edge.cli import main
 from edge.config.week import moment
 from edge.errors import InputError
 from edge.messages import Command
 from edge.service.commands import obey
+from edge.service.runner import Runner
 from edge.service.snapshot import take_snapshot
-from tests.rigs import make_rig
+from tests.rigs import make_rig, write_rig
+from tests.telemetry.support import until
 
 BERLIN = ZoneInfo("Europe/Berlin")
 SATURDAY = datetime(2027, 3, 27, 22, 0, tzinfo=BERLIN).timestamp()
@@ -137,3 +142,29 @@ def test_what_cannot_be_meant_is_refused(start):
     ]:
         with pytest.raises(InputError, match=reason):
             make_rig("heater", programs=program(step))
+
+
+def test_the_command_line_books_shifts_and_goes_away(start, paths):
+    def use():
+        try:
+            until(paths.address.exists)
+            for options in (
+                ["--program", "p", "--at", "in 2 h", "--offset", "1.8F"],
+                ["--away", "--until", "in 5 days"],
+            ):
+                result = CliRunner().invoke(main, ["set", str(paths.rig_path), "--sim", *options])
+                seen.append((result.output, runner.soon(runner.snapshot)))
+        finally:
+            runner.stop()
+
+    programs = [{"name": "p", "steps": [{"to_c": 20, "soak_s": 60}]}]
+    write_rig(paths.rig_path.parent, "room", programs=programs)
+    runner, seen = Runner(start("room", programs=programs).running, speed=20), []
+    (user := threading.Thread(target=use)).start()
+    runner.run()
+    user.join()
+    (said, booked), (_, away) = seen
+    assert booked.program_offset_c == 1, said
+    assert booked.program_starts_unix_s - booked.unix_s == pytest.approx(2 * 3600, abs=600)
+    assert away.zones[0].following == "away"
+    assert away.zones[0].until_unix_s - away.unix_s == pytest.approx(5 * 86_400, abs=600)
