@@ -130,6 +130,11 @@ class Remote:
                 raise Unanswered("The broker kept it. Does its ACL let this login write `state`?")
             time.sleep(0.02)
 
+    def give_up(self) -> None:
+        """End every wait for a rig, as unanswered."""
+        for inbox in [*self._inboxes.values()]:
+            inbox.put(None)
+
     def close(self) -> None:
         self.connection.close()
 
@@ -143,10 +148,8 @@ class Remote:
     def _order(self, key: str, leaf: Leaf, order: Command | Edit, patience_s: float) -> Answer:
         with self._inbox(key) as (tag, inbox):
             self._send(key, leaf, msgspec.json.encode(msgspec.to_builtins(order) | {"id": tag}))
-            try:
-                answer = inbox.get(timeout=patience_s)
-            except queue.Empty:
-                raise Unanswered("The rig did not answer.") from None
+            if (answer := _next(inbox, patience_s)) is None:
+                raise Unanswered("The rig did not answer.")
         return Answer(answer.accepted, answer.reason)
 
     def _ask(self, key: str, **asked: Any) -> bytes:
@@ -154,12 +157,10 @@ class Remote:
         with self._inbox(key) as (tag, inbox):
             self._send(key, "query", msgspec.json.encode(Query(id=tag, **asked)))
             while True:
-                try:
-                    reply = inbox.get(timeout=REPLY_S)
-                except queue.Empty:
+                if (reply := _next(inbox, REPLY_S)) is None:
                     raise Unanswered(
                         "The rig did not reply. Does the broker's ACL allow `query` and `reply`?"
-                    ) from None
+                    )
                 if reply.error or reply.part != len(parts):
                     raise InputError(reply.error or "Part of the rig's reply was lost.")
                 parts.append(reply.data)
@@ -224,6 +225,13 @@ def _decoded(reply: bytes, kind: type[T]) -> T:
         return decode(reply, kind)
     except ValueError as error:
         raise InputError(f"The rig's reply cannot be read: {error}.") from None
+
+
+def _next(inbox: queue.SimpleQueue[Any], patience_s: float) -> Any:
+    try:
+        return inbox.get(timeout=patience_s)
+    except queue.Empty:
+        return None
 
 
 def _sent_unix_s(snapshot: Telemetry) -> float:

@@ -5,6 +5,7 @@ import http.client
 import io
 import json
 import shutil
+import threading
 import urllib.error
 import urllib.request
 from datetime import UTC
@@ -15,6 +16,7 @@ import pytest
 from edge.errors import InputError
 from edge.messages import Past
 from edge.storage.history import read_history
+from edge.telemetry import remote
 from edge.telemetry.dashboard.downloads import minutes_csv
 from edge.telemetry.dashboard.minutes import Minute
 from edge.telemetry.dashboard.server import serve_dashboard
@@ -61,6 +63,24 @@ def test_another_site_cannot_command_it(mosquitto):
         assert fetch(*command)[0] == 403
         assert fetch(*command, **as_json, Origin="http://other.test")[0] == 403
         assert fetch(url, Host="other.test")[0] == 403
+
+
+def test_it_stops_without_waiting_for_a_rigs_reply(mosquitto, closed_later, mocker):
+    def history(_):
+        asked.set()
+        stopped.wait(60)
+        return Past(unix_s=[], columns={}, modes=[])
+
+    mocker.patch.object(remote, "REPLY_S", 600)
+    asked, stopped, answers = threading.Event(), threading.Event(), []
+    rig = closed_later(LinkedRig(settings_for(mosquitto), history=history))
+    with serve_dashboard(settings_for(mosquitto), ("127.0.0.1", 0)) as url:
+        rig.until(lambda: [line for line in listed(url) if line["condition"] == "on"])
+        query = f"{url}api/history?rig=oven&zone=main&from=0&to=60"
+        threading.Thread(target=lambda: answers.append(fetch(query))).start()
+        assert asked.wait(30)
+    stopped.set()
+    assert until(lambda: answers)[0][0] >= 400
 
 
 def test_beyond_loopback_it_needs_a_secret(mosquitto):

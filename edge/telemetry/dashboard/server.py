@@ -46,5 +46,6 @@ def serve_dashboard(
                 f"Cannot listen on {host}:{port} ({error}). Give another --port."
             ) from None
         stack.callback(server.stop)
+        stack.callback(remote.give_up)  # first, as the server waits for each request to end
         threading.Thread(target=server.serve, daemon=True).start()
         yield f"http://{f'[{host}]' if ':' in host else host}:{server.bind_addr[1]}/"
