@@ -330,7 +330,7 @@ class Service:
         self.guard_memory.count_outage(
             self.wall() if self.clock.is_set else None, any(self.applied)
         )
-        on = self.machine.mode != "off" and self.machine.phase not in (*PAUSED, Phase.FITTING)
+        on = self.machine.mode != "off" and self.machine.phase not in PAUSED
         aims_c = [*map(aim_of, in_force, view.temperatures_c)]
         self.guards.check(view, elapsed_s, self.applied, aims_c, on)
         self.machine.fire(Event.SENSOR_LOST if self.guards.blind else Event.SENSOR_BACK)

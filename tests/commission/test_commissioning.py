@@ -49,16 +49,6 @@ def test_a_model_that_is_not_installed_leaves_the_report_alone(start, paths, moc
     assert paths.report.read_text() == "Of the installed model."
 
 
-def test_a_slow_fit_is_not_taken_for_a_probe_that_does_not_answer(start, mocker):
-    rig = start("heater")
-    mocker.patch.object(rig.service.models, "fit", return_value=Future())
-    commission(rig.service)
-    while not rig.service.commissioning.fitting:
-        list(rig.play(10))
-    list(rig.play(3600))
-    assert (rig.service.state.fault, rig.service.guards.in_doubt) == (None, False)
-
-
 def test_the_first_small_pulse_finds_swapped_leads(start):
     rig = start("tec", faults=[{"kind": "swapped"}])
     moments = rig.commission()
