@@ -27,6 +27,7 @@ SUMMARIES = {
     "tune": "Build the gain ensemble for a TEC or a bundle.",
     "simulate": "Run a rig on a virtual clock.",
     "compare": "Set control laws side by side.",
+    "ablate": "Score the MPC with one choice changed at a time.",
     "board": "Run a simulated board as its own process.",
     "profile": "Time each stage of a tick on this machine.",
 }

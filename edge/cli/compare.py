@@ -1,4 +1,6 @@
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +18,26 @@ from edge.errors import InputError
 from edge.storage.paths import RigPaths
 from firmware_sim.bench import Case
 from firmware_sim.compare.comparison import Entry, Result, run_comparison
-from firmware_sim.compare.paper import run_paper
+from firmware_sim.compare.given import Given, given_of
+from firmware_sim.compare.paper import forecasts_after_drift, run_paper
 from firmware_sim.compare.plot import plot_traces
 from firmware_sim.compare.scheduled import run_schedule
 from firmware_sim.compare.suite import PAPER, SUITE, case_of, random_case
 from firmware_sim.compare.trial import run_trial
 
+bundle_option = click.option(
+    "--bundle",
+    "bundles",
+    multiple=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Run the MPC on this bundle. Repeat it for more.",
+)
+
 
 @click.command(epilog=f"Cases: paper, {', '.join(SUITE)}.")
 @click.argument("names", metavar="[CASE|RIG]...", nargs=-1)
+@bundle_option
+@click.option("--paper", is_flag=True, help="Score by the neural MPC paper's scenarios A to D.")
 @click.option("--seeds", type=click.IntRange(1, 100), default=5, show_default=True)
 @click.option(
     "--random", "count", type=click.IntRange(1, 10_000), help="Run so many random plants instead."
@@ -52,6 +65,8 @@ from firmware_sim.compare.trial import run_trial
 @json_option
 def command(
     names: tuple[str, ...],
+    bundles: tuple[Path, ...],
+    paper: bool,
     seeds: int,
     count: int | None,
     varied: int | None,
@@ -60,45 +75,76 @@ def command(
     out: Path,
     as_json: bool,
 ) -> None:
-    """Commission simulated plants, and set the laws beside their rivals. By default, every case."""
+    """Set the laws beside their rivals on simulated plants. By default, on every case.
+
+    A plant is commissioned first, unless it is a rig with a bundle of its own, or one is given.
+    """
+    if (bundles or paper) and (len(names) != 1 or varied or count):
+        raise InputError("--bundle and --paper take one case or rig.")
     if varied:
         report = _varied_rigs(range(first, first + varied), as_json)
     elif count:
         report = _random_plants(range(first, first + count), seeds, as_json)
     else:
         names = names or (*SUITE, "paper")
-        rigs = {name: _rig(name) for name in names if name not in (*SUITE, "paper")}
-        scheduled = {name: rig for name, rig in rigs.items() if rig.schedules}
-        stepped = [name for name in names if name not in (*scheduled, "paper")]
-        cases = {name: SUITE.get(name) or case_of(rigs[name]) for name in stepped}
-        report = _plants(cases, seeds, out, as_json) if cases else {}
-        for name, rig in scheduled.items():
-            report[name] = _accounts(name, rig, days, as_json)
-        if "paper" in names:
-            report["paper"] = _paper(seeds, out, as_json)
+        report = _named(names, bundles, paper, seeds, days, out, as_json)
     if as_json:
         echo_json(report)
 
 
-def _plants(cases: dict[str, Case], seeds: int, out: Path | None, quiet: bool) -> dict[str, Any]:
+def _named(
+    names: Sequence[str],
+    bundles: Sequence[Path],
+    paper: bool,
+    seeds: int,
+    days: float,
+    out: Path,
+    quiet: bool,
+) -> dict[str, Any]:
+    known = SUITE | {"paper": PAPER}
+    rigs = {name: rig_named(name) for name in names if name not in known}
+    scheduled = {name: rig for name, rig in rigs.items() if rig.schedules}
+    if scheduled and (bundles or paper):
+        raise InputError("A rig with a schedule runs its own bundle. Name it under [control].")
+    cases = {}
+    for name in (name for name in names if name not in scheduled):
+        case = known.get(name) or case_of(rigs[name])
+        if case.plant.lower().endswith(".fmu"):
+            raise InputError("`compare` copies and alters its plant. For an FMU, use `ablate`.")
+        given = given_of(bundles, rigs.get(name), Path(name))
+        cases[name] = given.fitted(case), given
+    by_paper = {name: cases.pop(name) for name in [*cases] if paper or name == "paper"}
+    report = _plants(cases, seeds, out, quiet) if cases else {}
+    report |= {name: _accounts(name, rig, days, quiet) for name, rig in scheduled.items()}
+    return report | {
+        name: _paper(name, *each, seeds, out, quiet) for name, each in by_paper.items()
+    }
+
+
+def _plants(
+    cases: dict[str, tuple[Case, Given]], seeds: int, out: Path | None, quiet: bool
+) -> dict[str, Any]:
     """With a folder for plots, every law runs. Without, only those that the verdicts need."""
-    jobs = [joblib.delayed(run_comparison)(case, seeds, out is not None) for case in cases.values()]
-    finished = joblib.Parallel(-1, return_as="generator")(jobs)
+    jobs = [
+        joblib.delayed(run_comparison)(*each, seeds, out is not None) for each in cases.values()
+    ]
+    finished = joblib.Parallel(-1 if jobs[1:] else 1, return_as="generator")(jobs)
     report = {}
     progress = progress_bar(cases.items())
-    for (name, case), (result, traces) in zip(progress, finished, strict=True):
+    for (name, (case, _)), (result, traces) in zip(progress, finished, strict=True):
         report[name] = result
         if out:
             plot_traces(case, traces, out / f"{Path(name).stem}.png")
         if not quiet:
             with progress.external_write_mode():
                 click.echo(f"{name}: {_verdict(result)}")
-                _echo_laws(result.laws if out else {})
+                echo_laws(result.laws if out else {})
     return report
 
 
 def _random_plants(numbers: range, seeds: int, quiet: bool) -> dict[str, Any]:
-    report = _plants({f"random-{n}": random_case(n) for n in numbers}, seeds, None, quiet)
+    cases = {f"random-{n}": (random_case(n), Given({})) for n in numbers}
+    report = _plants(cases, seeds, None, quiet)
     if not quiet:
         _echo_counts([result.verdicts for result in report.values()])
     return report
@@ -126,22 +172,33 @@ def _echo_counts(verdicts: list[dict[str, bool]]) -> None:
         click.echo(f"{target}: {count:d} of {len(verdicts)}")
 
 
-def _paper(seeds: int, out: Path, quiet: bool) -> dict[str, Any]:
-    laws, traces, errors_c = run_paper(seeds)
-    plot_traces(PAPER, traces, out / "paper.png")
+def _paper(
+    name: str, case: Case, given: Given, seeds: int, out: Path, quiet: bool
+) -> dict[str, Any]:
+    """On the paper's own plant, a model that was learned here is also adapted to the drift."""
+    case = replace(case, setpoints_c=case.setpoints_c[-1:])
+    laws, traces, bundle = run_paper(case, given, seeds)
+    plot_traces(case, traces, out / f"{Path(name).stem}.png")
+    folder = next(iter(given.bundles), None)
+    report: dict[str, Any] = {"laws": laws, "bundle": folder}
+    words = f"the bundle is {folder or 'commissioned'}."
+    if name == "paper" and not folder:
+        report["forecast_error_after_drift_c"] = errors_c = forecasts_after_drift(bundle)
+        words = "forecast after drift {frozen:.3f} °C, adapted {adapted:.3f}.".format_map(errors_c)
     if not quiet:
-        frozen_c, adapted_c = errors_c["frozen"], errors_c["adapted"]
-        click.echo(f"paper: forecast after drift {frozen_c:.3f} °C, adapted {adapted_c:.3f}.")
-        _echo_laws(laws)
-    return {"laws": laws, "forecast_error_after_drift_c": errors_c}
+        click.echo(f"{name}: {words}")
+        echo_laws(laws)
+    return report
 
 
 def _verdict(result: Result) -> str:
     missed = ", ".join(target for target, met in result.verdicts.items() if not met)
+    source = f"The bundle is {result.bundle}, and the relay test took"
+    if result.commissioning_s is not None:
+        source = f"Commissioning took {result.commissioning_s:.0f} s, and the relay test"
     return (
         f"{f'misses {missed}' if missed else 'meets every target'}. The limit is "
-        f"{result.limit_s:.4g} s. Commissioning took {result.commissioning_s:.0f} s, and "
-        f"the relay test {result.relay_test_s:.0f} s."
+        f"{result.limit_s:.4g} s. {source} {result.relay_test_s:.0f} s."
     )
 
 
@@ -156,13 +213,13 @@ def _accounts(name: str, rig: Rig, days: float, quiet: bool) -> dict[str, Any]:
     return {"days": days, "laws": report}
 
 
-def _rig(name: str) -> Rig:
+def rig_named(name: str) -> Rig:
     if not Path(name).is_file():
         raise InputError(f"{name} is neither a rig file nor one of: paper, {', '.join(SUITE)}.")
     return load_rig(Path(name))
 
 
-def _echo_laws(laws: dict[str, Entry]) -> None:
+def echo_laws(laws: dict[str, Entry]) -> None:
     echo_table(
         {
             name: {

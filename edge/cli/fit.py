@@ -1,21 +1,26 @@
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 import click
 from matplotlib.figure import Figure
 
+from edge.cli.choices import choice_options
 from edge.cli.log_options import log_options, zone_options
 from edge.cli.numbers import SECONDS, Between
 from edge.cli.progress import progress_bar
 from edge.cli.report import echo_json, json_option
+from edge.errors import InputError
 from edge.files import write_atomically
 from edge.learn.fit import STAGES, fit
 from edge.learn.logs import LogOptions, read_logs
+from edge.learn.outside.adoption import adopt
+from edge.learn.outside.graph import read_network
+from edge.learn.outside.meaning import PAPER_GIVES, PAPER_ROWS
 from edge.learn.plots import plot_fit, plot_graph
-from edge.learn.record import Record
 from edge.learn.report import write_report, write_symbolic_report
 from edge.model.bundle import PLOT, Bundle, check_destination
-from edge.model.manifest import Origin, Structure, ZoneEntry
+from edge.model.manifest import AUTOMATIC, Choices, Origin, OutsideNetwork, Structure
 from edge.model.summary import summarise
 from edge.quantities import seconds
 
@@ -38,12 +43,26 @@ from edge.quantities import seconds
     metavar="SECONDS",
     help="How far the probe trails what it measures. By default it is guessed.",
 )
+@choice_options
+@click.option(
+    "--network",
+    metavar="FILE.tflite",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Use a network that was trained elsewhere, at --period or else the log's.",
+)
+@click.option("--rows", metavar="TERMS", help=f'Its inputs. By default, "{PAPER_ROWS}".')
+@click.option("--gives", metavar="TERMS", help=f'Its output. By default, "{PAPER_GIVES}".')
 @json_option
 def command(
     logs: tuple[Path, ...],
     out: Path,
     structure: Structure | Literal["symbolic"],
     period: float | None,
+    probe_lag_s: float | None,
+    choices: Choices,
+    network: Path | None,
+    rows: str | None,
+    gives: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -52,19 +71,30 @@ def command(
     For several zones, repeat --temperature and --drive, in pairs.
     """
     check_destination(out)
+    if (rows or gives) and not network:
+        raise InputError("--rows and --gives describe a --network. Give that too.")
+    if network and structure != "narx":
+        raise InputError("A --network has its own structure. Leave out --structure.")
+    if structure == "symbolic" and choices != AUTOMATIC:
+        raise InputError("A symbolic controller has no MPC, and chooses its own network.")
     origin = Origin("log", tuple(path.name for path in logs))
     notes: list[str] = []
     if structure == "symbolic":
         bundle, figure = _fit_labels(logs, origin, **options)
         page = write_symbolic_report(out.name, bundle.manifest)
     else:
-        records, zones, notes = _read_zones(logs, **options)
+        learn = partial(fit, structure=structure)
+        if network:
+            described = OutsideNetwork(network.name, rows or PAPER_ROWS, gives or PAPER_GIVES)
+            learn = partial(adopt, read_network(network), described)
+        read = read_logs(logs, *zone_options(**options))
+        records, zones, notes = read.records, read.zones(probe_lag_s), read.notes
         click.echo("\n".join(notes), err=as_json)
         with progress_bar(
             desc="Fitting", total=STAGES, bar_format="{l_bar}{bar}| {elapsed}"
         ) as bar:
-            fitted = fit(
-                records, zones, origin, structure=structure, period_s=period, advance=bar.update
+            fitted = learn(
+                records, zones, origin, choices=choices, period_s=period, advance=bar.update
             )
         bundle, figure = fitted.bundle, plot_fit(fitted, records)
         page = write_report(out.name, fitted, records, notes)
@@ -97,16 +127,3 @@ def _fit_labels(
         bundle = fit_symbolic(runs, period_s, origin, advance=bar.update)
     assert bundle.manifest.symbols
     return bundle, plot_graph(bundle.manifest.symbols)
-
-
-def _read_zones(
-    paths: tuple[Path, ...], probe_lag_s: float | None, **options: Any
-) -> tuple[list[Record], list[ZoneEntry], list[str]]:
-    logs = read_logs(paths, *zone_options(**options))
-    count = len(logs.drive_ranges)
-    names = ["main"] if count == 1 else [f"zone{number + 1}" for number in range(count)]
-    zones = [
-        ZoneEntry(name=name, min_drive=float(low), max_drive=float(high), probe_lag_s=probe_lag_s)
-        for name, (low, high) in zip(names, logs.drive_ranges, strict=True)
-    ]
-    return logs.records, zones, logs.notes

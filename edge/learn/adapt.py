@@ -48,7 +48,8 @@ def adapt(bundle: Bundle, records: Sequence[Record]) -> Bundle:
         if not after.error_over(part) < MAX_ERROR_RATIO * before.error_over(part):
             raise InputError("The present model forecasts about as well.")
 
-    designer = Designer(samples, manifest.zones, max(response.noise_c for response in responses))
+    noise_c = max(response.noise_c for response in responses)
+    designer = Designer(samples, manifest.zones, noise_c, manifest.choices)
     tuned = designer.tuned(adapted.dynamics, Trust(after.error_c, trial.unchanged.error_c))
     changes = {
         "format": FORMAT,
@@ -57,7 +58,7 @@ def adapt(bundle: Bundle, records: Sequence[Record]) -> Bundle:
         "stability": stability_report(adapted.network, tuned, samples),
         "adapted_from": manifest.adapted_from or bundle.identity,
     }
-    files = {**bundle.files, **files_of(adapted.network, dynamics.layout)}
+    files = {**bundle.files, **files_of(adapted.network, dynamics.layout, manifest.choices.int8)}
     return Bundle(structs.replace(manifest, **changes), files)
 
 

@@ -36,7 +36,7 @@ def assemble(models: Sequence[ZoneModel], int8: bool = True) -> Assembled:
     jacobian, bias = map(np.array, zip(*(_linear(m, picks, centre) for m in models), strict=True))
     network = _network(models, picks, centre, jacobian, bias)
     if network.relu:
-        network = network.as_perceptron()
+        network = network.as_perceptron(int8)
     dynamics = Dynamics(
         layout=layout,
         curves=tuple(_curve(samples.knots, model.heat.slopes) for model in models),

@@ -95,7 +95,7 @@ def _forecasts(manifest: Manifest, errors: Validation) -> Iterator[Finding]:
         "How far the data leaves open how soon and how strongly the drive acts.",
         more,
     )
-    if manifest.model and manifest.model.hidden_units:
+    if manifest.outside or (manifest.model and manifest.model.hidden_units):
         ratio = errors.error_c / errors.linear_c
         yield Finding(
             "Beside a linear model",
@@ -105,6 +105,7 @@ def _forecasts(manifest: Manifest, errors: Validation) -> Iterator[Finding]:
             "A neural network should forecast better than the simplest model does.",
             "The network adds nothing here. Use the law `linear-mpc`.",
         )
+    if manifest.model and manifest.model.hidden_units and manifest.choices.int8:
         ratio = errors.error_c / errors.unquantized_c
         yield Finding(
             "Cost of 8-bit numbers",

@@ -10,7 +10,7 @@ from msgspec import structs
 from edge.learn.samples import Samples
 from edge.learn.second_order import RESPONSE_PERIODS, reduced
 from edge.learn.tuning import MISMATCH, TuningZone, tune_mpc, tune_pid
-from edge.model.manifest import Dynamics, Response, ZoneEntry
+from edge.model.manifest import Choices, Dynamics, Response, ZoneEntry
 from edge.model.state_space import StateSpace
 
 SLOPE_QUANTILE = 0.8
@@ -38,13 +38,15 @@ class Designer(NamedTuple):
     samples: Samples
     zones: Sequence[ZoneEntry]
     noise_c: float
+    choices: Choices
 
     def tuned(self, dynamics: Dynamics, trust: Trust) -> Dynamics:
         """An eighth of the model's own error counts as noise, if that is more than the sensor's."""
         system, tuning_zones = self._linearised(dynamics)
         slowest = max(tuning_zones, key=lambda tuning_zone: tuning_zone.second_order.lag_s)
         noise_c = max(self.noise_c, trust.relative_error * trust.change_c / 8)
-        tuning = tune_mpc(system, slowest._replace(noise_c=noise_c), trust.relative_error)
+        slowest = slowest._replace(noise_c=noise_c)
+        tuning = tune_mpc(system, slowest, trust.relative_error, self.choices)
         return structs.replace(dynamics, tuning=tuning)
 
     def zone_entries(self, dynamics: Dynamics) -> tuple[ZoneEntry, ...]:

@@ -26,12 +26,21 @@ from edge.learn.refusals import (
     remedy,
 )
 from edge.learn.scoring import Forecasts
-from edge.learn.selection import Candidate, candidates
+from edge.learn.selection import Candidate, candidates, check_choices
 from edge.learn.stability import UnstableLoop, stability_report
 from edge.learn.tflite import files_of
 from edge.learn.validation import WEAK_SKILL, validate
 from edge.model.bundle import Bundle
-from edge.model.manifest import FORMAT, Dynamics, Manifest, Origin, Structure, ZoneEntry
+from edge.model.manifest import (
+    AUTOMATIC,
+    FORMAT,
+    Choices,
+    Dynamics,
+    Manifest,
+    Origin,
+    Structure,
+    ZoneEntry,
+)
 
 STAGES = 5
 """The most progress reports: one for each candidate, and one for the tuning."""
@@ -51,9 +60,11 @@ def fit(
     *,
     structure: Structure = "narx",
     period_s: float | None = None,
+    choices: Choices = AUTOMATIC,
     advance: Callable[[], object] = lambda: None,
 ) -> Fitted:
     """Raises InputError, with the reason, if no model can be used safely."""
+    check_choices(structure, choices)
     with threadpool_limits(1):  # the matrices are small, and threads only get in each other's way
         records = [_with_rest_before(record) for record in records]
         check_records(records, origin)
@@ -61,20 +72,25 @@ def fit(
         if period_s is not None:
             records = on_a_divisor_of(period_s, records)
         family = []
-        for each in candidates(*fit_pilot(records, zones, origin, structure, period_s), structure):
+        pilot = fit_pilot(records, zones, origin, structure, period_s)
+        for each in candidates(*pilot, structure, choices):
             family.append(each)
             advance()
         family.sort(key=attrgetter("score"))
         if (best := family[0].held_out).error_c > WEAK_SKILL * best.trial.unchanged.error_c:
             check_not_only_feedback(records, origin)
         linear = next(each for each in family if each.models[0].is_linear)
-        for chosen in (each for each in family if each.serves_as(structure)):
+        for chosen in (each for each in family if each.serves_as(structure, choices)):
             with suppress(UnstableLoop):
-                manifest, files = _designed(chosen, linear, records, zones, origin, structure)
+                manifest, files = _designed(
+                    chosen, linear, records, zones, origin, structure, choices
+                )
                 advance()
                 bundle = Bundle(structs.replace(manifest, power=power), files)
                 return Fitted(bundle, chosen.held_out, linear.held_out)
     advice = remedy(origin, "Log for longer, with the drive held at several levels.")
+    if choices.horizon or choices.move_weight_c:
+        advice = "Try a longer --horizon or another --move-weight."
     raise UnstableLoop(f"No model of this data gives a stable control loop. {advice}")
 
 
@@ -110,10 +126,11 @@ def _designed(
     zones: Sequence[ZoneEntry],
     origin: Origin,
     structure: Structure,
+    choices: Choices,
 ) -> tuple[Manifest, dict[str, bytes]]:
     """Raises `UnstableLoop`."""
     samples, figures = chosen.held_out.trial.samples, validate(chosen, linear, origin)
-    designer = Designer(samples, zones, max(model.noise_c for model in chosen.models))
+    designer = Designer(samples, zones, max(model.noise_c for model in chosen.models), choices)
     thinned = [record.thinned(round(samples.period_s / record.period_s)) for record in records]
 
     def tuned(dynamics: Dynamics, error_c: float) -> Dynamics:
@@ -122,7 +139,7 @@ def _designed(
         inners = fit_inners(thinned, dynamics.curves)
         return structs.replace(designer.tuned(dynamics, trust), inners=inners)
 
-    dynamics, network = assemble(chosen.models)
+    dynamics, network = assemble(chosen.models, choices.int8)
     dynamics = rival = tuned(structs.replace(dynamics, structure=structure), figures.error_c)
     if chosen is not linear:
         rival = tuned(assemble(linear.models).dynamics, figures.linear_c)
@@ -133,7 +150,8 @@ def _designed(
         zones=designer.zone_entries(dynamics),
         model=dynamics,
         linear_model=rival,
+        choices=choices,
         validation=figures,
         stability=stability_report(network, dynamics, samples),
     )
-    return manifest, files_of(network, dynamics.layout)
+    return manifest, files_of(network, dynamics.layout, choices.int8)

@@ -69,7 +69,7 @@ class Network:
         on_x = {name: getattr(self, name) for name in ("linear", "features", "swings")}
         return replace(self, **{name: rows @ inputs for name, rows in on_x.items() if rows.size})
 
-    def as_perceptron(self) -> Self:
+    def as_perceptron(self, int8: bool) -> Self:
         """A ReLU network with no gains, as one with a single hidden layer and nothing beside it.
 
         Each zone's linear path becomes a unit that is biased to stay active. It is made a feature
@@ -81,14 +81,14 @@ class Network:
         sizes = np.abs(output).sum(axis=0)
         hidden = sizes[:, None] * self.hidden @ self.features @ np.linalg.inv(basis)
         scales = np.abs(hidden).max(axis=0).clip(1e-12)
-        lift_c = 100.0
+        hidden, lift_c = np.vstack([np.eye(zones, len(basis)), hidden]) / scales, 100.0
         return replace(
             self,
             linear=0 * self.linear,
             bias=self.bias - lift_c,
             features=scales[:, None] * basis,
             bounds=np.zeros(0),
-            hidden=rounded(np.vstack([np.eye(zones, len(basis)), hidden]) / scales),
+            hidden=rounded(hidden) if int8 else hidden,
             hidden_bias=np.append(np.full(zones, lift_c), sizes * self.hidden_bias),
             added=np.hstack([np.eye(zones), np.sign(output)]),
             mixing=np.eye(zones),

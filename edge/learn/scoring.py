@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from edge.arrays import Floats
-from edge.learn.assembly import Assembled
 from edge.learn.samples import Samples
-from edge.model.rollout import MEMORY, filter_gains, roll_out
+from edge.model.manifest import Dynamics
+from edge.model.rollout import MEMORY, Predict, filter_gains, roll_out
 
 FOLDS = 4
 FORECASTS = 200
@@ -63,17 +63,17 @@ class Trial:
     def training(self, fold: int) -> np.ndarray:
         return self.blocks % FOLDS != fold
 
-    def forecast(self, by_fold: Sequence[Assembled]) -> "Forecasts":
+    def forecast(self, by_fold: Sequence[tuple[Dynamics, Predict]]) -> "Forecasts":
         """Each by the model of its fold, or all by one."""
         forecasts_c = np.full_like(self.targets_c, np.nan)
         for fold, model in enumerate(by_fold):
             if (own := self.folds % len(by_fold) == fold).any():
-                forecasts_c[:, own] = self._forecast(model, self.starts[own])
+                forecasts_c[:, own] = self._forecast(*model, self.starts[own])
         return Forecasts(self, forecasts_c)
 
     @np.errstate(all="ignore")  # a model that diverges gets an infinite error
-    def _forecast(self, model: Assembled, starts: np.ndarray) -> Floats:
-        samples, layout = self.samples, model.dynamics.layout
+    def _forecast(self, dynamics: Dynamics, predict: Predict, starts: np.ndarray) -> Floats:
+        samples, layout = self.samples, dynamics.layout
         known = np.minimum(samples.ages[starts], MEMORY)
         firsts, steps = starts - known, np.arange(self.horizon)[:, None]
 
@@ -84,11 +84,11 @@ class Trial:
         readings_c = since(0, samples.temperatures_c)[: known.max() + 1]
         readings_c[np.arange(len(readings_c))[:, None] > known] = np.nan
         expected_c = roll_out(
-            model.dynamics,
-            model.network,
-            filter_gains(model.dynamics, known.max()),
+            dynamics,
+            predict,
+            filter_gains(dynamics, known.max()),
             readings_c,
-            since(layout.past_drives, samples.efforts(model.dynamics.curves)),
+            since(layout.past_drives, samples.efforts(dynamics.curves)),
             since(layout.signal_lags - 1, samples.signals),
         )
         return np.nan_to_num(expected_c[known + steps, np.arange(len(starts))], nan=np.inf)

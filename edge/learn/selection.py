@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edge.errors import InputError
 from edge.learn import family
 from edge.learn.assembly import assemble
 from edge.learn.scoring import FOLDS, Forecasts, Trial
 from edge.learn.train import Trained, train, train_in_stages
 from edge.learn.zone_model import ZoneModel
-from edge.model.manifest import Structure
+from edge.model.manifest import AUTOMATIC, Choices, Structure
 
 PAPER_UNITS = 10
 
@@ -32,11 +33,11 @@ class Candidate(NamedTuple):
     def models(self) -> list[ZoneModel]:
         return [zone.model for zone in self.zones]
 
-    def serves_as(self, structure: Structure) -> bool:
+    def serves_as(self, structure: Structure, choices: Choices) -> bool:
         """Any may be a "narx". What the user has named need not earn its place."""
         if structure == "hammerstein":
             return not self.models[0].is_linear
-        return structure == "narx" or self.models[0].view is not None
+        return (structure == "narx" and not choices.hidden) or self.models[0].view is not None
 
     @property
     def score(self) -> float:
@@ -47,22 +48,31 @@ class Candidate(NamedTuple):
 
 
 def candidates(
-    trial: Trial, simplest: Sequence[Trained], structure: Structure
+    trial: Trial, simplest: Sequence[Trained], structure: Structure, choices: Choices = AUTOMATIC
 ) -> Iterator[Candidate]:
     """From the simplest on."""
 
     def grown(smaller: Candidate, grow: Callable[[ZoneModel], ZoneModel]) -> Candidate:
         zones = _in_agreement([_trained(grow(zone.model), zone.cost) for zone in smaller.zones])
-        return _scored(trial, zones, smaller.richness + 1)
+        return _scored(trial, zones, smaller.richness + 1, choices.int8)
 
-    yield (short := _scored(trial, simplest, 0))
-    if structure == "paper":  # the linear path becomes the tenth unit
-        yield grown(short, lambda model: family.with_network(model, structure, PAPER_UNITS - 1))
+    yield (short := _scored(trial, simplest, 0, choices.int8))
+    if structure == "paper":  # the linear path becomes the last unit
+        units = (choices.hidden or PAPER_UNITS) - 1
+        yield grown(short, lambda model: family.with_network(model, structure, units))
         return
     yield (long := grown(short, family.with_another_lag))
     yield (curved := grown(long, family.with_curve))
-    if structure != "hammerstein":
-        yield grown(curved, lambda model: family.with_network(model, structure))
+    if structure != "hammerstein" and choices.hidden != 0:
+        yield grown(curved, lambda model: family.with_network(model, structure, choices.hidden))
+
+
+def check_choices(structure: Structure, choices: Choices) -> None:
+    if choices.hidden and structure == "hammerstein":
+        raise InputError("The structure hammerstein has no network. Leave out --hidden.")
+    least = {"narx": 0, "hammerstein": 0, "paper": 2}.get(structure, 1)
+    if choices.hidden is not None and choices.hidden < least:
+        raise InputError(f"The structure {structure} needs a --hidden of at least {least}.")
 
 
 def _trained(start: ZoneModel, cost_to_beat: float) -> Trained:
@@ -88,8 +98,9 @@ def _in_agreement(zones: list[Trained]) -> list[Trained]:
     return agreed
 
 
-def _scored(trial: Trial, zones: Sequence[Trained], richness: int) -> Candidate:
+def _scored(trial: Trial, zones: Sequence[Trained], richness: int, int8: bool) -> Candidate:
     """A few steps from the whole data's optimum stand in for training again without a fold."""
     starts = [zone.model.with_fixed("log_disturbances") for zone in zones]
     by_fold = [[train(s, 8, trial.training(fold)).model for s in starts] for fold in range(FOLDS)]
-    return Candidate(zones, by_fold, trial.forecast(list(map(assemble, by_fold))), richness)
+    held_out = trial.forecast([assemble(models, int8) for models in by_fold])
+    return Candidate(zones, by_fold, held_out, richness)

@@ -22,6 +22,7 @@ from edge.learn.loop import (
     plant_response,
 )
 from edge.learn.samples import Samples
+from edge.model.linearization import at_rest
 from edge.model.manifest import Dynamics, Margins
 from edge.model.rollout import Predict
 from edge.model.state_space import StateSpace
@@ -70,23 +71,10 @@ def _linearisations(
     predict: Predict, dynamics: Dynamics, samples: Samples
 ) -> tuple[list[float], list[StateSpace]]:
     """At rest, at the mean temperatures of equal shares of the samples, by the first zone's."""
-    layout = dynamics.layout
-    nudges = 1e-4 * np.eye(layout.width)
-    least, most = np.transpose([(curve.efforts[0], curve.efforts[-1]) for curve in dynamics.curves])
-
-    def at_rest(temperatures_c: Floats) -> StateSpace:
-        """Newton's method finds the efforts that hold them, as far as the drive reaches."""
-        efforts = (least + most) / 2
-        for _ in range(3):
-            row = np.array(layout.at_rest(temperatures_c, efforts, dynamics.usual_signals))
-            system = StateSpace(layout, (predict(row + nudges) - predict(row - nudges)).T / 2e-4)
-            step = np.linalg.lstsq(system.input_gain, predict(row[None])[0])[0]
-            efforts = (efforts - step).clip(least, most)
-        return system
-
     rising_c = samples.temperatures_c[np.argsort(samples.temperatures_c[:, 0])]
     points_c = [share.mean(axis=0) for share in np.array_split(rising_c, POINTS)]
-    return [float(point_c[0]) for point_c in points_c], list(map(at_rest, points_c))
+    systems = [at_rest(predict, dynamics, point_c)[0] for point_c in points_c]
+    return [float(point_c[0]) for point_c in points_c], systems
 
 
 def _closed_loop(system: StateSpace, controller: Linear) -> Floats:

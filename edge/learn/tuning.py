@@ -28,7 +28,7 @@ from edge.learn.loop import (
 )
 from edge.learn.period import HORIZON
 from edge.learn.second_order import SecondOrder
-from edge.model.manifest import PidGains, Tuning
+from edge.model.manifest import Choices, PidGains, Tuning
 from edge.model.state_space import StateSpace
 
 MISMATCH = 0.3
@@ -135,7 +135,9 @@ def mpc_weights(system: StateSpace, tuning_zone: TuningZone, relative_error: flo
     )
 
 
-def tune_mpc(system: StateSpace, tuning_zone: TuningZone, relative_error: float) -> Tuning:
+def tune_mpc(
+    system: StateSpace, tuning_zone: TuningZone, relative_error: float, choices: Choices
+) -> Tuning:
     """The MPC's weights, and the process noise that minimises `_LoopCost` with them."""
     lag = tuning_zone.second_order.lag_s / tuning_zone.period_s
     averaging_periods = 1 + lag / 2
@@ -143,8 +145,11 @@ def tune_mpc(system: StateSpace, tuning_zone: TuningZone, relative_error: float)
     innovation_threshold_c = (
         THRESHOLD_SIGMAS * tuning_zone.noise_c / math.sqrt(2 * averaging_periods - 1)
     )
+    usual = mpc_weights(system, tuning_zone, relative_error)
     base = structs.replace(
-        mpc_weights(system, tuning_zone, relative_error),
+        usual,
+        horizon=choices.horizon or usual.horizon,
+        move_weight_c=choices.move_weight_c or usual.move_weight_c,
         innovation_threshold_c=innovation_threshold_c,
         averaging_periods=averaging_periods,
     )

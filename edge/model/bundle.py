@@ -35,7 +35,7 @@ class Bundle:
         """The checksum of the model's fields of format 1, as `adapted_from` has always held."""
         model = msgspec.to_builtins(self.manifest.model)
         if model:
-            del model["input_means"], model["inners"], model["noises"]
+            del model["input_means"], model["inners"], model["noises"], model["nudges"]
             del model["layout"]["inputs"], model["layout"]["signal_lags"]
         return _checksum(msgspec.json.encode(model))
 

@@ -14,6 +14,7 @@ noise in place of an observer's gain, and a bound on the forecast error."""
 MAX_ZONES = 16
 MAX_DELAY = 120
 MAX_INPUTS = 16
+MAX_LAGS, MAX_HORIZON, MAX_HIDDEN = 16, 240, 64
 MAX_SYMBOLS, MAX_ORDER = 32, 10
 AMBIENT = "ambient"
 """The ambient's name among the signals."""
@@ -21,7 +22,9 @@ AMBIENT = "ambient"
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e12)]
 Modest = Annotated[float, Meta(ge=0, le=1e3)]
-Lags = Annotated[int, Meta(ge=2, le=16)]
+Lags = Annotated[int, Meta(ge=2, le=MAX_LAGS)]
+Steps = Annotated[int, Meta(ge=2, le=MAX_HORIZON)]
+MoveWeight = Annotated[float, Meta(ge=1e-9, le=1e5)]
 Matrix = list[list[float]]
 Causes = Annotated[
     list[Annotated[list[Finite], Meta(min_length=1, max_length=16)]], Meta(min_length=1)
@@ -148,9 +151,9 @@ class Layout(Struct, frozen=True, kw_only=True):
 class Tuning(Struct, frozen=True, kw_only=True):
     """The MPC's and the estimator's settings. `name` is a field's key in bundle.json."""
 
-    horizon: Annotated[int, Meta(ge=2, le=240)] = 30
+    horizon: Steps = 30
     """Periods, counted from the end of the dead time."""
-    move_weight_c: Annotated[float, Meta(ge=1e-9, le=1e5)] = field(default=1.0, name="move_c")
+    move_weight_c: MoveWeight = field(default=1.0, name="move_c")
     """λ: the tracking error that costs as much as a unit change of effort."""
     lead: Modest = 0.0
     """The MPC controls the reading plus this many periods of its slope, since a probe lags."""
@@ -205,6 +208,8 @@ class Dynamics(Struct, frozen=True, kw_only=True):
     """Each zone's. A Kalman filter for them estimates a forecast's initial state."""
     observer: Matrix = []
     """The constant gain that does so in formats 1 and 2."""
+    nudges: Matrix = []
+    """For an outside network: the steps of the regressor over which its slopes are taken."""
     ambient_c: float = 0.0
     """The mean in training, which stands in when no ambient is given."""
     input_means: tuple[Finite, ...] = ()
@@ -219,6 +224,7 @@ class Dynamics(Struct, frozen=True, kw_only=True):
         causes = [part for noise in self.noises for part in (noise.steady, noise.initial)]
         if (
             list(map(len, self.jacobian)) != [layout.width] * zones
+            or any(len(row) != layout.width for row in self.nudges)
             or len(self.noises) not in (0, zones)
             or len(self.observer) != (0 if self.noises else (layout.lags + 1) * zones)
             or len({len(row) for part in causes for row in part}) > 1
@@ -286,6 +292,26 @@ class Symbols(Struct, frozen=True, kw_only=True):
     holdable: list[str]
 
 
+class Choices(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What the user has fixed, and adaptation keeps to. None is automatic."""
+
+    hidden: Annotated[int, Meta(ge=0, le=MAX_HIDDEN)] | None = None
+    int8: bool = True
+    horizon: Steps | None = None
+    move_weight_c: MoveWeight | None = None
+
+
+AUTOMATIC = Choices()
+
+
+class OutsideNetwork(Struct, frozen=True):
+    """One that was trained elsewhere, with what its user said that its inputs and outputs are."""
+
+    name: str
+    rows: str
+    gives: str
+
+
 class Origin(Struct, frozen=True):
     """Where the data came from. A bundle of kind "simulation" is refused on hardware."""
 
@@ -302,6 +328,8 @@ class Manifest(Struct, frozen=True, kw_only=True, omit_defaults=True):
     linear_model: Dynamics | None = None
     power: Power | None = None
     symbols: Symbols | None = None
+    choices: Choices = AUTOMATIC
+    outside: OutsideNetwork | None = None
     validation: Validation | None = None
     stability: tuple[Margins, ...] = ()
     adapted_from: str | None = None

@@ -12,7 +12,7 @@ from edge.errors import InputError
 from edge.model.bundle import Bundle
 from edge.model.linearization import as_control, at_rest
 from edge.model.manifest import AMBIENT, Curve, Dynamics
-from edge.model.predictor import FILE_NAME, Predictor
+from edge.model.predictor import DESCRIPTION, FILE_NAME, Predictor
 from edge.model.rollout import MEMORY, OBSERVER_MEMORY, Predict, filter_gains, roll_out
 from edge.model.state_space import StateSpace
 
@@ -27,7 +27,7 @@ class Model:
         self.dynamics = dynamics
         self.jacobian = np.array(dynamics.jacobian)
         self._bias = np.array(dynamics.bias)
-        self.predict: Predict = Predictor(graph) if graph else self._predict_linearly
+        self.predict: Predict = _checked(graph, dynamics) if graph else self._predict_linearly
 
     @classmethod
     def from_bundle(cls, bundle: Bundle, *, linear: bool = False) -> Self:
@@ -122,6 +122,17 @@ class Model:
 
     def _predict_linearly(self, rows: Floats) -> Floats:
         return rows @ self.jacobian.T + self._bias
+
+
+def _checked(graph: bytes, dynamics: Dynamics) -> Predictor:
+    """The estimator and the tuning are of one network, and control badly with another."""
+    predictor = Predictor(graph)
+    if DESCRIPTION.encode() not in graph or predictor.width != dynamics.layout.width:
+        raise InputError(
+            "The bundle's TFLite file is not the one that it was fitted with. To use your own "
+            "network, run `thermedge fit LOG --network FILE`."
+        )
+    return predictor
 
 
 def _table(name: str, values: ArrayLike, columns: int) -> Floats:

@@ -7,6 +7,8 @@ from edge.arrays import Floats
 from edge.errors import InputError
 
 FILE_NAME = "predictor.tflite"
+DESCRIPTION = "thermedge predictor"
+"""Every graph that a fit writes has this as its description."""
 
 
 class Predictor:
@@ -14,6 +16,7 @@ class Predictor:
 
     def __init__(self, graph: bytes) -> None:
         self._single, self._batch = _Interpreter(graph), _Interpreter(graph)
+        self.width = self._single.width
 
     def __call__(self, rows: Floats) -> Floats:
         return self._single(rows) if len(rows) == 1 else self._batch(rows)
@@ -29,7 +32,8 @@ class _Interpreter:
             )
         except ValueError as error:
             raise InputError(f"The bundle's TFLite file is damaged: {error}") from error
-        self._input = self._interpreter.get_input_details()[0]["index"]
+        given = self._interpreter.get_input_details()[0]
+        self._input, self.width = given["index"], int(np.prod(given["shape"][1:]))
         self._output = self._interpreter.get_output_details()[0]["index"]
         self._shape: tuple[int, ...] = ()
 

@@ -12,11 +12,19 @@ STABILITY_CAVEAT = (
 
 def summarise(manifest: Manifest) -> Iterator[str]:
     if model := manifest.model:
-        network = f"{model.hidden_units} int8 hidden units" if model.hidden_units else "no network"
+        precision = "int8" if manifest.choices.int8 else "float"
+        network = f"{model.hidden_units} {precision} hidden units"
+        network = network if model.hidden_units else "no network"
+        if outside := manifest.outside:
+            network = f'{outside.name} from "{outside.rows}" to "{outside.gives}"'
         yield (
             f"Model: {model.structure}, a period of {manifest.period_s:g} s, {model.layout.lags} "
             f"lags, {model.layout.delay} periods of dead time, {network}"
             + (f", with {', '.join(model.layout.signal_names)}." if model.layout.signals else ".")
+        )
+        yield (
+            f"MPC: a horizon of {model.tuning.horizon} periods, and a move weight of "
+            f"{model.tuning.move_weight_c:.3g} °C."
         )
     for draw in manifest.power.draws if manifest.power else ():
         yield (
@@ -39,12 +47,16 @@ def summarise(manifest: Manifest) -> Iterator[str]:
                 f"{_seconds(zone.response.time_constant_s)}, noise {zone.response.noise_c:.2g} °C."
             )
     if figures := manifest.validation:
+        rounded = manifest.choices.int8 and not manifest.outside
         yield (
             f"Held-out error over {figures.horizon} periods: {figures.error_c:.3f} °C"
             + (f"; allow for {figures.worst_c:.3f} on fresh data. " if figures.worst_c else ". ")
-            + f"Before quantizing: {figures.unquantized_c:.3f}. Linear model: "
-            f"{figures.linear_c:.3f}. Expecting no change: {figures.persistence_c:.3f}."
+            + f"Before quantizing: {figures.unquantized_c:.3f}. " * rounded
+            + f"Linear model: {figures.linear_c:.3f}. "
+            f"Expecting no change: {figures.persistence_c:.3f}."
         )
+        if manifest.outside:
+            yield "The network's error is held out only if it was trained on another log."
         if figures.cautions:
             yield f"Warning: {' '.join(figures.cautions)}"
     if points := manifest.stability:

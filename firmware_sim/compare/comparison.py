@@ -14,6 +14,7 @@ from edge.laws import ADAPTIVE, build_law
 from edge.model.bundle import Bundle
 from edge.model.model import Model
 from firmware_sim.bench import Case, Trace, join
+from firmware_sim.compare.given import Given
 from firmware_sim.compare.learn import commission
 from firmware_sim.compare.rivals import (
     OnOff,
@@ -40,7 +41,9 @@ class Result(Struct, frozen=True, kw_only=True):
     limit_s: float
     laws: dict[str, Entry]
     verdicts: dict[str, bool]
-    commissioning_s: float
+    bundle: str | None
+    """The folder of the one that was given, in place of commissioning."""
+    commissioning_s: float | None
     relay_test_s: float
 
 
@@ -73,10 +76,11 @@ def law_makers(
     return makers, relay_s
 
 
-def run_comparison(case: Case, seeds: int, every_law: bool = True) -> Comparison:
-    """The rig is commissioned once. The seeds change the sensor's noise."""
-    bundle, excited = commission(case)
+def run_comparison(case: Case, given: Given, seeds: int, every_law: bool = True) -> Comparison:
+    """With no bundle given, the rig is commissioned once. The seeds change the sensor's noise."""
+    bundle, excited = (given.first, None) if given.first else commission(case)
     makers, relay_s = law_makers(case, bundle, every_law)
+    makers = {OURS: makers[OURS]} | given.further_laws(case) | makers
     scores, traces = {}, {}
     for name in makers:
         runs = [run_case(case, makers[name](), seed) for seed in range(1, seeds + 1)]
@@ -84,12 +88,13 @@ def run_comparison(case: Case, seeds: int, every_law: bool = True) -> Comparison
     laws = {name: summarised([each._asdict() for each in runs]) for name, runs in scores.items()}
     fastest_s = limit_s(case, makers[BEST]())
     ours, relay, best = [Score(**laws[name].mean) for name in (OURS, RELAY, BEST)]
-    safe = excited.within_limits and case.allows(traces[OURS].true_c)
+    safe = (not excited or excited.within_limits) and case.allows(traces[OURS].true_c)
     result = Result(
         limit_s=fastest_s,
         laws=laws,
         verdicts=verdicts(case, ours, relay, best, fastest_s, makers[OURS]) | {"safe": bool(safe)},
-        commissioning_s=excited.duration_s,
+        bundle=next(iter(given.bundles), None),
+        commissioning_s=excited.duration_s if excited else None,
         relay_test_s=relay_s,
     )
     return Comparison(result, traces)

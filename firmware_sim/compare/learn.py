@@ -11,7 +11,7 @@ from edge.errors import InputError
 from edge.learn.fit import fit
 from edge.learn.record import Record
 from edge.model.bundle import Bundle
-from edge.model.manifest import Origin, Structure, ZoneEntry
+from edge.model.manifest import AUTOMATIC, Choices, Origin, Structure, ZoneEntry
 from firmware_sim.bench import Bench, Case, join
 from firmware_sim.plants import build_plant
 
@@ -23,9 +23,8 @@ class Excited(NamedTuple):
     resolution_c: float
 
 
-def excite(case: Case, seed: int = 0) -> Excited:
-    """One whole round."""
-    return next(_excited(case, seed, [1.0]))
+def excite(case: Case, seed: int = 0, rounds: float = 1.0) -> Excited:
+    return next(_excited(case, seed, [rounds]))
 
 
 def commission(case: Case, seed: int = 0) -> tuple[Bundle, Excited]:
@@ -51,7 +50,9 @@ def _excited(case: Case, seed: int, goals: Sequence[float]) -> Iterator[Excited]
         yield Excited(bench.record(traces), duration_s, case.allows(true_c), resolution_c)
 
 
-def learn(case: Case, record: Record, structure: Structure = "narx") -> Bundle:
+def learn(
+    case: Case, record: Record, structure: Structure = "narx", choices: Choices = AUTOMATIC
+) -> Bundle:
     """The probe's lag is stated, as its data sheet would give it."""
     lag_s = build_plant(case.plant, case.parameters).sensor_lag_s
     zones = [
@@ -60,4 +61,4 @@ def learn(case: Case, record: Record, structure: Structure = "narx") -> Bundle:
         )
         for zone in case.zones()
     ]
-    return fit([record], zones, Origin("simulation"), structure=structure).bundle
+    return fit([record], zones, Origin("simulation"), structure=structure, choices=choices).bundle

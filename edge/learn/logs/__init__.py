@@ -18,6 +18,7 @@ from edge.learn.logs.options import LogOptions
 from edge.learn.logs.sheet import read_sheets
 from edge.learn.logs.table import read_table
 from edge.learn.record import Record
+from edge.model.manifest import ZoneEntry
 
 __all__ = ["LogOptions", "Logs", "read_logs"]
 
@@ -30,6 +31,16 @@ class Logs:
     """For each zone, its least and its most drive."""
     notes: list[str]
     """What was inferred and what went unused, in sentences for the user."""
+
+    def zones(self, probe_lag_s: float | None) -> list[ZoneEntry]:
+        count = len(self.drive_ranges)
+        names = ["main"] if count == 1 else [f"zone{number + 1}" for number in range(count)]
+        return [
+            ZoneEntry(
+                name=name, min_drive=float(low), max_drive=float(high), probe_lag_s=probe_lag_s
+            )
+            for name, (low, high) in zip(names, self.drive_ranges, strict=True)
+        ]
 
 
 def read_logs(paths: Sequence[str | PathLike[str]], *zones: LogOptions) -> Logs:
