@@ -10,9 +10,8 @@ import numpy as np
 from edge.arrays import Floats
 from edge.config.rig import switches_of
 from edge.control.law import Law, Reading, Reference, Zone
-from edge.hardware.outputs import Actuator, drive_limits
-from edge.hardware.outputs.lines import Wire
-from edge.hardware.outputs.output import Stage
+from edge.hardware.outputs import Switched, drive_limits
+from edge.hardware.outputs.relay import SwitchedStage
 from edge.hardware.zone_drive import ZoneDrive
 from edge.learn.record import Record
 from firmware_sim.plants import build_plant
@@ -32,7 +31,7 @@ class Case:
     min_c: float = 0.0
     max_c: float
     respond_s: float = 90.0
-    switches: tuple[Actuator, ...] = ()
+    switches: tuple[Switched, ...] = ()
     """Relays and compressors, for a drive that is not continuous."""
     setpoints_c: tuple[float, ...]
     hold_s: float
@@ -129,16 +128,14 @@ def join(traces: Sequence[Trace]) -> Trace:
     return Trace(*map(np.concatenate, zip(*traces, strict=True)))
 
 
-class _UnconnectedWire(Wire):
-    def __init__(self) -> None:
-        self.share = 0.0
+class _UnconnectedStage(SwitchedStage):
+    """A relay's or a plug's timing, with nothing behind it."""
 
-    def _write(self, share: float) -> None:
-        """It leads nowhere: the bench reads the stage's drive instead."""
+    def _set(self, time_s: float, on: bool) -> None:
+        self.drive = self._table.sign * on
 
 
-def _switch_gear(switches: Sequence[Actuator]) -> ZoneDrive:
-    started = [switch.start([_UnconnectedWire()], -1e6) for switch in switches]
-    stages = [stage for stage in started if isinstance(stage, Stage)]
+def _switch_gear(switches: Sequence[Switched]) -> ZoneDrive:
+    stages = [_UnconnectedStage(switch, -1e6) for switch in switches]
     changeover_s = max(switch.changeover_s for switch in switches)
     return ZoneDrive(stages, drive_limits(switches, "main"), changeover_s, 0.0, 0)

@@ -49,7 +49,11 @@ class RigEnv(gymnasium.Env):
         episode_s = case.hold_s if episode_s is None else episode_s
         if not 0 < self.period_s <= episode_s < math.inf:
             raise InputError("period_s must be above 0, and no longer than episode_s.")
-        self._case = replace(case, sample_s=self.period_s)
+        averaged = all(
+            not each.wears and each.window_s <= self.period_s for each in self._zone.switches
+        )
+        switches = () if averaged and self._zone.switches else case.switches
+        self._case = replace(case, sample_s=self.period_s, switches=switches)
         self._steps, self._left = round(episode_s / self.period_s), 0
         self._fixed_c, self._range_c = setpoint_c, self._table.range_c
         self._observer = Observer(self._zone, history)

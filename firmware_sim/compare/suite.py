@@ -138,6 +138,7 @@ def case_of(rig: Rig) -> Case:
     start_c = build_plant(rig.sim.plant, rig.sim.parameters).temperatures_c[0]
     room_c = (zone.max_c if zone.max_drive else zone.min_c) - start_c
     actuators = actuators_of(rig.outputs, zone.name)
+    switches = tuple(each for each in actuators if isinstance(each, Switched))
     return Case(
         plant=rig.sim.plant,
         parameters=rig.sim.parameters,
@@ -149,7 +150,7 @@ def case_of(rig: Rig) -> Case:
         min_c=table.min_c,
         max_c=table.max_c,
         respond_s=table.respond_s,
-        switches=tuple(actuators) if all(isinstance(a, Switched) for a in actuators) else (),
+        switches=switches if len(switches) == len(actuators) else (),
         setpoints_c=(start_c + 0.4 * room_c, start_c + 0.5 * room_c),
         hold_s=8 * table.respond_s,
         loss_factor=1.5,

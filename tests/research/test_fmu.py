@@ -4,12 +4,12 @@ import json
 import math
 import os
 import platform
-import subprocess
 import sys
 
 import pytest
 from click.testing import CliRunner
 
+from benchmarks.block_fmu import PORTS, export
 from edge.cli import main
 from edge.errors import InputError
 from firmware_sim.plants import build_plant
@@ -18,40 +18,13 @@ from tests.telemetry.support import until
 
 pytest.importorskip("fmpy")
 
-SOURCE = """
-import math
-from {package} import Fmi{n}Causality as Is, Fmi{n}Slave, Fmi{n}Variability, {real} as Real
-
-class Block{n}(Fmi{n}Slave):
-    def __init__(self, **options):
-        super().__init__(**options)
-        self.power = self.load = 0.0
-        self.air = self.block = 293.15
-        self.mass = 50.0
-        for name in "power", "air", "load":
-            self.register_variable(Real(name, causality=Is.input))
-        self.register_variable(Real("block", causality=Is.output))
-        fixed = Fmi{n}Variability.fixed
-        self.register_variable(Real("mass", causality=Is.parameter, variability=fixed))
-
-    def do_step(self, time_s, step_s):
-        steady = self.air + (self.power + self.load) / 0.5
-        self.block = steady + (self.block - steady) * math.exp(-0.5 * step_s / self.mass)
-        return True
-"""
-PORTS = {"drive": "power", "full_drive": 40, "unit": "K"}
-
 
 @pytest.fixture(scope="module")
 def fmus(tmp_path_factory):
     if sys.platform == "darwin" or platform.machine() not in ("x86_64", "AMD64"):
         pytest.skip("PythonFMU has no binary for this machine")
     folder = tmp_path_factory.mktemp("fmus")
-    for n, package, real in (2, "pythonfmu", "Real"), (3, "pythonfmu3", "Float64"):
-        (folder / f"block{n}.py").write_text(SOURCE.format(n=n, package=package, real=real))
-        build = [sys.executable, "-m", package, "build", "-f", f"block{n}.py"]
-        subprocess.run(build, cwd=folder, check=True)
-    return {n: str(folder / f"Block{n}.fmu") for n in (2, 3)}
+    return {n: export(folder, n) for n in (2, 3)}
 
 
 @pytest.mark.parametrize("version", [2, 3])

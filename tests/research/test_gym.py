@@ -54,6 +54,13 @@ def test_passing_a_limit_ends_an_episode_and_bad_input_is_named(tmp_path):
         env.step([np.nan])
 
 
+def test_a_plug_keeps_its_minimum_times():
+    env = RigEnv(ROOT / "deploy/examples/plug-room.toml", period_s=10)
+    applied = episode(env, lambda _: 0.3, seed=0)[:, 5]
+    edges = np.flatnonzero(np.diff(applied > 0.5))
+    assert applied.mean() == pytest.approx(0.3, abs=0.02) and np.diff(edges).min() >= 6
+
+
 def test_a_law_sees_what_the_environment_showed():
     env, seen = RigEnv(COIL, setpoint_c=35), []
     (zone,) = zones = load_rig(COIL).law_zones()
