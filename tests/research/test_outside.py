@@ -111,7 +111,8 @@ def test_a_wrong_layout_is_refused_with_its_cause(coil, rows, gives, factor, cau
         ({"network": [(np.ones((4, 3)), np.ones(4))]}, "row of weights for each input"),
         ({"network": MLPRegressor()}, "fitted MLPRegressor"),
         ({"network": EXAMPLES / "coil.toml"}, "not a .tflite"),
-        ({"horizon": 1}, ">= 2"),
+        ({"network": [(np.full((4, 1), np.nan), [0])]}, "not a number"),
+        ({"horizon": np.int64(1)}, ">= 2"),
     ],
 )
 def test_bad_input_is_named(tmp_path, changes, cause):

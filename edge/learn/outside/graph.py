@@ -48,7 +48,7 @@ class Outside:
         rows = np.linspace(0, 1, 3 * self.width).reshape(3, -1)
         try:
             together, alone = predict(rows), np.vstack([predict(row[None]) for row in rows])
-            if together.shape != alone.shape or not np.allclose(together, alone, 1e-3, 1e-4):
+            if together.shape != alone.shape or not np.allclose(together, alone, 1e-3, 1e-4, True):
                 raise ValueError("a row's answer depends on the others")
         except (RuntimeError, ValueError) as error:
             raise InputError(

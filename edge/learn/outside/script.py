@@ -43,7 +43,9 @@ def fit_network(
     check_destination(Path(out))
     paths = [Path(logs)] if isinstance(logs, str | PathLike) else [*map(Path, logs)]
     try:
-        given = msgspec.to_builtins({"horizon": horizon, "move_weight_c": move_weight_c})
+        given = msgspec.to_builtins(
+            {"horizon": horizon, "move_weight_c": move_weight_c}, enc_hook=np.generic.item
+        )
         choices, options = msgspec.convert(given, Choices), LogOptions(**log_options)
     except (TypeError, msgspec.ValidationError) as error:
         raise InputError(f"{error}.") from None
@@ -79,6 +81,8 @@ def _as_graph(network: Any, activation: str) -> bytes:
         for weights, biases in layers:
             if weights.shape != (width, *biases.shape):
                 raise ValueError(f"weights of shape {weights.shape} follow {width} values")
+            if not np.isfinite(weights + biases).all():
+                raise ValueError("a weight is not a number")
             width = len(biases)
     except (TypeError, ValueError, IndexError) as error:
         raise InputError(
