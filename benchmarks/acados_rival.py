@@ -54,7 +54,11 @@ class Acados(Rival):
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             ocp.code_export_directory = folder
             self._solver = AcadosOcpSolver(ocp, verbose=False)
-        self._aim_c = None
+
+    def aim(self) -> None:
+        for stage, target_c in enumerate(self.targets_c):
+            wanted = [target_c, 0.0][: 1 + (stage < self.posed.steps)]
+            self._solver.cost_set(stage, "yref", np.array(wanted))
 
     def decide(self, time_s, last, references):
         efforts = super().decide(time_s, last, references)
@@ -66,10 +70,6 @@ class Acados(Rival):
         if self.restarted:
             for stage in range(steps + 1):
                 solver.set(stage, "x", state)
-        if self.setpoint_c != self._aim_c:
-            self._aim_c = self.setpoint_c
-            for stage in range(steps + 1):
-                solver.cost_set(stage, "yref", np.array([self._aim_c, 0.0][: 1 + (stage < steps)]))
         return solver.solve_for_x0(state).item()
 
 

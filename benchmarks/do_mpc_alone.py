@@ -28,7 +28,7 @@ class Posed(NamedTuple):
     efforts: list[float]
 
 
-def set_up(posed: Posed, setpoint_c: Callable[[], float]):
+def set_up(posed: Posed, targets_c: Callable[[], ca.DM | float]):
     with warnings.catch_warnings(action="ignore"):
         import do_mpc
     model = do_mpc.model.Model("discrete")
@@ -50,7 +50,7 @@ def set_up(posed: Posed, setpoint_c: Callable[[], float]):
     targets = mpc.get_tvp_template()
 
     def aim(_):
-        targets.master = ca.DM.ones(targets.master.shape) * setpoint_c()
+        targets.master = ca.DM.ones(targets.master.shape) * targets_c()
         return targets
 
     mpc.set_tvp_fun(aim)

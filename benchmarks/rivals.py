@@ -1,7 +1,7 @@
 """The MPC's own problem, posed to do-mpc and to CasADi with IPOPT.
 
-Each gets the same network, cost, bounds and barrier, with every move free, and the same state
-estimate. Only its solver is timed.
+Each gets the same network, cost, targets, bounds and barrier, with every move free, and the same
+state estimate. Only its solver is timed.
 """
 
 import time
@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks.do_mpc_alone import QUIET, Posed, set_up
 from edge.control.actuator import effort_at
+from edge.control.approach import Approach
 from edge.control.model_law import ModelLaw
 from edge.control.qp import BARRIER_RATE, BARRIER_WEIGHT
 from edge.learn.heat import LEAST_GAIN
@@ -39,12 +40,14 @@ def _change(network: Network, x):
 
 
 class Rival(ModelLaw):
-    def __init__(self, zones, model, tuning, network: Network) -> None:
+    def __init__(self, zones, model, tuning, network: Network, lag_s: float) -> None:
         super().__init__(zones, model, tuning)
+        self._approach = Approach(lag_s / self.period_s, tuning.horizon)
         self.times_s: list[float] = []
         self.compiled_times_s: list[float] = []
         """Less what its Python wrapper adds, if the solver says."""
-        self.setpoint_c, zone = 0.0, zones[0]
+        self.targets_c, zone = np.zeros(self.horizon.steps + 1), zones[0]
+        """For each stage."""
         system = self.system
         state, effort = ca.SX.sym("x", system.size), ca.SX.sym("v")
         inputs = _times(system.to_regressor, ca.vertcat(state, effort))
@@ -73,17 +76,23 @@ class Rival(ModelLaw):
         self.set_up()
 
     def decide(self, time_s, last, references):
-        self.setpoint_c = min(references[0].setpoint_c, self.zones[0].max_c)
+        self.targets_c[:] = min(references[0].setpoint_c, self.zones[0].max_c)
+        headed_c = (self.horizon.controlled[0] @ self.parameters.vector).item()
+        self._approach.shape(self.targets_c[self.system.layout.delay + 1 :], headed_c)
+        self.aim()
         state, asked = self.estimator.state.copy(), self.requested[0]
         began_s = time.perf_counter()
         effort = self.solve(state, asked)
         self.times_s.append(time.perf_counter() - began_s)
         return [effort]
 
+    def aim(self) -> None:
+        """Pass the targets on, if that takes a call of its own. It is not timed."""
+
 
 class DoMpc(Rival):
     def set_up(self) -> None:
-        self._mpc = set_up(self.posed, lambda: self.setpoint_c)
+        self._mpc = set_up(self.posed, lambda: ca.DM(self.targets_c))
 
     def solve(self, state, asked) -> float:
         if self.restarted:
@@ -96,12 +105,12 @@ class Ipopt(Rival):
     def set_up(self) -> None:
         posed, count = self.posed, self.horizon.tuning.horizon
         efforts, slacks = ca.SX.sym("v", count), ca.SX.sym("s", count)
-        known = ca.SX.sym("p", self.system.size + 2)
-        states, asked, target = [known[:-2]], known[-2], known[-1]
+        known = ca.SX.sym("p", self.system.size + 1 + count)
+        states, asked, targets = [known[: -count - 1]], known[-count - 1], known[-count:]
         for step in range(self.horizon.steps):
             states.append(posed.advance(states[-1], efforts[min(step, count - 1)]))
         reached = states[self.system.layout.delay :]
-        errors = ca.vertcat(*(posed.controlled(state) - target for state in reached[1:]))
+        errors = ca.vertcat(*map(posed.controlled, reached[1:])) - targets
         changes = ca.diff(ca.vertcat(asked, efforts))
         cost = ca.sumsqr(ca.vertcat(errors, posed.move_weight_c * changes, BARRIER_WEIGHT * slacks))
         breaches = ca.vertcat(*map(posed.breach, reached, reached[1:])) - slacks
@@ -111,6 +120,6 @@ class Ipopt(Rival):
         self._limits, self._guess = {"lbx": low, "ubx": high, "ubg": 0}, np.zeros(2 * count)
 
     def solve(self, state, asked) -> float:
-        known = np.append(state, [asked, self.setpoint_c])
+        known = np.hstack([state, asked, self.targets_c[self.system.layout.delay + 1 :]])
         self._guess = self._solver(x0=self._guess, p=known, **self._limits)["x"]
         return float(self._guess[0])

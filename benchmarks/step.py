@@ -89,7 +89,8 @@ def controller_of(bundle: Bundle, kind: str) -> Controller:
 def rival_of(rival: type, ours: Controller, bundle: Bundle):
     mpc, dynamics = ours.law.primary, bundle.manifest.model
     network = Network.from_bytes(bundle.files[NETWORK_FILE], dynamics)
-    return rival(mpc.zones, mpc.model, dynamics.tuning, network)
+    lag_s = bundle.manifest.zones[0].response.lag_s
+    return rival(mpc.zones, mpc.model, dynamics.tuning, network, lag_s)
 
 
 def race(name: str, bundle: Bundle, kind: str, rounds: int) -> dict[str, str]:
@@ -99,13 +100,13 @@ def race(name: str, bundle: Bundle, kind: str, rounds: int) -> dict[str, str]:
     loops = [closed_loop(c, bundle, kind, rounds) for c in (ours, Controller(rival, rival.zones))]
     (costs, times_s), (their_costs, _) = np.moveaxis([*zip(*loops, strict=True)], 0, 2)
     both_us = 1e6 * np.array([times_s.ravel(), rival.times_s])
-    own_us, their_us = np.quantile(both_us, [0.5, 0.99], axis=1).T
-    compiled_us = 1e6 * np.median(rival.compiled_times_s or rival.times_s)
+    own_us, their_us = np.array([both_us.mean(axis=1), np.quantile(both_us, 0.99, axis=1)]).T
+    compiled_us = 1e6 * np.mean(rival.compiled_times_s or rival.times_s)
     settled = np.s_[:, HOLD // 2 :]
     return {
-        "median, p99 µs": f"{their_us[0]:.0f}, {their_us[1]:.0f}",
+        "mean, p99 µs": f"{their_us[0]:.0f}, {their_us[1]:.0f}",
         "ours": f"{own_us[0]:.0f}, {own_us[1]:.0f}",
-        "median ratio": f"{their_us[0] / own_us[0]:.1f}",
+        "mean ratio": f"{their_us[0] / own_us[0]:.1f}",
         "less its wrapper": f"{compiled_us / own_us[0]:.1f}" if rival.compiled_times_s else "",
         "p99 ratio": f"{their_us[1] / own_us[1]:.1f}",
         "our cost": f"{costs.sum() / their_costs.sum() - 1:+.2%}",

@@ -2,57 +2,62 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from edge.control.adaptive.standby import AdaptiveZones
+from edge.control.adaptive.zones import AdaptiveZones
+from edge.control.economic.signal import Patterns
 from edge.control.law import Law, ReferenceModel, Zone
 from edge.control.pid import ApproachingPid
 from edge.control.zoned import Independent
 from edge.errors import InputError
 from edge.model.bundle import ENSEMBLE_FILES, Bundle
-from edge.model.manifest import PidGains
 from edge.plugins import build_plugin
 
-FALLBACK_DETUNING = 0.4
-"""The fallback PID's share of kp and kd, since it was tuned on the model that has failed.
-
-ki is scaled by its square, which keeps the damping of PI control on an integrating plant.
-"""
+if TYPE_CHECKING:
+    from edge.control.model_law import ModelLaw
 
 
 class LawInputs(NamedTuple):
     zones: Sequence[Zone]
     bundle: Bundle
     reference: ReferenceModel
+    adaptive: AdaptiveZones | None
+    patterns: Patterns | None
 
 
-def _pid(inputs: LawInputs, share: float = 1.0) -> Law:
+def _pid(inputs: LawInputs) -> Law:
     laws, manifest = [], inputs.bundle.manifest
     for zone, entry in zip(inputs.zones, manifest.zones, strict=True):
-        if (gains := entry.pid) is None:
+        if entry.pid is None:
             raise InputError("There are no PID gains. Run `thermedge commission` or `fit`.")
-        scaled = PidGains(share * gains.kp, share**2 * gains.ki, share * gains.kd, gains.filter_s)
-        laws.append(ApproachingPid(zone, scaled, manifest.period_s))
+        laws.append(ApproachingPid(zone, entry.pid, manifest.period_s))
     return laws[0] if len(laws) == 1 else Independent(laws)
 
 
 def _mpc(inputs: LawInputs, linear: bool = False) -> Law:
-    from edge.control.fallback import WithFallback
     from edge.control.mpc import Mpc
     from edge.model.model import Model
 
-    model = Model.from_bundle(inputs.bundle, linear=linear)
-    mpc = Mpc(inputs.zones, model, power=inputs.bundle.manifest.power)
-    return WithFallback(mpc, _pid(inputs, FALLBACK_DETUNING), inputs.bundle.manifest.zones)
+    manifest, model = inputs.bundle.manifest, Model.from_bundle(inputs.bundle, linear=linear)
+    responses = [entry.response for entry in manifest.zones if entry.response]
+    mpc = Mpc(inputs.zones, model, None, manifest.power, responses, inputs.patterns)
+    return _arbitrated(mpc, inputs, prefers_quick=bool(inputs.adaptive) and not linear)
 
 
 def _anarx(inputs: LawInputs) -> Law:
-    from edge.control.fallback import WithFallback
     from edge.control.inversion import Inversion
     from edge.model.model import Model
 
     inversion = Inversion(inputs.zones, Model.from_bundle(inputs.bundle), inputs.reference)
-    return WithFallback(inversion, _pid(inputs, FALLBACK_DETUNING), inputs.bundle.manifest.zones)
+    return _arbitrated(inversion, inputs, prefers_quick=False)
+
+
+def _arbitrated(law: "ModelLaw", inputs: LawInputs, prefers_quick: bool) -> Law:
+    from edge.control.arbiter import Arbiter
+
+    manifest = inputs.bundle.manifest
+    adaptive = inputs.adaptive or AdaptiveZones(inputs.zones, manifest)
+    return Arbiter(law, adaptive, manifest.zones, prefers_quick)
 
 
 def _ensemble_pid(inputs: LawInputs) -> Law:
@@ -98,15 +103,25 @@ def laws_of(bundle: Bundle | None) -> tuple[str, ...]:
 
 
 def build_law(
-    name: str, zones: Sequence[Zone], bundle: Bundle | None, reference: ReferenceModel | None = None
+    name: str,
+    zones: Sequence[Zone],
+    bundle: Bundle | None,
+    reference: ReferenceModel | None = None,
+    adaptive: AdaptiveZones | None = None,
+    patterns: Patterns | None = None,
 ) -> Law:
-    """`name` is one of `LAWS`, or `file.py:Name`, which is called as Name(zones, bundle)."""
+    """`name` is one of `LAWS`, or `file.py:Name`, which is called as Name(zones, bundle).
+
+    The last two are a rig's own, with what it has learned. Such an `adaptive` also stands in for an
+    MPC that is slow.
+    """
     if ":" in name:
         return build_plugin(name, zones, bundle)
     if name not in LAWS:
         raise InputError(f"There is no law {name!r}. Use {', '.join(LAWS)} or file.py:Name.")
     if name == ADAPTIVE:
-        return AdaptiveZones(zones, bundle.manifest if bundle else None)
+        return adaptive or AdaptiveZones(zones, bundle.manifest if bundle else None)
     if bundle is None:
         raise InputError(f"The law {name!r} needs a bundle. Run `thermedge commission` or `tune`.")
-    return BUNDLE_LAWS[name](LawInputs(zones, bundle, reference or ReferenceModel()))
+    inputs = LawInputs(zones, bundle, reference or ReferenceModel(), adaptive, patterns)
+    return BUNDLE_LAWS[name](inputs)

@@ -31,6 +31,7 @@ class Case:
     min_c: float = 0.0
     max_c: float
     respond_s: float = 90.0
+    stable_c: float = 0.2
     switches: tuple[Switched, ...] = ()
     """Relays and compressors, for a drive that is not continuous."""
     setpoints_c: tuple[float, ...]
@@ -54,6 +55,7 @@ class Case:
                 switches=switches_of(self.switches, name),
                 respond_s=self.respond_s,
                 step_c=self.step_c,
+                stable_c=self.stable_c,
                 sample_s=self.sample_s,
             )
             for name in names
@@ -88,11 +90,10 @@ class Bench:
     def run(self, law: Law, setpoints_c: Sequence[float], duration_s: float) -> Trace:
         case, rows = self.case, []
         references = [Reference(setpoint_c) for setpoint_c in setpoints_c]
-        every = max(round(law.period_s / case.sample_s), 1)
         for _ in range(round(duration_s / case.sample_s)):
             time_s, readings_c = self.time_s, self.read()
             self._new_readings += map(Reading, self._names, [time_s] * len(readings_c), readings_c)
-            if self._count % every == 0:
+            if self._count % max(round(law.period_s / case.sample_s), 1) == 0:
                 applied = [sum(each) / len(each) for each in zip(*self._given, strict=True)]
                 self._asked = law.update(time_s, self._new_readings, applied, references).drives
                 self._new_readings, self._given = [], []

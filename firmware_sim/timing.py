@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 import psutil
 
-from edge.control.fallback import WithFallback
+from edge.control.arbiter import Arbiter
 from edge.messages import Command
 from edge.service.snapshot import take_snapshot
 from firmware_sim.scenario import Scenario
@@ -61,7 +61,7 @@ def time_law(scenario: Scenario, law: str, periods: int, late_s: float) -> Timin
         ("read", service.measurements, "read"),
         ("guard", service.guards, "check"),
     ]
-    if isinstance(service.scheduler.law, WithFallback):
+    if isinstance(service.scheduler.law, Arbiter):
         primary = service.scheduler.law.primary
         stages += [("estimate", primary.estimator, "correct"), ("TFLite", primary.model, "predict")]
         stages += [("QP", primary.qp, "solve")] if hasattr(primary, "qp") else []

@@ -3,22 +3,32 @@ import time
 import click
 
 from edge.cli.target import Stopped, Target, on_a_rig
-from edge.errors import InputError
+from edge.storage.paths import RigPaths
 from edge.storage.state import load_state, save_state
 
 
 @click.command()
 @on_a_rig
-def command(target: Target) -> None:
+@click.option("--forget", is_flag=True, help="Also drop all that it has learned, and its bundle.")
+def command(target: Target, forget: bool) -> None:
     """Clear a fault, also while the service is stopped. The rig stays off."""
     try:
+        if forget:
+            target.order("forget")
         target.order({"reset": True})
     except Stopped:
         with target.paths.locked():
-            state = load_state(target.paths.state, time.time())
-            state.clear_fault()
-            try:
-                save_state(target.paths.state, state)
-            except OSError as error:
-                raise InputError(f"Cannot write {target.paths.state}: {error.strerror}.") from error
-    click.echo("No fault is latched now.")
+            _reset_files(target.paths, forget)
+    click.echo("No fault is latched now." + " It will learn the rig afresh." * forget)
+
+
+def _reset_files(paths: RigPaths, forget: bool) -> None:
+    state = load_state(paths.state, time.time())
+    state.clear_fault()
+    if forget:
+        from edge.storage.bundles import drop_learned  # NumPy would slow every reset
+
+        drop_learned(paths)
+        paths.lessons.unlink(missing_ok=True)
+        state.attempt = None
+    save_state(paths.state, state)

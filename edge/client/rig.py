@@ -14,7 +14,8 @@ import msgspec
 from edge.client import signals
 from edge.client.errors import Interrupted, Refused, TimedOut, Unreachable
 from edge.client.lease import LEASE_S, Lease
-from edge.client.link import Link, open_link, order
+from edge.client.link import Link, order
+from edge.client.opening import open_link
 from edge.client.recording import Recording, fetch
 from edge.client.snapshots import (
     Sample,

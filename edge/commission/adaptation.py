@@ -6,6 +6,7 @@ from concurrent.futures import Future
 from edge.durations import DAY_S
 from edge.errors import InputError
 from edge.model.bundle import Bundle
+from edge.storage.lessons import Window
 
 WINDOW_PERIODS = 1500
 SCHEDULED_WINDOW_S = 3 * DAY_S
@@ -13,42 +14,44 @@ SCHEDULED_WINDOW_S = 3 * DAY_S
 would only learn that time of day's load."""
 LEAST_TRAVEL = 0.15
 """Of the trained range. At one setpoint the drive only answers loads, and teaches nothing."""
-MOST_STOOD_IN = 0.05
-"""Of the window. A large change of load is left to the standby, and never learned, so that the
-bundle is right once the load has gone."""
+MOST_MISFIT = 0.05
+"""Of the window. A large change of load is left to the law's estimate of the rate, and never
+learned, so that the bundle is right once the load has gone."""
 
 
 class Adaptation:
     def __init__(
-        self, bundle: Bundle, adapt: Callable[[float], Future[Bundle]], scheduled: bool
+        self,
+        bundle: Bundle,
+        window: Window,
+        adapt: Callable[[float], Future[Bundle]],
+        scheduled: bool,
     ) -> None:
-        """`adapt` starts a job on the history of so many seconds past."""
-        self._adapt = adapt
-        self._window_s = max(
+        """It adds to `window`. `adapt` starts a job on the history since a Unix time."""
+        self._window, self._adapt = window, adapt
+        self._length_s = max(
             WINDOW_PERIODS * bundle.manifest.period_s, scheduled * SCHEDULED_WINDOW_S
         )
         ranges_c = [zone.trained_c or (0.0, 0.0) for zone in bundle.manifest.zones]
         self._least_c = LEAST_TRAVEL * min(high - low for low, high in ranges_c)
-        self._restart()
         self._setpoints_c: Sequence[float] = ()
         self._job: Future[Bundle] | None = None
 
     def advance(
-        self, elapsed_s: float, setpoints_c: Sequence[float], standing_in: bool
+        self, unix_s: float, elapsed_s: float, setpoints_c: Sequence[float], misfits: bool
     ) -> Bundle | None:
         """A bundle that has forecast the latest data better, when there is one."""
-        self._stood_in_s += elapsed_s * standing_in
-        if self._stood_in_s > MOST_STOOD_IN * self._window_s:
-            self._restart()
-        self._age_s += elapsed_s
-        self._travel_c += sum(
-            abs(a - b) for a, b in zip(setpoints_c, self._setpoints_c, strict=False)
-        )
+        window, moves = self._window, zip(setpoints_c, self._setpoints_c, strict=False)
+        window.age_s += elapsed_s
+        window.misfit_s += elapsed_s * misfits
+        window.travel_c += sum(abs(now_c - before_c) for now_c, before_c in moves)
         self._setpoints_c = setpoints_c
-        if self._job is None and self._age_s >= self._window_s:
-            if self._travel_c >= self._least_c:
-                self._job = self._adapt(self._window_s)
-            self._restart()
+        if window.misfit_s > MOST_MISFIT * self._length_s:
+            self._open_anew(unix_s)
+        elif self._job is None and window.age_s >= self._length_s:
+            if window.travel_c >= self._least_c:
+                self._job = self._adapt(window.since_unix_s)
+            self._open_anew(unix_s)
         if self._job is None or not self._job.done():
             return None
         job, self._job = self._job, None
@@ -57,6 +60,6 @@ class Adaptation:
         except InputError:
             return None
 
-    def _restart(self) -> None:
-        """Learn nothing from the history so far."""
-        self._age_s = self._travel_c = self._stood_in_s = 0.0
+    def _open_anew(self, unix_s: float) -> None:
+        window = self._window
+        window.since_unix_s, window.age_s, window.travel_c, window.misfit_s = unix_s, 0.0, 0.0, 0.0

@@ -9,6 +9,7 @@ import numpy as np
 
 from edge.arrays import Floats
 from edge.control.adaptive.bank import ModelBank
+from edge.control.adaptive.prior import commissioned_belief
 from edge.control.law import Zone
 from edge.errors import InputError
 from edge.learn.fit import Fitted, fit
@@ -102,7 +103,7 @@ def _bank(entry: ZoneEntry, period_s: float) -> ModelBank:
         *entry.trained_c,
         respond_s=entry.response.lag_s,
     )
-    return ModelBank(zone, period_s, entry.response)
+    return ModelBank(zone, period_s, commissioned_belief(entry.response, zone.full_drives))
 
 
 def _run_on(bank: ModelBank, drives: Floats, time_s: float, period_s: float) -> list[float]:

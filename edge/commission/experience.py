@@ -6,9 +6,10 @@ from collections.abc import Callable
 from concurrent.futures import Future
 
 from edge.control.adaptive.dither import Dither
-from edge.control.adaptive.standby import AdaptiveZones
+from edge.control.adaptive.zones import AdaptiveZones
 from edge.errors import InputError
 from edge.model.bundle import Bundle
+from edge.storage.lessons import Gathered, Travel
 
 FIRST_LAGS, MOST_LAGS = 60, 2000
 """The time under control before a first fit, which is about a commissioning's. It doubles with
@@ -25,31 +26,24 @@ DITHERED_TRIES = 3
 log = logging.getLogger(__name__)
 
 
-class Travel:
-    """The distance that a reading has covered, through a backlash."""
+def travel_on(travel: Travel, value_c: float, range_c: float) -> None:
+    slack_c, before_c = BACKLASH * range_c, travel.at_c
+    travel.at_c = min(max(before_c, value_c - slack_c), value_c + slack_c)
+    travel.distance_c += abs(travel.at_c - before_c)
+    travel.low_c, travel.high_c = min(travel.low_c, value_c), max(travel.high_c, value_c)
 
-    def __init__(self) -> None:
-        self.distance_c = 0.0
-        self._at_c, self._low_c, self._high_c = math.nan, math.inf, -math.inf
 
-    def add(self, value_c: float, range_c: float) -> None:
-        slack_c = BACKLASH * range_c
-        before_c = value_c if math.isnan(self._at_c) else self._at_c
-        self._at_c = min(max(before_c, value_c - slack_c), value_c + slack_c)
-        self.distance_c += abs(self._at_c - before_c)
-        self._low_c, self._high_c = min(self._low_c, value_c), max(self._high_c, value_c)
-
-    def crossings(self, range_c: float) -> float:
-        span_c = self._high_c - self._low_c - 2 * BACKLASH * range_c
-        return self.distance_c / max(span_c, LEAST_SPAN * range_c)
+def crossings(travel: Travel, range_c: float) -> float:
+    span_c = travel.high_c - travel.low_c - 2 * BACKLASH * range_c
+    return travel.distance_c / max(span_c, LEAST_SPAN * range_c)
 
 
 class Experience:
-    def __init__(self, law: AdaptiveZones, fit: Callable[[], Future[Bundle]]) -> None:
-        """`fit` starts a job on the history since this began."""
-        self._law, self._fit = law, fit
-        self._travels = [Travel() for _ in law.banks]
-        self._age_s, self._tried_s, self._tries = 0.0, 0.0, 0
+    def __init__(
+        self, law: AdaptiveZones, gathered: Gathered, fit: Callable[[float], Future[Bundle]]
+    ) -> None:
+        """It adds to `gathered`. `fit` starts a job on the history since a Unix time."""
+        self._law, self._gathered, self._fit = law, gathered, fit
         self._job: Future[Bundle] | None = None
 
     @property
@@ -66,35 +60,38 @@ class Experience:
 
         If the time has passed with too little travel, the law excites the rig for as long again.
         """
-        self._age_s += elapsed_s
-        for travel, bank in zip(self._travels, self._law.banks, strict=True):
-            if not math.isnan(bank.temperature_c):
-                travel.add(bank.temperature_c, bank.range_c)
+        gathered, travels = self._gathered, self._gathered.travels
+        gathered.waited_s += elapsed_s
+        for zone, bank in self._law.banks.items():
+            if math.isfinite(value_c := bank.temperature_c):
+                travels[zone] = travels.get(zone) or Travel(value_c, value_c, value_c)
+                travel_on(travels[zone], value_c, bank.range_c)
         if self._job:
             return self._collect(self._job) if self._job.done() else None
         dither = self._law.dither
         if self.share >= 1 or (dither and dither.has_acted and self._waited >= 2):
-            self._law.dither, self._tried_s, self._tries = None, self._age_s, self._tries + 1
-            for travel in self._travels:
+            self._law.dither, gathered.waited_s, gathered.tries = None, 0.0, gathered.tries + 1
+            for travel in travels.values():
                 travel.distance_c = 0.0
-            self._job = self._fit()
-        elif self._waited >= 1 and not dither and self._tries < DITHERED_TRIES:
+            self._job = self._fit(gathered.since_unix_s)
+        elif self._waited >= 1 and not dither and gathered.tries < DITHERED_TRIES:
             self._law.dither = Dither(HOLD_LAGS * self._lag_s)
         return None
 
     @property
     def _lag_s(self) -> float:
-        return max(max(bank.lag_s for bank in self._law.banks), LEAST_S / FIRST_LAGS)
+        return max(max(bank.lag_s for bank in self._law.banks.values()), LEAST_S / FIRST_LAGS)
 
     @property
     def _waited(self) -> float:
-        lags = min(FIRST_LAGS * 2 ** min(self._tries, 10), MOST_LAGS)
-        return (self._age_s - self._tried_s) / (lags * self._lag_s)
+        lags = min(FIRST_LAGS * 2 ** min(self._gathered.tries, 10), MOST_LAGS)
+        return self._gathered.waited_s / (lags * self._lag_s)
 
     @property
     def _crossed(self) -> float:
-        pairs = zip(self._travels, self._law.banks, strict=True)
-        return min(travel.crossings(bank.range_c) for travel, bank in pairs) / CROSSINGS
+        travels, banks = self._gathered.travels, self._law.banks.items()
+        counts = [crossings(travels[z], bank.range_c) if z in travels else 0 for z, bank in banks]
+        return min(counts) / CROSSINGS
 
     def _collect(self, job: Future[Bundle]) -> Bundle | None:
         self._job = None

@@ -15,6 +15,7 @@ from edge.config.zone import ZoneTable
 from edge.control.law import ReferenceModel, Source, Switch, Zone
 from edge.errors import InputError
 from edge.hardware.outputs import (
+    Actuator,
     AnyOutput,
     Enable,
     Output,
@@ -130,6 +131,13 @@ class Rig(Table, frozen=True, kw_only=True):
         }
 
     @property
+    def wiring(self) -> list[str]:
+        """Which probe and output each zone has, and where. What it learns holds for these alone."""
+        parts: list[Sensor | Actuator] = [*self.with_role("controlled")]
+        parts += [output for output in self.outputs if isinstance(output, Actuator)]
+        return sorted(map(_connection, parts))
+
+    @property
     def has_enable_line(self) -> bool:
         return any(isinstance(output, Enable) for output in self.outputs)
 
@@ -189,6 +197,7 @@ class Rig(Table, frozen=True, kw_only=True):
                 respond_s=zone.respond_s,
                 step_c=self.step_c(zone.name),
                 probe_lag_s=zone.probe_lag_s,
+                stable_c=zone.stable_c,
                 sample_s=self.sample_s(zone.name),
                 heating_w=self.watts(zone.name)[0],
                 cooling_w=self.watts(zone.name)[1],
@@ -206,6 +215,14 @@ class CoarseRig(Rig, frozen=True, kw_only=True):
     @property
     def tick_s(self) -> float:
         return self.coarse_tick_s
+
+
+def _connection(part: Sensor | Actuator) -> str:
+    words = [part.zone, part.__struct_config__.tag]
+    if isinstance(part, Actuator):
+        words += [*(f"GPIO{line.pin}" for line in part.lines), getattr(part, "action", None)]
+    words.append(getattr(part, "place", None) or getattr(part, "topic", None))
+    return " ".join(str(word) for word in words if word)
 
 
 def switches_of(outputs: Sequence[Output], zone: str) -> tuple[Switch, ...]:

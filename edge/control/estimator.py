@@ -2,7 +2,8 @@
 
 It blends two steady-state gains. The high gain is used while the innovations' moving average is
 beyond a threshold, as after a step of load. It then fades to the low gain, which passes less sensor
-noise to the drive. See "Estimator" in docs/theory.md.
+noise to the drive. A surprise after a quiet time is taken at once for a step of load. See
+"Estimator" in docs/theory.md.
 """
 
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ LOW_GAIN_NOISE = 0.2
 """The process noise's standard deviation for the low gain, over that for the high gain."""
 FADE_LENGTH = 4
 """The fade from the high gain to the low, in time constants of the innovations' moving average."""
+JUMP_NOISES = 5.0
+"""The doubt, in sensor noises, that a surprise adds to an estimate. So the reading is believed."""
 CONVERGED = 1e-3
 """The steady gains return once each variance is within this share of its steady value."""
 DOUBLINGS = 24
@@ -49,9 +52,18 @@ class Estimator:
         low_covariance = _solve_riccati(self._a, c, LOW_GAIN_NOISE**2 * self._process_noise)
         self.low_gain = low = self._kalman_gain(low_covariance, all_zones)
         self._mean_innovations_c = [0.0] * self._zones
-        shares = np.linspace(1, 0, round(FADE_LENGTH * tuning.averaging_periods), endpoint=False)
-        self._fade = [low + share * (high - low) for share in shares]
-        self._fading = iter(self._fade)
+        # The state's error, for a step of load that is as old as the moving average remembers.
+        aged = np.linalg.matrix_power(self._a, round(tuning.averaging_periods) - 1) @ step
+        jump = JUMP_NOISES * aged / aged.diagonal()
+        self._covariance = self.steady_covariance + jump @ jump.T
+        self._schedule: list[Floats] = []
+        """The gains that follow a surprise: the Kalman gains after that jump, and then the fade."""
+        fade = round(FADE_LENGTH * tuning.averaging_periods)
+        while self._covariance is not None and len(self._schedule) < fade:
+            self._schedule.append(self._varying_gain([True] * self._zones))
+        self._covariance = None
+        self._place = self._fade_starts = len(self._schedule)
+        self._schedule += [high + (low - high) * period / fade for period in range(fade)]
         self.other_gain: Floats | None = None
         """While it is set, it replaces the scheduled gain."""
 
@@ -62,8 +74,7 @@ class Estimator:
     def fix_gain(self, gain: Floats) -> None:
         """Use this gain in place of both steady ones, to compare another observer design."""
         self.high_gain = self.low_gain = gain
-        self._fade = []
-        self._fading = iter(self._fade)
+        self._schedule = []
 
     def restart(self, temperatures_c: Sequence[float], efforts: Sequence[float]) -> None:
         """Set every lag to these values. The disturbance is kept, if it is finite."""
@@ -72,47 +83,56 @@ class Estimator:
         state[layout.temperatures] = np.tile(temperatures_c, layout.lags)
         state[self._system.past] = np.tile(efforts, layout.past_drives)
         self._covariance = None
-        self._mean_innovations_c, self._fading = [0.0] * self._zones, iter(self._fade)
+        self._mean_innovations_c, self._place = [0.0] * self._zones, self._fade_starts
 
     def overwrite(self, part: slice, values: Floats) -> None:
         """Set states that are measured apart from this filter."""
         self._state[part] = values
 
-    def cancel_change(self, predicted: Floats) -> None:
-        """Shift the disturbance so that the next state, now `predicted`, keeps its temperatures."""
-        self._state[self._system.disturbance] -= self._system.c @ (predicted - self._state)
+    def cancel_change(self, predicted: Floats, steady: Sequence[bool]) -> None:
+        """Shift the `steady` zones' disturbance, so that the `predicted` state keeps them still."""
+        self._state[self._system.disturbance] -= self._system.c @ (predicted - self._state) * steady
 
     def predict(self, transition: Floats, parameters: Floats) -> None:
         """The time update, x ← A·x + B·u + E·r, given as one matrix on the parameter vector."""
         self._state[:] = transition.dot(parameters)
 
-    def correct(self, innovations_c: list[float], measured: list[bool]) -> None:
-        """The measurement update, x ← x + L·ν. A zone that was not `measured` has ν = 0.
+    def add(self, change: Floats) -> None:
+        self._state += change
+
+    def correct(self, innovations_c: list[float], measured: list[bool]) -> Floats:
+        """The measurement update, x ← x + L·ν, which returns L. Unless `measured`, ν = 0.
 
         From a missing reading until the covariance converges, L is the time-varying Kalman gain.
         """
         if self.other_gain is not None:
-            self._state += self.other_gain.dot(innovations_c)
-            return
-        if self._covariance is None and all(measured):
-            self._state += self._scheduled_gain(innovations_c).dot(innovations_c)
-            return
+            gain = self.other_gain
+        elif self._covariance is None and all(measured):
+            gain = self._scheduled_gain(innovations_c)
+        else:
+            gain = self._varying_gain(measured)
+        self._state += gain.dot(innovations_c)
+        return gain
+
+    def _varying_gain(self, measured: list[bool]) -> Floats:
         steady = self.steady_covariance
         covariance = steady if self._covariance is None else self._covariance
         gain = self._kalman_gain(covariance, np.array(measured))
-        self._state += gain.dot(innovations_c)
         covariance = covariance - gain[self._estimated] @ covariance[: self._zones]
         covariance = self._a @ covariance @ self._a.T + self._process_noise
         converged = (covariance.diagonal() <= (1 + CONVERGED) * steady.diagonal()).all()
         self._covariance = None if converged else (covariance + covariance.T) / 2
+        return gain
 
     def _scheduled_gain(self, innovations_c: list[float]) -> Floats:
         periods, means_c = self._tuning.averaging_periods, self._mean_innovations_c
         for zone, innovation_c in enumerate(innovations_c):
             means_c[zone] += (innovation_c - means_c[zone]) / periods
+        place, quiet = self._place, self._place >= len(self._schedule)
         if max(map(abs, means_c)) >= self._tuning.innovation_threshold_c:
-            self._fading = iter(self._fade)
-        return next(self._fading, self.low_gain)
+            place = 0 if quiet else min(place, self._fade_starts)
+        self._place = place + 1
+        return self._schedule[place] if place < len(self._schedule) else self.low_gain
 
     def _kalman_gain(self, covariance: Floats, measured: np.ndarray) -> Floats:
         """L = P·Cᵀ·(C·P·Cᵀ + I)⁻¹, with the rows of C zero for zones that were not measured."""

@@ -15,7 +15,10 @@ from edge.model.manifest import Dynamics
 from edge.model.state_space import StateSpace
 
 FORCING_GAIN = 0.3
-"""The share of each innovation that goes to the forcing. Above 1 it would ring."""
+"""The most of each innovation that goes to the forcing. Above 1 it would ring.
+
+A slow sensor's gets less, so that no forecast moves by more than the innovation.
+"""
 
 
 class WithInners(StateSpace):
@@ -57,7 +60,8 @@ class InnerObserver:
             if restarted:
                 state[:2] = self._estimator.state[inner.zone] if reading_c is None else reading_c
             elif reading_c is not None:
-                self._offsets_c[index] += FORCING_GAIN * (reading_c - state[0])
-                state[0] = reading_c
+                innovation_c = reading_c - state[0]
+                self._offsets_c[index] += min(FORCING_GAIN, 1 - sum(inner.own)) * innovation_c
+                state[:2] += innovation_c  # both, or it would be taken for a slope
             state[2] = inner.bias + inner.ambient * ambient_c + self._offsets_c[index]
         self._estimator.overwrite(system.inner, states.ravel())

@@ -81,6 +81,8 @@ class Zone:
     step_c: float = 0.0
     """The sensor's resolution."""
     probe_lag_s: float | None = None
+    stable_c: float = math.inf
+    """How near counts as there. A relay is spared starts only within it."""
     sample_s: float | None = None
     """How often the sensor is read. None is the bundle's period."""
     heating_w: float | None = None
@@ -100,6 +102,11 @@ class Zone:
             raise InputError(f"slew_per_s must be above 0, not {self.slew_per_s}.")
         if not self.min_c < self.max_c:
             raise InputError(f"min_c ({self.min_c}) must be below max_c ({self.max_c}).")
+
+    @property
+    def full_drives(self) -> list[float]:
+        """For each direction that it has: heating, and then cooling."""
+        return [drive for drive in (self.max_drive, self.min_drive) if drive]
 
     @property
     def target_range_c(self) -> tuple[float, float]:
@@ -194,13 +201,22 @@ class Status(StrEnum):
     SOLVE_FAILED = "solve-failed"
     """The optimiser gave no answer; the drive is a safe stand-in."""
     FALLBACK = "fallback"
-    """The model predicts badly, so PID is in charge."""
+    """The model cannot be trusted here, so the adaptive law is in charge."""
 
 
 class Decision(NamedTuple):
     drives: tuple[float, ...]
     """One for each zone, from -1 to 1; positive heats."""
     status: Status
+
+
+class Verdict(NamedTuple):
+    """How well a law's model serves the rig."""
+
+    reason: str | None = None
+    """Why the adaptive law is in charge instead, if it is."""
+    misfits: bool = False
+    """The rig is not as commissioned, so nothing lasting should be learned from it."""
 
 
 class Handover(NamedTuple):
@@ -215,6 +231,7 @@ class Law(ABC):
     """Turns readings into drives. Every sequence has one entry for each zone, in order."""
 
     period_s: float
+    verdict = Verdict()
 
     @abstractmethod
     def update(

@@ -9,6 +9,7 @@ import numpy as np
 from edge.arrays import Floats
 from edge.control.actuator import drive_for, effort_at
 from edge.control.economic.measured import Measured
+from edge.control.economic.signal import Patterns, RecentDays
 from edge.control.estimator import Estimator
 from edge.control.horizon import Horizon
 from edge.control.inner import InnerObserver, WithInners
@@ -25,8 +26,9 @@ from edge.control.law import (
     usable,
 )
 from edge.control.parameters import Parameters
+from edge.control.rate import RateEstimator
 from edge.errors import InputError
-from edge.model.manifest import Curve, Tuning
+from edge.model.manifest import Curve, Response, Tuning
 from edge.model.model import Model
 
 AT_LIMIT = 2e-4
@@ -34,31 +36,38 @@ AT_LIMIT = 2e-4
 
 
 class ModelLaw(Law):
-    def __init__(self, zones: Sequence[Zone], model: Model, tuning: Tuning | None = None) -> None:
+    def __init__(
+        self,
+        zones: Sequence[Zone],
+        model: Model,
+        tuning: Tuning | None = None,
+        responses: Sequence[Response] = (),
+        patterns: Patterns | None = None,
+    ) -> None:
+        """With each zone's commissioned response, it can estimate the rig's rate."""
         tuning = tuning or model.dynamics.tuning
         self.period_s = model.period_s
         self.model = model
         self.zones = zones
         self.curves = model.dynamics.curves
-        self._bilinear = model.dynamics.is_bilinear
         self.system = WithInners(model.dynamics, model.jacobian, zones)
         if not (np.abs(model.jacobian).max() < 1e5 and np.abs(self.system.poles()).max() < 1):
             raise InputError("The bundle's model is unstable or damaged. Fit it again.")
         self.horizon = Horizon(self.system, tuning)
         self.parameters = parameters = Parameters(self.horizon.parts)
         self.estimator = Estimator(self.system, tuning, parameters.claim("state"))
+        self.rate = RateEstimator(self.system, self.period_s, responses)
         self._inner = InnerObserver(self.system, self.estimator, zones)
         self._residuals = parameters.claim("residuals").reshape(-1, len(zones))
         self._requested, self._applied = parameters.claim("requested"), parameters.claim("applied")
         self.effort_limits = self.efforts([(zone.min_drive, zone.max_drive) for zone in zones])
         self._spans = spans = np.ptp(self.effort_limits, axis=1)
-        self.measured = Measured(model.dynamics, self.system, self.period_s, spans)
+        self.patterns = Patterns(RecentDays) if patterns is None else patterns
+        self.measured = Measured(model.dynamics, self.system, self.period_s, spans, self.patterns)
         self._signals = self.system.layout.measured
         self._steps = np.arange(self.horizon.steps, dtype=float)
         self._foreseeing = False
         """Whether the signals are forecast in this period. If not, the ambient is held."""
-        self._linear_part = model.jacobian.T.copy()
-        self._linear_part[self._signals] = 0  # the signals are in the residual
         self._as_read = np.zeros((1, self.system.layout.width))
         """The present regressor, with the readings where the state has their estimates."""
         self._readings_c = self._as_read[0, self.system.layout.temperatures]
@@ -80,19 +89,27 @@ class ModelLaw(Law):
     ) -> Sequence[float] | None:
         """Each zone's effort, or None on failure."""
 
-    def follow_plan(self, regressors: Floats) -> None:
-        """Evaluate the residuals along a plan, given with no signals at each step of the horizon.
+    def follow_plan(self, regressors: Floats, steps: np.ndarray) -> Floats:
+        """The residuals for regressors that are given with no signals, each at one of `steps`.
 
-        Unless `decide` calls this, they are evaluated after it, at the effort that it returns.
+        The first are a plan's, at each step of the horizon, and its residuals are kept. Unless
+        `decide` calls this, they are evaluated after it, at the effort that it returns.
         """
         if self._foreseeing:
-            regressors[:, self._signals] = self.measured.ahead(self._steps)
+            regressors[:, self._signals] = self.measured.ahead(self._steps)[steps]
         elif self.system.layout.ambient:
             regressors[:, -1] = self.measured.ambient.latest
-        np.subtract(
-            self.model.predict(regressors), regressors.dot(self._linear_part), self._residuals
-        )
-        self._planned = True
+        residuals = self.residuals(regressors)
+        self._residuals[:], self._planned = residuals[: len(self._residuals)], True
+        return residuals
+
+    def amend_residuals(self, changes_c: Floats) -> None:
+        """After `follow_plan`, for a plan that has changed since."""
+        self._residuals += changes_c.reshape(self._residuals.shape)
+
+    def expect_change(self) -> None:
+        """The load may have changed, so the rate is estimated anew."""
+        self.rate.expect_change(self.estimator.state[self.system.disturbance])
 
     def efforts(self, drives: Bounds) -> Bounds:
         """Each zone's range of effort, from its range of drive."""
@@ -130,8 +147,8 @@ class ModelLaw(Law):
         return rows
 
     def residuals(self, regressors: Floats) -> Floats:
-        """r = f(φ) - J·φ for each row φ: the predicted change less its linearised part."""
-        return self.model.predict(regressors) - regressors.dot(self._linear_part)
+        """For each row, the predicted change less its linearised part, which has no signals."""
+        return self.rate.residuals(self.model.predict(regressors), regressors)
 
     def residuals_now(self, efforts: Sequence[float]) -> Floats:
         """The residuals at the present estimate, under these efforts."""
@@ -147,8 +164,7 @@ class ModelLaw(Law):
         if not math.isfinite(sum(applied)):
             applied = self._drives
         self._applied[:] = efforts = list(map(effort_at, self.curves, applied))
-        if self._bilinear:
-            self._residuals[0] = self._residuals_as_read()
+        self._residuals[0] = self._residuals_as_read()
         readings = self._take_signals(time_s, readings)
         self.estimator.predict(self.horizon.transition, self.parameters.vector)
         innovations_c, measured = self._take_readings(time_s, readings)
@@ -163,9 +179,7 @@ class ModelLaw(Law):
             self._restart(self._latest_c, efforts)
             self._drives = tuple(applied)
         else:
-            if self._bilinear:
-                self._note_readings(innovations_c)
-            self.estimator.correct(innovations_c, measured)
+            self._correct(innovations_c, measured)
         if self.system.inners:
             self._inner.correct(readings, self.measured.ambient.latest, self.restarted)
         self._called_at_s = time_s
@@ -182,13 +196,17 @@ class ModelLaw(Law):
         return Decision(self._drives, Status.OK if any(measured) else Status.COASTING)
 
     def take_over(self, time_s: float, zones: Sequence[Handover]) -> None:
-        """Bumpless transfer: set the disturbance so that the present drive is the steady one."""
+        """Bumpless transfer: set the disturbance so that the present drive is the steady one.
+
+        A relay's never is, so its zone starts from the model alone.
+        """
         temperatures_c, self._drives, _ = zip(*zones, strict=True)
         self.measured.begin_period(time_s, self.measured.outlook, restarted=True)
         self._foreseeing = True
         self._applied[:] = efforts = list(map(effort_at, self.curves, self._drives))
         self._restart(temperatures_c, efforts)
-        self.estimator.cancel_change(self.horizon.transition @ self.parameters.vector)
+        steady = [not any(switch.wears for switch in zone.switches) for zone in self.zones]
+        self.estimator.cancel_change(self.horizon.transition @ self.parameters.vector, steady)
         self._latest_c, self._read_at_s = list(temperatures_c), [time_s] * len(zones)
         self._called_at_s = time_s
 
@@ -222,11 +240,17 @@ class ModelLaw(Law):
         self._as_read[0, self._signals] = self._present_signals
         return self.residuals(self._as_read)[0]
 
-    def _note_readings(self, innovations_c: Sequence[float]) -> None:
-        """Before the correction. The estimate stands in for a zone that was not read."""
-        zones, readings_c = len(self.zones), self._readings_c
+    def _correct(self, innovations_c: list[float], measured: list[bool]) -> None:
+        """Among the readings, the estimate stands in for a zone that was not read."""
+        estimator, zones, readings_c = self.estimator, len(self.zones), self._readings_c
+        read_c = estimator.state[:zones] + innovations_c
+        gain = estimator.correct(innovations_c, measured)
+        if self.rate.learning:
+            estimator.add(
+                self.rate.update(self._residuals[0], self._as_read[0], innovations_c, gain)
+            )
         readings_c[zones:] = readings_c[:-zones]
-        readings_c[:zones] = self.estimator.state[:zones] + innovations_c
+        readings_c[:zones] = read_c
 
     def _take_signals(self, time_s: float, readings: Sequence[Reading]) -> list[Reading]:
         """Note the ambient and the inputs, and return the other usable readings."""

@@ -9,13 +9,16 @@ from functools import cached_property
 
 import numpy as np
 
-from edge.arrays import Floats
+from edge.control.adaptive.prior import NEW_JOB, range_of
+from edge.control.approach import Approach
 from edge.control.economic.planner import Planner
+from edge.control.economic.signal import Patterns
 from edge.control.law import Law, Reference, Zone
 from edge.control.model_law import ModelLaw
 from edge.control.qp import Qp
-from edge.control.switching import CycleTimer, PulseCompensator, ZonePlan
-from edge.model.manifest import Tuning
+from edge.control.switching import PulseCompensator, Timing
+from edge.control.trajectory import Trajectory
+from edge.model.manifest import Response, Tuning
 from edge.model.model import Model
 from edge.model.power import Power
 
@@ -27,12 +30,16 @@ class Mpc(ModelLaw):
         model: Model,
         tuning: Tuning | None = None,
         power: Power | None = None,
+        responses: Sequence[Response] = (),
+        patterns: Patterns | None = None,
     ) -> None:
-        super().__init__(zones, model, tuning)
+        super().__init__(zones, model, tuning, responses, patterns)
         self._power = power
         horizon = self.horizon
         self._moves = self.parameters.claim("moves")
         self._targets_c = self.parameters.claim("targets").reshape(-1, len(zones))
+        self._aims_c = np.zeros_like(self._targets_c)
+        """What the references ask for, from which the targets are made."""
         efforts = self.effort_limits
         slews = [
             zone.slew_per_s * self.period_s * (high - low) / (zone.max_drive - zone.min_drive)
@@ -40,30 +47,35 @@ class Mpc(ModelLaw):
         ]
         self._slew_limited = math.isfinite(min(slews))
         self.qp = Qp(horizon, self.system, efforts, [(z.min_c, z.max_c) for z in zones], slews)
-        plan = slice(horizon.parts.moves.stop)  # no regressor depends on the rest of z
-        self._plan = self.parameters.vector[plan]
-        self._shifted_regressors = np.concatenate(horizon.regressors @ horizon.shift[:, plan])
-        self._path: Floats | None = None
+        self._trajectory = Trajectory(horizon, self._spans, uniform=self._slew_limited)
+        lags = [response.lag_s / self.period_s for response in responses] or [0.0] * len(zones)
+        self._approaches = [Approach(lag, horizon.tuning.horizon) for lag in lags]
+        self._headed = horizon.controlled[0]
+        self._jobs_c = [math.inf] * len(zones)
+        """The setpoints at which the rate was last put in doubt."""
+        lead_s = horizon.tuning.lead * self.period_s
+        self._previews_s = [max(lead_s - (zone.probe_lag_s or 0.0), 0.0) for zone in zones]
+        """The lead that is no stated probe's. Targets come that much sooner, or ramps would lag."""
         self._ahead_s = self.period_s * (np.arange(len(self._targets_c)) + 1.0)
         self._ahead_s += self.period_s * self.system.layout.delay
         self._cached_references: Sequence[Reference] = ()
-        """Those for which the targets need not be computed again."""
+        """Those for which the aims need not be computed again."""
         self.economic = False
         """Whether the last decision was the planner's."""
         self._compensators: list[PulseCompensator] = []
-        self._timers: list[tuple[int, CycleTimer]] = []
-        rises_c = np.diff(self.system.step_response(horizon.steps), axis=0).max(axis=0)
+        self._timings: dict[int, Timing] = {}
         for index, zone in enumerate(zones):
-            for switch in zone.switches:
-                on_effort = efforts[index][switch.sign > 0]
-                rise_c = abs(on_effort) * rises_c[index, index]
-                timer = CycleTimer(switch, horizon.starts, self.period_s, on_effort, rise_c)
-                if timer.needed:
-                    self._timers.append((index, timer))
-                else:
-                    self._compensators.append(
-                        PulseCompensator(switch, index, horizon, self.period_s)
-                    )
+            modulated = {*zone.switches}
+            if responses and zone.switches:
+                timing = Timing(
+                    zone, index, responses[index], efforts[index], horizon, self.period_s
+                )
+                modulated -= {*timing.switches}
+                if timing.switches:
+                    self._timings[index] = timing
+            self._compensators += [
+                PulseCompensator(s, index, horizon, self.period_s) for s in modulated
+            ]
 
     @cached_property
     def planner(self) -> Planner:
@@ -83,7 +95,9 @@ class Mpc(ModelLaw):
 
     def reset_plan(self, efforts: Sequence[float]) -> None:
         self._moves[:] = np.tile(efforts, len(self.horizon.starts))
-        self._path = None
+        self._jobs_c = [math.inf] * len(efforts)
+        for approach in self._approaches:
+            approach.restart()
         np.nan_to_num(self._targets_c, copy=False, posinf=0, neginf=0)
 
     def decide(
@@ -92,6 +106,7 @@ class Mpc(ModelLaw):
         changed = references != self._cached_references
         if changed and any(reference.comfort for reference in references):
             self._cached_references = ()
+            self.rate.reset()  # a day's plan is for the building as it was learned
             efforts = self.planner.decide(time_s, references, self.restarted or not self.economic)
             self.economic = efforts is not None
             if efforts is not None:
@@ -100,27 +115,27 @@ class Mpc(ModelLaw):
                 return efforts
         # If the planner has failed, the setpoint keeps within the bounds.
         self.economic, self.estimator.other_gain = False, None
-        self.follow_plan(self._path_to_follow())
-        if changed:
-            self._set_targets(time_s, references)
+        trajectory, parameters = self._trajectory, self.parameters.vector
+        residuals = self.follow_plan(trajectory.regressors(parameters), trajectory.steps)
+        if changed or self.restarted:
+            self._set_aims(time_s, references)
+            self._watch_for_a_new_job(references)
+        if changed or self.restarted or any(each.under_way for each in self._approaches):
+            self._set_targets()
         if self._slew_limited:
             self.qp.bound_first_move(self.efforts_after(last_drives))
-        parameters = self.parameters.vector
         for compensator in self._compensators:
             parameters = compensator.compensate(parameters)
-        moves = self.qp.solve(parameters)
+        gains = trajectory.gains(residuals)
+        moves = self.qp.solve(parameters, gains)
         if moves is None:
             return None
+        self.amend_residuals(trajectory.added_c(parameters, gains, moves))
         self._moves[:] = moves
         efforts = moves[: len(last_drives)].tolist()
-        for index, timer in self._timers:
-            plan = ZonePlan(
-                moves[index :: len(efforts)],
-                self._targets_c[0, index],
-                self.estimator.state[index],
-                self.requested[index],
-            )
-            efforts[index] = timer.effort(plan, efforts[index])
+        for index, timing in self._timings.items():
+            aims_c, rate = self._aims_c[:, index], self.rate.rates.item(index)
+            efforts[index] = timing.effort(self.parameters.vector, aims_c, rate)
         return efforts
 
     def forecast(self) -> Sequence[Sequence[float]]:
@@ -128,34 +143,31 @@ class Mpc(ModelLaw):
             return self.planner.forecast()
         return (self.horizon.temperatures @ self.parameters.vector).T.tolist()
 
-    def _path_to_follow(self) -> Floats:
-        """The regressors along which the network is evaluated: those of the last plan, a step on.
+    def _watch_for_a_new_job(self, references: Sequence[Reference]) -> None:
+        """Another setpoint may come with another load, and the move to it shows the rate."""
+        jobs = zip(self.zones, references, self._jobs_c, strict=True)
+        if any(abs(aim.setpoint_c - c) > NEW_JOB * range_of(zone) for zone, aim, c in jobs):
+            self._jobs_c = [aim.setpoint_c for aim in references]
+            self.expect_change()
 
-        Replanning is a fixed-point iteration, with the gradient of the mean gain. It would diverge
-        where the gain is twice that, and the drive would chatter. So the part of the path that a
-        move can change is averaged with the last path, which settles up to nearly three times.
-        """
-        path = self._shifted_regressors.dot(self._plan).reshape(self.horizon.steps, -1)
-        if self._bilinear and self._path is not None:
-            delay = self.system.layout.delay
-            movable = path[delay:-1]
-            movable += self._path[delay + 1 :]
-            movable *= 0.5
-        self._path = path
-        return path
-
-    def _set_targets(self, time_s: float, references: Sequence[Reference]) -> None:
-        """Within a band, the target is the point nearest to the undriven steady temperature."""
+    def _set_aims(self, time_s: float, references: Sequence[Reference]) -> None:
+        """Within a band, the aim is the point nearest to the undriven steady temperature."""
         for index, (zone, reference) in enumerate(zip(self.zones, references, strict=True)):
-            targets_c = self._targets_c[:, index]
-            targets_c[:] = reference.setpoints_at(time_s, self._ahead_s)
+            aims_c = self._aims_c[:, index]
+            aims_c[:] = reference.setpoints_at(time_s, self._ahead_s + self._previews_s[index])
             if band_c := reference.band_c:
                 undriven_c = self.horizon.undriven[index].dot(self.parameters.vector)
-                targets_c += (undriven_c - targets_c).clip(-band_c, band_c)
-            targets_c.clip(*zone.target_range_c, out=targets_c)
+                aims_c += (undriven_c - aims_c).clip(-band_c, band_c)
+            aims_c.clip(*zone.target_range_c, out=aims_c)
         changing = any(r.ahead or r.band_c or r.comfort or r.outlook for r in references)
         self._cached_references = () if changing or len(references) > 1 else list(references)
-        if len(references) > 1:
+
+    def _set_targets(self) -> None:
+        self._targets_c[:] = self._aims_c
+        headed_c = self._headed.dot(self.parameters.vector).tolist()
+        for index, approach in enumerate(self._approaches):
+            approach.shape(self._targets_c[:, index], headed_c[index])
+        if len(headed_c) > 1:
             self._clip_targets_to_reachable()
 
     def _clip_targets_to_reachable(self) -> None:

@@ -1,11 +1,10 @@
-"""The MPC's quadratic program. Its matrices never change, and it is warm-started at every step.
+"""The MPC's quadratic program. Its matrices never change. OSQP solves it unless `ActiveSet` can.
 
-Its variables are the moves and, where a zone has temperature limits, one auxiliary value for each
-move block. With h the distance to a limit, the control barrier is h(k+1) ≥ (1 - γ)·h(k). The
-auxiliary value obeys the barrier exactly, and its distance from the forecast's value is penalised.
-So the constraint is soft, and only the linear term depends on the state. An inner sensor's
-bounds are kept in the same way, at the end of each block. See "MPC" in
-docs/theory.md.
+Its variables are the moves, each times its local gain, and, where a zone has temperature limits,
+one auxiliary value for each move block. With h the distance to a limit, the control barrier is
+h(k+1) ≥ (1 - γ)·h(k). The auxiliary value obeys the barrier exactly, and its distance from the
+forecast's value is penalised. So the constraint is soft, and the state enters no matrix. An inner
+sensor's bounds are kept in the same way, at the end of each block. See "MPC" in docs/theory.md.
 """
 
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ import osqp
 from scipy import sparse
 
 from edge.arrays import Floats
+from edge.control.active_set import ActiveSet
 from edge.control.horizon import Horizon
 from edge.control.inner import WithInners
 from edge.control.law import Bounds
@@ -99,17 +99,28 @@ class Qp:
         costs = np.vstack([horizon.cost_rows(), BARRIER_WEIGHT * barrier])
         slack = -BARRIER_WEIGHT * np.eye(len(costs))[:, len(costs) - len(barrier) :]
         by_variable = np.hstack([costs[:, moves], slack])
+        # With u the last plan, forecasts take v - (Γ - 1)·u, and the first change is from Γ·u(-1).
+        requested = horizon.parts.requested
+        by_excess = np.hstack([-costs[:, moves], costs[:, requested]])
+        by_excess[horizon.tuning.horizon * zones :][:count, :count] = 0
+        self._last_plan = np.vstack([horizon.shift[moves], horizon.identity[requested]])
         costs[:, moves] = 0
+        costs = np.hstack([costs, by_excess])
         hessian = by_variable.T @ by_variable
 
         rows, bounds = np.eye(len(hessian)), [np.tile(efforts, (count // zones, 1)), barrier_bounds]
+        gain_of_row = [*range(count), *[count] * len(barrier)]
         if np.isfinite(slews).any():
+            gain_of_row += range(zones, count)
             max_change = np.outer(np.diff(horizon.starts), slews).ravel()
             rows = np.vstack([rows, rows[zones:count] - rows[: count - zones]])
             bounds.append(np.column_stack([-max_change, max_change]))
-        self._bounds = np.vstack(bounds).T.copy()
-        self._low, self._high = self._bounds
+        self._bounds = np.vstack(bounds).T.clip(-1e30, 1e30).copy()
+        self._gains = np.ones(count + 1)
+        """Γ, and then a one for the barrier's rows."""
+        self._gain_of_row, self._gain_of_move = np.array(gain_of_row), np.r_[:count, :zones]
         self.solver = solver = Solver(hessian, rows, self._bounds)
+        self._active_set = ActiveSet(rows @ np.linalg.solve(hessian, rows.T))
         self._linear = solver.scale_gradient @ by_variable.T @ costs
         self._to_moves = solver.unscale[:count]
         self._unconstrained = -rows @ solver.unscale @ self._linear
@@ -117,18 +128,20 @@ class Qp:
 
     def bound_first_move(self, efforts: Bounds) -> None:
         self._bounds[:, : self._zones] = np.transpose(efforts)
-        self.solver.set_bounds(self._bounds)
 
-    def solve(self, parameters: Floats) -> Floats | None:
-        """The moves, or None if OSQP did not converge.
-
-        An unconstrained optimum that keeps within the bounds is the solution, and needs no OSQP.
-        """
-        values = self._unconstrained.dot(parameters)
-        if np.count_nonzero((self._low <= values) & (values <= self._high)) == len(values):
-            return values[: self._count]
+    def solve(self, parameters: Floats, gains: Floats) -> Floats | None:
+        """The moves, or None if OSQP did not converge. `gains` has each one's Γ."""
+        self._gains[:-1] = gains
+        excess = (gains[self._gain_of_move] - 1) * self._last_plan.dot(parameters)
+        parameters = np.concatenate([parameters, excess])
+        bounds = self._bounds * self._gains[self._gain_of_row]
+        values = self._active_set.solve(self._unconstrained.dot(parameters), bounds)
+        if values is not None:
+            low, high = bounds
+            return np.minimum(np.maximum(values, low), high)[: self._count] / gains
+        self.solver.set_bounds(bounds)
         solution = self.solver.solve(self._linear.dot(parameters))
-        return None if solution is None else self._to_moves.dot(solution)
+        return None if solution is None else self._to_moves.dot(solution) / gains
 
 
 def _barrier(horizon: Horizon, limits_c: Floats) -> tuple[Floats, Floats]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from edge.arrays import Floats
 from edge.control.horizon import Horizon
+from edge.control.trajectory import gains_at
 from edge.model.state_space import StateSpace
 
 ANGLES = np.append(np.geomspace(1e-5, 0.01, 50, endpoint=False), np.geomspace(0.01, np.pi, 290))
@@ -37,10 +38,11 @@ def mpc_feedback(horizon: Horizon, local: StateSpace | None = None) -> Floats:
     """The K for which the first move is K·x, with no constraint active.
 
     Where the model's Jacobian is `local`'s, the residuals depend on the plan. K is then that of
-    the plan on which replanning settles.
+    the plan on which replanning settles. The QP's variables are Γ times the moves, which there has
+    the effect of √Γ times the weight on their changes.
     """
     system, parts = horizon.system, horizon.parts
-    gains = _plan_gains(horizon)
+    gains = _plan_gains(horizon, np.sqrt(gains_at(system, local)) if local else 1.0)
     if local:
         regressors = horizon.regressors[:, : system.layout.efforts.stop]
         residuals = ((local.jacobian - system.jacobian) @ regressors).reshape(-1, horizon.size)
@@ -52,9 +54,11 @@ def mpc_feedback(horizon: Horizon, local: StateSpace | None = None) -> Floats:
     return feedback
 
 
-def _plan_gains(horizon: Horizon) -> Floats:
+def _plan_gains(horizon: Horizon, move_weights: Floats | float) -> Floats:
     """The unconstrained optimal moves, as a matrix on the rest of the parameter vector."""
-    costs = horizon.cost_rows()
+    costs, zones = horizon.cost_rows(), horizon.system.layout.zones
+    changes = costs.reshape(-1, zones, horizon.size)[horizon.tuning.horizon :]
+    changes *= np.reshape(move_weights, (-1, 1))
     gains = -np.linalg.lstsq(costs[:, horizon.parts.moves], costs)[0]
     gains[:, horizon.parts.moves] = 0
     return gains

@@ -68,7 +68,8 @@ def equation_of(weights: Weights) -> Equation:
     links = np.exp(weights.log_links) * masses
     steady = np.vstack([links / (1 + links.sum()), weights.inputs * masses])
     sources = (steady @ chain.entries).T
-    waste, bias = chain.loss * gain_c * weights.waste[0], chain.loss * weights.rest_c[0]
+    waste = chain.loss * gain_c * max(weights.waste[0], 0.0)  # or enough heat would cool
+    bias = chain.loss * weights.rest_c[0]
     return Equation(chain, path, waste, sources, bias)
 
 

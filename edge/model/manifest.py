@@ -235,11 +235,6 @@ class Dynamics(Struct, frozen=True, kw_only=True):
             raise ValueError("the model's matrices do not match its layout")
 
     @property
-    def is_bilinear(self) -> bool:
-        """Whether a network changes the drive's gain by the state, as from format 3 on."""
-        return bool(self.hidden_units and self.noises)
-
-    @property
     def usual_signals(self) -> list[float]:
         """Each signal's mean in training, which stands in when it is not given."""
         return [self.ambient_c] * self.layout.ambient + [*self.input_means]

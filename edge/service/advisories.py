@@ -1,4 +1,4 @@
-"""Warnings about the drive: it is saturated to no avail, or far from what the model holds with."""
+"""Warnings about control: a drive saturated to no avail or unlike the model's, a steady cycle."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,6 +8,7 @@ from edge.control.actuator import drive_for, effort_at
 from edge.control.law import INPUT, Reference, Zone
 from edge.model.manifest import Curve, Dynamics
 from edge.safety.view import View
+from edge.service.cycle_watch import CycleWatch
 from edge.service.setpoints import aim_of
 from edge.service.stall import Stall
 
@@ -39,6 +40,7 @@ class Advisories:
             value_c = view.temperatures_c[index]
             if (aim_c := aim_of(reference, value_c)) is not None:
                 zone.update(elapsed_s, aim_c - value_c, allowed[index], applied[index])
+            zone.cycle.update(elapsed_s, value_c, reference)
             if reference is None or reference.comfort:
                 zone.held_s = 0.0
             if zone.held_s >= HOLDING_RESPONDS * zone.table.respond_s:
@@ -58,6 +60,7 @@ class _ZoneAdvisories:
         self.held_s = self.mean_drive = 0.0
         self._near_c = NEAR_SHARE * table.range_c + table.comfort_c
         self._saturation = Stall()
+        self.cycle = CycleWatch(table, zone.step_c)
         self._mismatch: tuple[float, float] | None = None
 
     def update(self, elapsed_s: float, error_c: float, allowed: float, applied: float) -> None:
@@ -81,6 +84,11 @@ class _ZoneAdvisories:
             yield (
                 f"The zone {name} has long had full drive, and comes no nearer to its "
                 "setpoint. The setpoint may be out of reach, a door open, or the output dead."
+            )
+        if swing_c := self.cycle.swing_c:
+            yield (
+                f"The zone {name} cycles by ±{swing_c:.2g} °C about its setpoint. Look for a load "
+                "that comes and goes, shorten a relay's times, or raise stable_c to accept it."
             )
         if self._mismatch:
             held, learned = self._mismatch

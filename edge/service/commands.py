@@ -74,6 +74,15 @@ def commission(service: Service) -> Answer:
     return Answer(True)
 
 
+def forget(service: Service) -> Answer:
+    if service.machine.mode != "off":
+        return Answer(False, "Switch the rig off first, with `thermedge off`.")
+    service.models.forget()
+    service.state.attempt = None
+    service.save()
+    return Answer(True)
+
+
 def _unexpired(command: Command) -> Command:
     """Of a command that comes too late, only its switching off is left."""
     if command.expires_unix_s is None or (late_s := time.time() - command.expires_unix_s) <= 0:

@@ -5,27 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from edge.commission.excitation import Refusal
-from edge.control.adaptive.standby import AdaptiveZones
-from edge.control.law import Decision, Handover, Law, Reading, Reference, Status
+from edge.control.law import Decision, Handover, Law, Reading, Reference, Status, Verdict
 from edge.safety import Trip
 from edge.safety.view import View
 
 
 class LawScheduler:
     def __init__(
-        self,
-        law: Law,
-        zones: Sequence[str],
-        predecessor: "LawScheduler | None" = None,
-        standby: AdaptiveZones | None = None,
+        self, law: Law, zones: Sequence[str], predecessor: "LawScheduler | None" = None
     ) -> None:
-        """If `predecessor` is driving, this law takes over from it without a bump.
-
-        A `standby` runs beside the law, at its own period. Both see the drive that was applied,
-        so either can be in charge at any tick.
-        """
-        self._standby = standby and (standby, LawScheduler(standby, zones, predecessor))
-        self.law, self.period_s = law, float(law.period_s)
+        """If `predecessor` is driving, this law takes over from it without a bump."""
+        self.law = law
         self._decision = Decision((0.0,) * len(zones), Status.OK)
         self._zones = zones
         self._inherited = predecessor.drives if predecessor and predecessor.driving else None
@@ -33,25 +23,28 @@ class LawScheduler:
         self.rest()
 
     @property
-    def standing_in(self) -> bool:
-        """Whether the standby is in charge."""
-        return self._in_charge is not self
+    def period_s(self) -> float:
+        return float(self.law.period_s)
 
     @property
     def drives(self) -> Sequence[float]:
-        return self._in_charge._decision.drives
+        return self._decision.drives
 
     @property
     def status(self) -> Status:
-        return self._in_charge._decision.status
+        return self._decision.status
 
     @property
-    def _in_charge(self) -> "LawScheduler":
-        if self._standby:
-            law, scheduler = self._standby
-            if law.preferred or self._decision.status is Status.FALLBACK:
-                return scheduler
-        return self
+    def verdict(self) -> Verdict:
+        return self.law.verdict if isinstance(self.law, Law) else Verdict()  # a user's need not be
+
+    @property
+    def warning(self) -> str | None:
+        if self.status is Status.SOLVE_FAILED:
+            return "The law gave no answer that is a number, so the drive is zero."
+        if self.status is Status.FALLBACK and (reason := self.verdict.reason):
+            return f"The adaptive law is in charge, as {reason}. Commission again."
+        return None
 
     @property
     def driving(self) -> bool:
@@ -60,17 +53,13 @@ class LawScheduler:
     def forecasts_c(self) -> list[tuple[float, ...]]:
         """Each zone's, as plain numbers. It is only for show, so one that fails is left empty."""
         with suppress(Exception):
-            pairs = zip(
-                self._in_charge.law.forecast() if self.driving else (), self._zones, strict=True
-            )
+            pairs = zip(self.law.forecast() if self.driving else (), self._zones, strict=True)
             return [
                 tuple([round(float(c), 3) for c in path if math.isfinite(c)]) for path, _ in pairs
             ]
         return [()] * len(self._zones)
 
     def rest(self) -> None:
-        if self._standby:
-            self._standby[1].rest()
         self._decision = self._decision._replace(drives=(0.0,) * len(self._zones))
         self._due_s: float | None = None
         self._readings: list[Reading] = []
@@ -83,11 +72,7 @@ class LawScheduler:
         applied: Sequence[float],
         references: Callable[[], Sequence[Reference]],
     ) -> Sequence[float]:
-        if self._standby:
-            standby, scheduler = self._standby
-            standby.stand_by(idle=not self.standing_in)
-            scheduler.step(view, elapsed_s, applied, references)
-        time_s, period_s = view.time_s, self.period_s
+        time_s = view.time_s
         self._readings += view.readings
         self._given_s = [
             given + elapsed_s * d for given, d in zip(self._given_s, applied, strict=True)
@@ -96,14 +81,14 @@ class LawScheduler:
         if self._due_s is None:
             self._start(view, references())
             self._due_s = time_s
-        if time_s >= self._due_s - min(elapsed_s, period_s) / 2:
-            self._due_s = max(self._due_s, time_s - period_s / 2) + period_s
+        if time_s >= self._due_s - min(elapsed_s, self.period_s) / 2:
             mean = (
                 [given_s / self._span_s for given_s in self._given_s] if self._span_s else applied
             )
             readings, self._readings = self._readings, []
             self._given_s, self._span_s = [0.0] * len(applied), 0.0
             self._decide(time_s, readings, mean, references())
+            self._due_s = max(self._due_s, time_s - self.period_s / 2) + self.period_s
         return self.drives
 
     def _start(self, view: View, references: Sequence[Reference]) -> None:

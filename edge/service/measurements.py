@@ -1,11 +1,12 @@
 """From the sensors' samples to what each zone knows at one tick."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from edge.config.rig import Rig
 from edge.control.law import AMBIENT, Reading
 from edge.hardware.sampler import Channel, Sampler
+from edge.safety.sensor_loss import describe_loss
 from edge.safety.view import View
 
 
@@ -64,6 +65,13 @@ class Measurements:
             [channel for channel in lost if channel.sensor.zone not in zones_off],
             {n: c.last.value_c for n, c in self._others.values() if c.last and not c.stale(time_s)},
         )
+
+    def warnings(self, time_s: float, early: bool) -> Iterator[str]:
+        """While it is `early`, a sensor may not have had time to report."""
+        for channel in self.channels.values():
+            if channel.stale(time_s) and (channel.problem or not early):
+                inner = channel.sensor.role == "inner"
+                yield describe_loss(channel) + " The drive that it bounds is withheld." * inner
 
 
 def _live_c(channels: list[Channel], time_s: float) -> dict[str, float]:

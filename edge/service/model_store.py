@@ -1,47 +1,47 @@
-"""What the rig knows and which law it uses: the bundle, and the ways in which it is learned."""
+"""The one owner of what is known of the rig. See "What is kept" in docs/learning.md."""
 
 import importlib
 import logging
-import shutil
-from collections.abc import Callable
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
 
-from edge.commission.adaptation import Adaptation
-from edge.commission.experience import Experience
 from edge.commission.fitter import Fitter, Job, Kind
 from edge.commission.random_stages import PERIODS_IN_A_RESPONSE
 from edge.config.rig import Rig
-from edge.control.adaptive.standby import AdaptiveZones
 from edge.control.law import Law
 from edge.errors import InputError
 from edge.laws import ADAPTIVE, build_law
 from edge.model.bundle import ENSEMBLE_FILES, Bundle
 from edge.model.manifest import Dynamics, Origin
+from edge.service.learner import Learner
+from edge.service.local_time import LocalTime
 from edge.storage import bundles
+from edge.storage.lessons import Lessons, load_lessons
 from edge.storage.paths import RigPaths
+from edge.storage.state import Saver
 
-CHALLENGE_RESPONDS = 1000
-"""A first bundle is fitted to no older use than this, which is at most 90,000 rows of history."""
+SAVE_EVERY_S = 900.0
+"""Of time under control. It bounds the wear on the card, and what a power cut can take."""
+SUSPECT_RESPONDS = 30
+"""A fault drops a model that use gave less than this before. Most loose probes latch in a third."""
 
 log = logging.getLogger(__name__)
 
 
 class ModelStore:
-    def __init__(
-        self, rig: Rig, paths: RigPaths, fitter: Fitter, wall: Callable[[], float]
-    ) -> None:
-        self._rig, self._paths, self._fitter, self._wall = rig, paths, fitter, wall
+    def __init__(self, rig: Rig, paths: RigPaths, fitter: Fitter, clock: LocalTime) -> None:
+        self._rig, self._paths, self._fitter, self._clock = rig, paths, fitter, clock
         self._writer = ThreadPoolExecutor(1)
         self.stored: Future[None] = self._writer.submit(lambda: None)
         """Done once the latest bundle is on disk."""
-        self._adaptive: AdaptiveZones | None = None
-        """Kept while the rig is off, with what it has learned."""
-        self.experience: Experience | None = None
-        """What the adaptive law has gathered towards a first bundle."""
-        self._base = bundles.base_bundle(rig, paths)
-        self._use(bundles.adapted_bundle(rig, paths, self._base) or self._base)
-        self._preload()
+        self._saver, self._unsaved_s = Saver(paths.lessons, "What it has learned"), 0.0
+        lessons = load_lessons(paths.lessons) or Lessons(wiring=rig.wiring)
+        if lessons.wiring != rig.wiring:
+            log.info("The wiring has changed, so what was learned in use is dropped.")
+            bundles.drop_from_use(paths, lessons.from_use)
+            self._saver.save(lessons := Lessons(wiring=rig.wiring))
+        base = bundles.base_bundle(rig, paths)
+        self._start_from(base, bundles.adapted_bundle(rig, paths, base) or base, lessons)
 
     @property
     def commissioned(self) -> Dynamics | None:
@@ -51,6 +51,11 @@ class ModelStore:
     @property
     def adapted(self) -> bool:
         return self.bundle is not self._base
+
+    @property
+    def problem(self) -> str | None:
+        error = self.stored.done() and self.stored.exception()
+        return str(error) if error else self._saver.problem
 
     def choose(self, wanted: str | None) -> str | None:
         return wanted if wanted in self.laws else self._default_law
@@ -62,22 +67,14 @@ class ModelStore:
                 "A rig with contacts for its sensor needs a bundle. "
                 f"Run `thermedge commission {self._paths.rig_path}{flag}` first."
             )
-        if name == ADAPTIVE:
-            law = self._adaptive_law()
-            law.stand_by(idle=False)
-            return law
-        return build_law(name, self._rig.law_zones(), self.bundle, self._rig.control.reference)
-
-    def standby(self, name: str | None) -> AdaptiveZones | None:
-        """The law that follows the rig beside this one, to stand in when it would do better."""
-        return self._adaptive_law() if name == "mpc" and self._rig.control.adapt else None
-
-    def forget(self) -> None:
-        """Drop what the adaptive law has learned, after a fault or for a new bundle."""
-        self._adaptive = self.experience = None
+        rig, learner = self._rig, self.learner
+        learner.catch_up()
+        adaptive = learner.adaptive if rig.control.adapt or name == ADAPTIVE else None
+        zones, reference = rig.law_zones(), rig.control.reference
+        return build_law(name, zones, self.bundle, reference, adaptive, learner.patterns)
 
     def fit(self, since_unix_s: float) -> Future[Bundle]:
-        return self._fitter.start(self._job("commission", since_unix_s))
+        return self._start_job("commission", since_unix_s)
 
     def install(self, bundle: Bundle) -> None:
         """A gain ensemble that was tuned earlier is kept."""
@@ -85,50 +82,81 @@ class ModelStore:
         kept = {name: data for name, data in earlier if name in ENSEMBLE_FILES}
         bundle = Bundle(bundle.manifest, {**kept, **bundle.files})
         self.stored = self._writer.submit(self._store, bundle)
-        self._base = bundles.with_own_gains(bundle, self._rig)
-        self._use(self._base)
-        self.forget()
-        self._preload()
+        self._start_afresh(bundles.with_own_gains(bundle, self._rig))
 
-    def adapt(self, elapsed_s: float, setpoints_c: list[float]) -> bool:
-        """Whether a better model has just come into use."""
-        if first := self.experience and self.experience.advance(elapsed_s):
-            log.info("A bundle from ordinary use forecasts better, and takes over.")
-            self.install(first)
-            return True
-        standing_in = bool(self._adaptive and self._adaptive.preferred)
-        better = self._adaptation and self._adaptation.advance(elapsed_s, setpoints_c, standing_in)
-        if better:
+    def learn(self, elapsed_s: float, setpoints_c: Sequence[float], misfits: bool) -> bool:
+        """Count a tick under control. Return whether a better model has just come into use."""
+        better = self.learner.advance(elapsed_s, setpoints_c, misfits)
+        if better and self._base:
             log.info("An adapted model forecasts better, and takes over.")
             self.stored = self._writer.submit(better.save, self._paths.adapted)
             self._use(better)
+        elif better:
+            log.info("A bundle from ordinary use forecasts better, and takes over.")
+            self.install(better)
+            self.learner.lessons.from_use = better.identity
+        lessons = self.learner.lessons
+        lessons.proven_s = 0.0 if better else lessons.proven_s + elapsed_s
+        self._unsaved_s += elapsed_s
+        if better or self._unsaved_s >= SAVE_EVERY_S:
+            self._save()
         return bool(better)
 
+    def replan(self, rig: Rig) -> None:
+        self._rig = rig
+        self.learner.replan(rig)
+
     def roll_back(self) -> None:
-        self._writer.submit(shutil.rmtree, self._paths.adapted, ignore_errors=True)
+        self._writer.submit(bundles.drop_adapted, self._paths)
         self._use(self._base)
 
-    def stop_learning(self) -> None:
-        """Adaptation starts afresh, so that it never learns from what led up to a fault."""
+    def distrust(self) -> None:
+        """Drop whatever may have been learned from the cause of a fault."""
+        lessons, respond_s = self.learner.lessons, max(zone.respond_s for zone in self._rig.zones)
+        recent = lessons.proven_s < SUSPECT_RESPONDS * respond_s
+        if recent and self.adapted:
+            self.roll_back()
+        elif recent and self._base and self._base.identity == lessons.from_use:
+            self.forget()
+            return
+        kept = Lessons(wiring=lessons.wiring, from_use=lessons.from_use, proven_s=lessons.proven_s)
+        self._start_from(self._base, self.bundle, kept)
+        self._save()
+
+    def forget(self) -> None:
+        """Drop all that the rig has learned, in use or in commissioning."""
+        self.stored = self._writer.submit(bundles.drop_learned, self._paths)
+        self._start_afresh(bundles.base_bundle(self._rig, self._paths, learned=False))
+
+    def stand_down(self) -> None:
         self._fitter.cancel()
-        self._use(self.bundle)
+        if self._unsaved_s:
+            self._save()
 
     def close(self) -> None:
-        self._fitter.cancel()
+        self.stand_down()
         self._writer.shutdown()
+        self._saver.close()
+
+    def _save(self) -> None:
+        self._unsaved_s = 0.0
+        self._saver.save(self.learner.written_up())
 
     def _store(self, bundle: Bundle) -> None:
         bundle.save(self._paths.bundle)
         self._fitter.proposal_report.replace(self._paths.report)
 
-    def _adaptive_law(self) -> AdaptiveZones:
-        if self._adaptive is None:
-            manifest = self._base.manifest if self._base else None
-            self._adaptive = AdaptiveZones(self._rig.law_zones(), manifest)
-            if manifest is None and self._rig.control.adapt:
-                fit = partial(self._start_challenge, self._wall())
-                self.experience = Experience(self._adaptive, fit)
-        return self._adaptive
+    def _start_afresh(self, base: Bundle | None) -> None:
+        self._start_from(base, base, Lessons(wiring=self._rig.wiring))
+        self._save()
+
+    def _start_from(self, base: Bundle | None, bundle: Bundle | None, lessons: Lessons) -> None:
+        """`bundle` is `base`, or is adapted from it."""
+        self._base = base
+        self.learner = Learner(self._rig, base, lessons, self._clock, self._start_job)
+        self._use(bundle)
+        if self.commissioned:  # loading the solver when first needed would hold up a tick
+            self._writer.submit(importlib.import_module, "edge.control.mpc")
 
     def _use(self, bundle: Bundle | None) -> None:
         self.bundle, own = bundle, self._rig.control.law
@@ -136,30 +164,14 @@ class ModelStore:
         """A law from a file is among them only if the rig file names it."""
         self.laws += (own,) if own and ":" in own else ()
         self._default_law = bundles.default_law(self._rig, bundle)
-        self._adaptation = None
-        if bundle and bundle.manifest.model and self._rig.control.adapt:
-            self._adaptation = Adaptation(bundle, self._start_adapting, bool(self._rig.schedules))
 
-    def _preload(self) -> None:
-        """Loading the solver when it is first needed would hold up a tick for seconds."""
-        if self.bundle and self.bundle.manifest.model:
-            self._writer.submit(importlib.import_module, "edge.control.mpc")
-
-    def _start_adapting(self, window_s: float) -> Future[Bundle]:
-        return self._fitter.start(self._job("adapt", self._wall() - window_s), self.bundle)
-
-    def _start_challenge(self, since_unix_s: float) -> Future[Bundle]:
-        window_s = CHALLENGE_RESPONDS * min(zone.respond_s for zone in self._rig.zones)
-        since_unix_s = max(since_unix_s, self._wall() - window_s)
-        return self._fitter.start(self._job("challenge", since_unix_s))
-
-    def _job(self, kind: Kind, since_unix_s: float) -> Job:
+    def _start_job(self, kind: Kind, since_unix_s: float) -> Future[Bundle]:
         rig, paths, stages = self._rig, self._paths, None
         if rig.symbolic:
             contacts, output = rig.symbolic
             period_s = rig.zones[0].respond_s / PERIODS_IN_A_RESPONSE
             stages = period_s, output.drives, [*contacts.bands.values()]
-        return Job(
+        job = Job(
             kind=kind,
             rig=rig.name,
             history=str(paths.history),
@@ -170,3 +182,4 @@ class ModelStore:
             report=str(self._fitter.proposal_report),
             stages=stages,
         )
+        return self._fitter.start(job, self.bundle if kind == "adapt" else None)

@@ -22,7 +22,7 @@ from edge.errors import InputError
 from edge.hardware.board import VirtualBoard
 from edge.messages import Answer, Command, Edit, HistoryQuery, Snapshot
 from edge.service.assembly import Running
-from edge.service.commands import commission, force_off, foresee, obey
+from edge.service.commands import commission, force_off, foresee, forget, obey
 from edge.service.service import Service
 from edge.service.snapshot import take_snapshot
 from edge.service.systemd import Notifier
@@ -173,6 +173,7 @@ class Runner:
             "status": self.snapshot,
             "off": partial(force_off, service),
             "commission": partial(commission, service),
+            "forget": partial(forget, service),
         }
         return self.soon(jobs[request])
 

@@ -7,7 +7,7 @@ import copy
 import logging
 import math
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import PurePath
 
@@ -28,7 +28,6 @@ from edge.safety.view import View
 from edge.service.accounts import Accounts
 from edge.service.advisories import Advisories
 from edge.service.ambient_watch import AmbientWatch
-from edge.service.bookkeeping import record_tick
 from edge.service.editor import Editor
 from edge.service.forecasts import Forecasts
 from edge.service.guard_memory import GuardMemory
@@ -36,24 +35,31 @@ from edge.service.law_scheduler import LawScheduler
 from edge.service.lease import Leases
 from edge.service.local_time import LocalTime
 from edge.service.machine import BLIND, DRIVING, PAUSED, Event, Phase, StateMachine
-from edge.service.manual import MANUAL, Idle, ManualDrive
+from edge.service.manual import MANUAL, ManualDrive
 from edge.service.measurements import Measurements
 from edge.service.model_store import ModelStore
 from edge.service.pauses import Pauses
 from edge.service.recorder import Recorder
 from edge.service.resumption import Resumption, StaysOff, explain
 from edge.service.run_log import RunLog
-from edge.service.saving import SAVE_ACCOUNTS_S, save_interval_s, state_to_save, with_zones_off
+from edge.service.saving import (
+    RETRY_SAVE_S,
+    SAVE_ACCOUNTS_S,
+    SAVE_EVERY_S,
+    state_to_save,
+    with_zones_off,
+)
 from edge.service.setpoints import FINISHED, End, Setpoints, aim_of
 from edge.service.supervisor import Supervisor
 from edge.storage.history import History
 from edge.storage.paths import RigPaths
-from edge.storage.state import Attempt, Saver, load_state
+from edge.storage.state import Attempt, Saver, State, load_state
 
 RESUME_ATTEMPT_S = WEEK_S
 """A commissioning that was begun longer ago than this starts afresh."""
 LONG_WAIT_S = 300.0
 """To resume. A shorter one is part of an ordinary boot."""
+FIRST_REPORT_S = 3.0
 MAX_NEWS = 100
 COMMISSIONED = "Commissioning has finished, and its bundle is installed."
 
@@ -85,7 +91,7 @@ class Service:
         self.clock = LocalTime(rig.tzinfo, lambda: self.wall(), trusted=board.simulated)
         self.clock.advance(board.now())
         self.fitter = Fitter(paths, self.history, patient=isinstance(board, VirtualBoard))
-        self.models = ModelStore(rig, paths, self.fitter, wall)
+        self.models = ModelStore(rig, paths, self.fitter, self.clock)
         self.runs = RunLog(state.place, paths.runs, self._after_saving)
         self.setpoints = Setpoints(rig, state, self.clock, self._say)
         self.manual, self.leases = ManualDrive(rig), Leases()
@@ -131,7 +137,7 @@ class Service:
     def law_in_charge(self) -> str:
         if self.manual.patterns and all(self._idle):
             return MANUAL
-        standing_in = self.scheduler and self.scheduler.standing_in
+        standing_in = self.scheduler and self.scheduler.verdict.reason
         return ADAPTIVE if standing_in else short_name(self.law_name or "none")
 
     @property
@@ -159,6 +165,12 @@ class Service:
             for n, idle in enumerate(self._idle)
         ]
 
+    @property
+    def warnings(self) -> list[str]:
+        """Those that stand, without the one that has become the fault."""
+        latched = self.state.fault and self.state.fault.what
+        return [warning for warning in self._warnings() if warning and warning != latched]
+
     def tick(self) -> None:
         machine, time_s = self.machine, self.board.now()
         elapsed_s = time_s - self.view.time_s if self.view else 0.0
@@ -180,8 +192,8 @@ class Service:
             self.switch_off(f"Commissioning stopped. {refusal}")
             self.supervisor.stop()
         self._close_run()
-        record_tick(self, view, elapsed_s, in_force)
-        if time_s - self._saved_s >= save_interval_s(self):
+        self._record(view, elapsed_s, in_force)
+        if time_s - self._saved_s >= self._save_interval_s:
             self.save()
 
     def switch_on(self, law: Law) -> None:
@@ -217,7 +229,7 @@ class Service:
 
     def choose(self, command: Command, zones_off: list[str]) -> None:
         """Take what a command changes besides the phase."""
-        before = copy.deepcopy(state_to_save(self))
+        before = copy.deepcopy(self._state_to_save)
         were_off = self.zones_off if self.machine.mode == "on" else self.rig.zone_names
         started = [name for name in were_off if command.mode == "on" and name not in zones_off]
         self.leases.obey(command, [*self.setpoints.directed(command), *started])
@@ -229,13 +241,14 @@ class Service:
             self.note = self.ended = None
         if command.rollback:
             self.models.roll_back()
-        if state_to_save(self) != before:  # a command sent again and again must not wear the card
+        if self._state_to_save != before:  # a command sent again and again must not wear the card
             self.save()
 
     def replan(self, rig: Rig, what: str) -> str | None:
         """Take the editor's programs, schedule and tariff. Returns what they did not reach."""
         self.rig = self.manual.rig = rig
         self.forecasts.retariff(rig.tariff)
+        self.models.replan(rig)
         remark = self.setpoints.replan(rig)
         self.recorder.note("note", what)
         self.save()
@@ -255,7 +268,7 @@ class Service:
             self._resumption.note_alive(self.wall())
         self.accounts.unsaved = False
         self.guard_memory.note()
-        self.saver.save(state_to_save(self))
+        self.saver.save(self._state_to_save)
 
     def close(self) -> None:
         """The outputs go off, and the user's mode stays as it is."""
@@ -271,6 +284,35 @@ class Service:
         """For each zone, whether its law has no say: it rests, or its drive is given."""
         given = {*self.manual.patterns, *self.setpoints.fixed_drives}
         return [rests or z.name in given for z, rests in zip(self.zones, self.resting, strict=True)]
+
+    @property
+    def _state_to_save(self) -> State:
+        held = [*self.manual.patterns, *self.leases.holders]
+        return state_to_save(self.state, self.rig.zone_names, held)
+
+    @property
+    def _save_interval_s(self) -> float:
+        if self.saver.problem or (self.guard_memory.unsaved and any(self.applied)):
+            return RETRY_SAVE_S
+        timed = 0 < (self.rig.control.resume_within_s or 0) < math.inf
+        if (self.setpoints.run or self.commissioning or timed) and self.machine.mode != "off":
+            return SAVE_EVERY_S
+        return SAVE_ACCOUNTS_S if self.accounts.unsaved else math.inf
+
+    def _warnings(self) -> Iterator[str | None]:
+        yield from (self.saver.problem, self.history.problem, self.history.loss)
+        yield from (self.models.problem, self.setpoints.warning, self.editor.warning)
+        yield from self.ambient_watch.warnings()
+        if self.scheduler:
+            yield self.scheduler.warning
+        if self.view:
+            early = self.view.time_s - self.started_s < FIRST_REPORT_S
+            yield from self.measurements.warnings(self.view.time_s, early)
+            yield from self.supervisor.warnings(early)
+        if self.machine.mode != "off":
+            yield self.setpoints.schedules.warning
+            for part in self.manual, self.pauses, self.guards, self.advisories:
+                yield from part.warnings()
 
     def _start_guards(self) -> None:
         self.guards = Guards(self.rig, self.rig.sim.seed if self.board.simulated else None)
@@ -318,7 +360,7 @@ class Service:
             self._tell(end.note)
         self.manual.end(end.zones)
         self.setpoints.leave_program(end.zones)
-        self.state.zones_off = with_zones_off(self, end.zones)
+        self.state.zones_off = with_zones_off(self.state, self.rig.zone_names, end.zones)
         if self.state.zones_off == self.rig.zone_names:
             self.switch_off(end.note, end.why)
         else:
@@ -376,6 +418,26 @@ class Service:
         else:
             self.supervisor.idle()
 
+    def _record(self, view: View, elapsed_s: float, in_force: InForce) -> None:
+        self.accounts.add(view, elapsed_s, self.applied, in_force, self.forecasts.price)
+        self.ambient_watch.update(view, elapsed_s, self.applied)
+        recorder = self.recorder
+        mode: str = self.machine.mode
+        recorder.note_change("mode", mode)
+        recorder.note_change("law", self.law_in_charge if mode == "on" else None)
+        recorder.note_change("note", self.note)
+        recorder.note_warnings(self.warnings)
+        recorder.note_model(self.models.bundle, self.models.adapted)
+        if (
+            self.machine.phase is Phase.FAULT
+            or self.guards.blind
+            or not self.supervisor.knows_drive
+        ):
+            mode = "fault"
+        elif self.pauses.any_open and mode != "off":
+            mode = "paused"
+        recorder.add(view, self.periods_s, self.applied, mode, in_force)
+
     def _references(self, view: View) -> list[Reference]:
         outlook = self.forecasts.outlook
         return self.guards.narrowed(self.setpoints.references(view, self._idle, outlook))
@@ -398,7 +460,7 @@ class Service:
                 reason = reason or self._resumption.refuse(setpoints.following(name), setpoint_c)
             if reason:
                 self._kept_off[name] = reason
-        state.zones_off = with_zones_off(self, self._kept_off)
+        state.zones_off = with_zones_off(state, names, self._kept_off)
         if was_on and state.zones_off != names:
             self._resume()
         else:
@@ -435,7 +497,10 @@ class Service:
             self.runs.count(run, self.wall(), elapsed_s, own, self.accounts.price)
         if end := self.setpoints.advance(view, elapsed_s, self.pauses.zones):
             self._end(end)
-        elif self.models.adapt(elapsed_s, [c for c in self.setpoints.setpoints_c if c is not None]):
+            return
+        setpoints_c = [c for c in self.setpoints.setpoints_c if c is not None]
+        misfits = bool(self.scheduler and self.scheduler.verdict.misfits)
+        if self.models.learn(elapsed_s, setpoints_c, misfits):
             try:
                 self._hand_over(self.models.build(self.law_name))
             except InputError:  # this law cannot use the adapted model
@@ -462,7 +527,7 @@ class Service:
         self.recorder.note("fault", trip.what)
         self._tell(f"A fault has switched it off. {trip.what} {trip.check}", urgent=True)
         self.state.attempt = None  # what led up to the fault must not be learned from
-        self.models.forget()
+        self.models.distrust()
         self.state.fault = FaultReport(
             code=trip.code, what=trip.what, check=trip.check, unix_s=self.wall()
         )
@@ -471,16 +536,14 @@ class Service:
     def _stand_down(self, note: str | None, keep_place: bool = False) -> None:
         self.scheduler, self.commissioning, self.note = None, None, note
         self.advisories = Advisories(self.rig)
-        self.models.stop_learning()
+        self.models.stand_down()
         self.setpoints.leave_program(() if keep_place else self.rig.zone_names)
         self.manual.end(self.rig.zone_names)
         self.leases.end(self.rig.zone_names)
         self.save()
 
     def _hand_over(self, law: Law) -> None:
-        controls = not (self.commissioning or isinstance(law, Idle))
-        standby = self.models.standby(self.law_name) if controls else None
-        self.scheduler = LawScheduler(law, self.rig.zone_names, self.scheduler, standby)
+        self.scheduler = LawScheduler(law, self.rig.zone_names, self.scheduler)
 
     def _drop_off_mark(self) -> None:
         """The state that has just been saved is newer than any mark."""

@@ -16,7 +16,6 @@ from edge.messages import (
     WindowReport,
     ZoneReport,
 )
-from edge.service.alerts import warnings_of
 from edge.service.schedules import sides_c
 from edge.service.service import Service
 from edge.storage.state import account_of
@@ -81,7 +80,7 @@ def take_snapshot(
         ),
         blind=service.guards.blind,
         fault=state.fault,
-        warnings=(*warnings_of(service), *filter(None, more_warnings)),
+        warnings=(*service.warnings, *filter(None, more_warnings)),
         program=run.program.name if run else None,
         program_paused=bool(run and run.place.paused),
         program_left_s=run.left_s if run else None,
@@ -122,11 +121,14 @@ def _learning(service: Service) -> LearningReport:
         if doing.fitting:
             return LearningReport(stage="fitting", words=doing.progress)
         return LearningReport(stage="exciting", share=doing.share, words=doing.progress)
+    if service.scheduler and (reason := service.scheduler.verdict.reason):
+        words = f"It has a model of the rig. The adaptive law is in charge, as {reason}."
+        return LearningReport(stage="learned", share=1.0, words=words)
     if service.models.adapted:
         return LearningReport(stage="adapted", share=1.0, words="The model has adapted in use.")
     if service.models.commissioned:
         return LearningReport(stage="learned", share=1.0, words="It has a model of the rig.")
-    if (experience := service.models.experience) and experience.fitting:
+    if (experience := service.models.learner.experience) and experience.fitting:
         return LearningReport(stage="fitting", words="It is fitting a model to its use so far.")
     if service.scheduler and service.law_in_charge == ADAPTIVE:
         words = "It is learning the rig as it controls."

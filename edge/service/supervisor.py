@@ -1,6 +1,6 @@
 """The one place that commands the outputs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from edge.config.rig import Rig
 from edge.hardware.link import KeeperLink
@@ -49,6 +49,16 @@ class Supervisor:
             *(SourceReport(name=each.name, serves=each.serves, on=runs) for each, runs in boilers),
             *(SourceReport(name=name, serves=zones, on=on) for name, zones in self._shared.items()),
         )
+
+    def warnings(self, early: bool) -> Iterator[str | None]:
+        """While it is `early`, a device may not have had time to report."""
+        for plug in self.keeper.plugs:
+            if plug.silence and not early:
+                yield f"The plug {plug.name} cannot be switched: {plug.silence}."
+            yield plug.caution
+        for valve in self.keeper.valves:
+            if valve.problem and not early:
+                yield f"The valve {valve.name} cannot be moved: {valve.problem}."
 
     def revive(self) -> None:
         """Start a new keeper if the last one, or a plug of it, has failed. Raises InputError."""

@@ -1,6 +1,7 @@
 """Find the bundle that a rig runs on."""
 
 import contextlib
+import shutil
 
 from msgspec import structs
 
@@ -31,18 +32,18 @@ def blank_bundle(rig: Rig, period_s: float) -> Bundle:
     return Bundle(Manifest(format=FORMAT, origin=origin, period_s=period_s, zones=zones))
 
 
-def base_bundle(rig: Rig, paths: RigPaths) -> Bundle | None:
-    """As commissioned or named in the rig file, with the file's own PID gains, if any."""
-    bundle = stored_bundle(rig, paths)
+def base_bundle(rig: Rig, paths: RigPaths, learned: bool = True) -> Bundle | None:
+    """As `learned` or named in the rig file, with the file's own PID gains, if any."""
+    bundle = stored_bundle(rig, paths, learned)
     if bundle is None and not all(zone.pid for zone in rig.zones):
         return None
     bundle = bundle or blank_bundle(rig, rig.control.pid_period_s or rig.tick_s)
     return with_own_gains(bundle, rig)
 
 
-def stored_bundle(rig: Rig, paths: RigPaths) -> Bundle | None:
+def stored_bundle(rig: Rig, paths: RigPaths, learned: bool = True) -> Bundle | None:
     """One that was learned with swapped probes is of no rig, and is passed over."""
-    if rig.control.bundle or paths.bundle.exists():
+    if rig.control.bundle or (learned and paths.bundle.exists()):
         place = rig.control.bundle or paths.bundle
     elif paths.simulated and rig.sim.bundle:
         place = shipped(rig.sim.bundle)
@@ -54,11 +55,11 @@ def stored_bundle(rig: Rig, paths: RigPaths) -> Bundle | None:
             f"The bundle {place} was learned from a simulated board, so it cannot drive real "
             "hardware. Run `thermedge commission` on the rig."
         )
-    learned, wired = bundle.manifest.zones, zone_entries(rig)
-    if len(learned) != len(wired) or not all(map(_share_a_direction, learned, wired)):
+    entries, wired = bundle.manifest.zones, zone_entries(rig)
+    if len(entries) != len(wired) or not all(map(_share_a_direction, entries, wired)):
         raise InputError(
             f"The bundle {place} is for other zones or outputs than this rig has. "
-            "Remove it, and run `thermedge commission`."
+            "Remove it, or run `thermedge reset --forget` if the rig learned it."
         )
     return None if place == paths.bundle and crossed_zones(bundle.manifest) else bundle
 
@@ -71,6 +72,25 @@ def adapted_bundle(rig: Rig, paths: RigPaths, base: Bundle | None) -> Bundle | N
             if bundle.manifest.adapted_from == base.identity:
                 return with_own_gains(bundle, rig)
     return None
+
+
+def drop_adapted(paths: RigPaths) -> None:
+    shutil.rmtree(paths.adapted, ignore_errors=True)
+
+
+def drop_learned(paths: RigPaths) -> None:
+    """The bundle is set aside, since commissioning may have taken days."""
+    drop_adapted(paths)
+    if paths.bundle.exists():
+        shutil.rmtree(paths.forgotten, ignore_errors=True)
+        paths.bundle.rename(paths.forgotten)
+
+
+def drop_from_use(paths: RigPaths, identity: str | None) -> None:
+    """The adapted bundle, and the rig's own if it is the one that ordinary use gave."""
+    drop_adapted(paths)
+    if paths.bundle.exists() and load_bundle(paths.bundle).identity == identity:
+        drop_learned(paths)
 
 
 def with_own_gains(bundle: Bundle, rig: Rig) -> Bundle:

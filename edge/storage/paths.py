@@ -29,6 +29,9 @@ class RigPaths:
         self.history = self.folder / "history.sqlite"
         self.bundle = self.folder / "bundle"
         self.adapted = self.folder / "adapted"
+        self.lessons = self.folder / "learned.json"
+        self.forgotten = self.folder / "forgotten"
+        """The last bundle that was dropped."""
         self.report = self.folder / "report.html"
 
     @contextmanager

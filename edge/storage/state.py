@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from msgspec import structs
@@ -13,6 +14,8 @@ from edge.files import write_atomically
 from edge.messages import Account, FaultReport, Mode
 
 FORMAT = 4
+
+Stored = TypeVar("Stored", bound=msgspec.Struct)
 
 
 class Tally(msgspec.Struct):
@@ -147,19 +150,23 @@ def account_of(totals: Sequence[Totals]) -> Account:
 
 
 class _Version(msgspec.Struct):
-    format: int = FORMAT
+    format: int = 0
+
+
+def read_versioned(path: Path, kind: type[Stored], newest: int) -> Stored:
+    """Raises InputError for a newer release's file, which must not be overwritten."""
+    text = path.read_bytes()
+    if (version := msgspec.json.decode(text, type=_Version).format) > newest:
+        raise InputError(
+            f"{path} has format {version} and this release reads {newest}. Upgrade again, or "
+            "move that file away to start afresh."
+        )
+    return structs.replace(msgspec.json.decode(text, type=kind), format=newest)
 
 
 def load_state(path: Path, unix_s: float) -> State:
-    """Raises InputError for a newer release's, which must not be overwritten."""
     try:
-        text = path.read_bytes()
-        if (version := msgspec.json.decode(text, type=_Version).format) > FORMAT:
-            raise InputError(
-                f"{path} has format {version} and this release reads {FORMAT}. Upgrade again, or "
-                "move that file away to start afresh."
-            )
-        return structs.replace(msgspec.json.decode(text, type=State), format=FORMAT)
+        return read_versioned(path, State, FORMAT)
     except FileNotFoundError:
         return State()
     except (OSError, RecursionError, msgspec.DecodeError) as error:
@@ -175,13 +182,13 @@ def save_state(path: Path, state: State) -> None:
 class Saver:
     """Writes from a thread, newest only, so that a slow or full disk never holds up a tick."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, what: str = "The state") -> None:
         self.problem: str | None = None
-        self._path = path
+        self._path, self._what = path, what
         self._writer = ThreadPoolExecutor(1)
         self._pending: Future[None] | None = None
 
-    def save(self, state: State) -> None:
+    def save(self, state: msgspec.Struct) -> None:
         if self._pending:
             self._pending.cancel()
         self._pending = self._writer.submit(self._write, msgspec.json.encode(state))
@@ -199,4 +206,4 @@ class Saver:
             write_atomically(self._path, data)
             self.problem = None
         except OSError as error:
-            self.problem = f"The state cannot be saved: {error.strerror}."
+            self.problem = f"{self._what} cannot be saved: {error.strerror}."

@@ -150,6 +150,7 @@ def case_of(rig: Rig) -> Case:
         min_c=table.min_c,
         max_c=table.max_c,
         respond_s=table.respond_s,
+        stable_c=table.stable_c,
         switches=switches if len(switches) == len(actuators) else (),
         setpoints_c=(start_c + 0.4 * room_c, start_c + 0.5 * room_c),
         hold_s=8 * table.respond_s,

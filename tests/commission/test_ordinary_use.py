@@ -5,12 +5,13 @@ from concurrent.futures import Future
 import numpy as np
 import pytest
 
-from edge.commission.experience import Travel
+from edge.commission.experience import crossings, travel_on
 from edge.control.adaptive.dither import Dither
 from edge.control.law import Reference
 from edge.errors import InputError
 from edge.messages import Command
 from edge.model.bundle import load_bundle
+from edge.storage.lessons import Travel
 
 UNKNOWN = {"sim": {"bundle": None}, "control": {"adapt": True}}
 
@@ -58,7 +59,7 @@ def test_excitation_stays_near_the_edge_of_a_wide_band():
 
 
 def test_noise_is_no_travel():
-    travel = Travel()
+    travel = Travel(20, 20, 20)
     for value_c in [20, *(60 + np.random.default_rng(0).normal(0, 0.2, 1000))]:
-        travel.add(value_c, range_c=100)
-    assert travel.crossings(100) == pytest.approx(1, abs=0.05)
+        travel_on(travel, value_c, range_c=100)
+    assert crossings(travel, 100) == pytest.approx(1, abs=0.05)

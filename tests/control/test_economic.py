@@ -10,7 +10,7 @@ from scipy import optimize
 
 from edge import load_controller
 from edge.control.economic.errors import Margins
-from edge.control.economic.signal import Signal
+from edge.control.economic.signal import RecentDays, Signal
 from edge.control.law import INPUT, Handover, Series, Status, Switch, Zone
 from edge.control.mpc import Mpc
 from edge.errors import InputError
@@ -227,7 +227,7 @@ def test_a_setpoint_ahead_is_preheated_for():
 
 
 def test_a_signal_repeats_its_recent_days_and_learns_the_scale_of_a_forecast():
-    signal, times_s = Signal(0.0, 7200, 1000), PERIOD_S * STEPS
+    signal, times_s = Signal(RecentDays(), 0.0, 7200, 1000), PERIOD_S * STEPS
     for time_s, sun in zip(times_s[: 3 * DAY], SUNS, strict=False):
         signal.observe(time_s, sun)
     coming = slice(3 * DAY, 4 * DAY)

@@ -9,7 +9,7 @@ from scipy import optimize, signal
 
 from edge import load_controller, load_model
 from edge.api import Controller
-from edge.control import qp
+from edge.control import active_set, qp
 from edge.control.inversion import Inversion
 from edge.control.law import Reading, Reference, ReferenceModel, Status, Zone
 from edge.control.mpc import Mpc
@@ -167,6 +167,44 @@ def test_no_solve_fails_on_an_ordinary_step():
             assert controller.status is Status.OK
 
 
+@pytest.mark.parametrize("slew_per_s", [math.inf, 0.05])
+def test_a_guessed_active_set_gives_what_osqp_does(mocker, slew_per_s):
+    def drives():
+        controller, plant = (
+            load_controller(shipped("heater"), max_c=70, slew_per_s=slew_per_s),
+            Heater(),
+        )
+        solves = mocker.spy(controller.law.primary.qp.solver, "solve")
+        drives = []
+        for setpoint_c in np.repeat([69.5, 40, 55], 70):
+            drives.append(controller.step(plant.probes_c[0], setpoint_c))
+            plant.advance(controller.period_s, drives[-1:])
+        return drives, solves.call_count
+
+    guessed, count = drives()
+    mocker.patch.object(active_set, "GUESSES", 0)
+    solved, every = drives()
+    assert guessed == pytest.approx(solved, abs=0.02)
+    assert every == 210
+    assert count < 20 or slew_per_s < math.inf  # slew limits make the active rows dependent
+
+
+def test_a_ramp_is_followed_without_lag_whatever_the_probes_lag_was_taken_for():
+    def lag_s(lead):
+        model = load_model(shipped("heater"))
+        mpc = Mpc([Zone()], model, structs.replace(model.dynamics.tuning, lead=lead))
+        plant, drives = Heater(), [0.0]
+        for time_s in np.arange(300) * mpc.period_s:
+            ramp = Reference(22 + 0.1 * time_s, ahead=[(1000, 122)])
+            drives = mpc.update(
+                time_s, [Reading("main", time_s, plant.probes_c[0])], drives, [ramp]
+            )[0]
+            plant.advance(mpc.period_s, drives)
+        return (22 + 0.1 * plant.time_s - plant.probes_c[0]) / 0.1
+
+    assert [lag_s(lead) for lead in (0, 4, 12)] == pytest.approx([0, 0, 0], abs=0.6)
+
+
 def test_a_start_outside_the_limits_solves():
     controller = load_controller(shipped("heater"), max_c=60)
     true_c, drives = hold(controller, Heater(start_c=95), 55, 300)
@@ -176,6 +214,7 @@ def test_a_start_outside_the_limits_solves():
 
 def test_a_failed_solve_gives_zero_and_later_ones_are_clean(mocker):
     mocker.patch.object(qp, "MAX_ITERATIONS", 2)
+    mocker.patch.object(active_set, "GUESSES", 0)
     controller, plant = load_controller(shipped("heater")), Heater()
     assert (controller.step(22, 80), controller.status) == (0, Status.SOLVE_FAILED)
     controller.law.primary.qp.solver._osqp.update_settings(max_iter=4000)

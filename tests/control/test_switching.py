@@ -2,18 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from edge.control.law import Switch, Zone
-from edge.control.mpc import Mpc
-from edge.control.switching import CycleTimer, ZonePlan
 from edge.hardware.outputs import Compressor, Relay, Ssr
 from edge.laws import build_law
 from edge.model.bundle import load_bundle, shipped
 from firmware_sim.bench import Bench
+from firmware_sim.compare.rivals import OnOff
 from firmware_sim.compare.suite import SUITE
-from tests.control.exact import exact_model
 
 WIRE = {"name": "load", "pin": 17, "active": "high"}
 
@@ -60,17 +55,25 @@ def test_one_switchs_ripple_never_starts_the_other(heater_min_s, setpoint_c, dri
     )
     trace = hold(replace(SUITE["tec"], switches=switches), "tec", setpoint_c, 150)
     assert set(trace.asked[300:, 0]) == drives
-    assert trace.true_c[300:].mean() == pytest.approx(setpoint_c, abs=0.15)
+    assert trace.true_c[300:].mean() == pytest.approx(setpoint_c, abs=0.2)
 
 
-@given(st.lists(st.floats(0, 1), max_size=4), st.floats(0.1, 50), st.floats(0.1, 50), st.booleans())
-def test_whatever_went_before_a_plan_for_all_or_nothing_is_followed(past, on_s, off_s, last):
-    starts, effort = Mpc([Zone()], exact_model()).horizon.starts, 0.0
-    timer = CycleTimer(Switch(1, 2, on_s, off_s), starts, 1.0, on_effort=1.0, rise_c=0.1)
-    for share in np.repeat(past, 20):
-        moves = np.append(np.full(len(starts) - 1, share), 0.5)
-        effort = timer.effort(ZonePlan(moves, 0, 0, effort), share)
-    assert timer.effort(ZonePlan(np.full(len(starts), float(last)), 0, 0, effort), last) == last
+@pytest.mark.parametrize("law", ["mpc", "adaptive"])
+def test_each_law_spares_a_relay_as_far_as_stable_c_allows(law):
+    relay = Relay(**WIRE, window_s=4, min_on_s=1.5, min_off_s=1.5)
+
+    def ripple_and_starts(law, stable_c):
+        case = replace(SUITE["square-law"], switches=(relay,), stable_c=stable_c)
+        bundle = load_bundle(shipped("heater"))
+        law = build_law(law, case.zones(), bundle) if law else OnOff(case)
+        trace = Bench(case).run(law, [70], 900)
+        return np.ptp(trace.true_c[300:]) / 2, len(run_lengths(trace.applied[300:, 0] > 0)) / 2
+
+    (loose_c, few), (tight_c, many) = (ripple_and_starts(law, c) for c in (10, 0.8))
+    thermostats_c, thermostats = ripple_and_starts(None, 10)
+    assert loose_c < thermostats_c
+    assert few < 1.6 * thermostats < many
+    assert tight_c < 0.8
 
 
 def test_the_plan_does_not_fight_a_quick_switchs_pulses():

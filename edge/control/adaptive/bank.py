@@ -15,9 +15,16 @@ from edge.arrays import Floats
 from edge.control.adaptive.history import InputHistory
 from edge.control.adaptive.lags import Lags, advance_lag, lag_grid
 from edge.control.adaptive.noise import NoiseModel
-from edge.control.adaptive.prior import CURVE_RANGE, MASS_STD, prior_of, range_of
+from edge.control.adaptive.prior import (
+    CURVE_RANGE,
+    KEPT_EVIDENCE,
+    MASS_STD,
+    Belief,
+    Effect,
+    prior_of,
+    range_of,
+)
 from edge.control.law import Zone
-from edge.model.manifest import Response
 
 Y, LOAD, LOSS = 0, 1, 2
 """The rows of y, d and a in the state. Each direction's b follows, and then each one's g."""
@@ -29,8 +36,6 @@ MAX_EVIDENCE = 400.0
 
 It is large because a long hold teaches little, and slowly favours models with a large a.
 """
-KEPT_EVIDENCE = 6.0
-"""The same at a restart or a new setpoint, since another load has other lags."""
 TAIL_DEGREES = 8.0
 """The likelihood is Student's t, so that one surprise does not decide the ranking."""
 SAMPLES = 8
@@ -69,19 +74,11 @@ class Models(NamedTuple):
     """The longer and the shorter lag's outputs, for each input."""
 
 
-class Rates(NamedTuple):
-    """One model's b for each direction, and its total lag."""
-
-    mean: Floats
-    std: Floats
-    lag_s: float
-
-
 class ModelBank:
     """Call `restart` first. Every array's last axis runs over the models."""
 
-    def __init__(self, zone: Zone, period_s: float, response: Response | None = None) -> None:
-        self.full_drives = [drive for drive in (zone.max_drive, zone.min_drive) if drive]
+    def __init__(self, zone: Zone, period_s: float, belief: Belief | None = None) -> None:
+        self.full_drives = zone.full_drives
         self._signs = np.sign(self.full_drives)[:, None]
         count = len(self.full_drives)
         self._rates, self._curves = slice(3, 3 + count), slice(3 + count, 3 + 2 * count)
@@ -93,7 +90,7 @@ class ModelBank:
         self.range_c = range_of(zone)
         self.noise = NoiseModel(zone.step_c, self.range_c)
 
-        prior = prior_of(zone, self.full_drives, total_s, response)
+        prior = prior_of(zone, self.full_drives, total_s, belief)
         self._state, std = (np.pad(rows, [(LOSS, 0), (0, 0)]) for rows in (prior.mean, prior.std))
         self._curved = prior.std[-count:] > 0
         self._covariance = np.eye(len(std))[:, :, None] * std**2
@@ -200,10 +197,19 @@ class ModelBank:
         found = self._state[row] > ANSWER_SIGMAS * np.sqrt(self._variances[row].clip(0))
         return bool(self._posterior @ found > 0.5)
 
-    def best_rates(self) -> Rates:
-        best = self._best
-        stds = np.sqrt(self._variances[self._rates, best].clip(0))
-        return Rates(self._state[self._rates, best].clip(TINY), stds, self._total_s.item(best))
+    def belief(self) -> Belief | None:
+        """The posterior's means, once a drive has surely moved the rig."""
+        state = self._state @ self._posterior
+        rates, curves = state[self._rates].tolist(), state[self._curves].tolist()
+        effects = {
+            full > 0: Effect(rates[row], curves[row])
+            for row, full in enumerate(self.full_drives)
+            if rates[row] > 0 and self.has_answered(row)
+        }
+        if not (effects and np.isfinite(state).all()):
+            return None
+        loss = max(state.item(LOSS), 0.0)
+        return Belief(self.lag_s, loss, effects.get(True), effects.get(False))
 
     def plausible_models(self) -> Models:
         """Models at even quantiles of the posterior, each conditioned on a high b."""

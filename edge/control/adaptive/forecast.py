@@ -6,7 +6,8 @@ from edge.arrays import Floats
 from edge.control.adaptive.bank import Models
 from edge.control.adaptive.history import InputHistory
 from edge.control.adaptive.lags import run_lag
-from edge.control.law import Reference, Zone
+from edge.control.cycling import Prospect, Swing
+from edge.control.law import Reference, Switch, Zone
 
 STEPS = 40
 """Of the forecast, so that each is about a tenth of the lag."""
@@ -40,7 +41,8 @@ class Forecast:
         self.horizon_s += TRACKING_LAGS * (long_s + short_s - lead_s)
         step_s = (delay_s + self.horizon_s + COASTING_LAGS * (long_s + short_s)) / STEPS
         edges_s = step_s * np.arange(STEPS + 1)[:, None]
-        setpoints_c = reference.setpoints_at(time_s, edges_s[1:])
+        # A guessed lead may be the heater's lag, and must not leave the zone behind a ramp.
+        setpoints_c = reference.setpoints_at(time_s, edges_s[1:] + lead_s * (probe_lag_s is None))
         self.low_c = (setpoints_c - reference.band_c).clip(*zone.target_range_c)
         self.high_c = (setpoints_c + reference.band_c).clip(*zone.target_range_c)
         acting_s = edges_s[1:] - delay_s
@@ -67,3 +69,17 @@ class Forecast:
         """The rise for each °C/s of heating that starts now."""
         self.pulse_s: Floats = rises_c[:, 2]
         """The same, if the heating lasts for `PULSE` horizons."""
+
+    def prospect(self, models: Models, row: int, switch: Switch) -> Prospect:
+        """For the switch whose weights are in this row, as the models' mean."""
+        sign, weights, acting = switch.sign, models.weights[row], self.step_s > 0
+        aims_c = self.low_c if sign > 0 else self.high_c
+        off_c = sign * (self.free_c - aims_c)
+        on_c = off_c + sign * weights * self.step_s
+        holding = models.loss * (aims_c[-1] - models.temperature_c) - models.slope
+        return Prospect(
+            Swing(switch, models.surest_rates[row], models.loss, models.lags, self.lead_s),
+            min(max(float((holding / weights).mean()), 0.0), 1.0),
+            float(np.where(acting, off_c, -np.inf).max(axis=0).mean()),
+            float(np.where(acting, on_c, np.inf).min(axis=0).mean()),
+        )

@@ -3,11 +3,14 @@
 import math
 from collections.abc import Sequence
 
-from edge.control.adaptive.bank import ModelBank, Models
-from edge.control.adaptive.cycling import CHANGEOVER_RIPPLES, Cycler
+import numpy as np
+
+from edge.control.adaptive.bank import ModelBank
 from edge.control.adaptive.drive import Modulation
 from edge.control.adaptive.forecast import Forecast
+from edge.control.adaptive.prior import NEW_JOB, Belief, commissioned_belief
 from edge.control.adaptive.start import GentleStart
+from edge.control.cycling import Cycling, Prospect
 from edge.control.law import (
     PAUSE_PERIODS,
     Decision,
@@ -25,30 +28,36 @@ STEPS_IN_A_LAG = 20
 """A step then adds about 5 % to the lag."""
 STEPS_SINCE_START = 30
 """A step is also at most this share of the time since a start, while the lag is in doubt."""
+START_RESPONDS = 4
+"""The gentle start may allow for the setpoint so far ahead, as it may take as long to end."""
 HORIZON_STEPS = 1.5
 """The tracking horizon is at least this many steps. One would be deadbeat."""
-NEW_JOB = 0.02
-"""A setpoint that jumps by this share of the zone's range may come with another load."""
 
 
 class Adaptive(Law):
     """It is called at the sensor's rate, and steps as often as the rig's lag needs."""
 
-    def __init__(self, zone: Zone, period_s: float, response: Response | None = None) -> None:
-        """`response` is as commissioned, if the rig has been."""
-        self.period_s, self._zone, self._response = period_s, zone, response
-        self.idle = False
-        """While another law drives, it only learns, and offers the drive that was last applied."""
+    def __init__(
+        self,
+        zone: Zone,
+        period_s: float,
+        response: Response | None = None,
+        belief: Belief | None = None,
+    ) -> None:
+        """`response` is as commissioned, if the rig has been, and `belief` is from earlier use."""
+        self.period_s, self.zone, self._response = period_s, zone, response
+        commissioned = commissioned_belief(response, zone.full_drives) if response else None
+        self._belief = belief or commissioned
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        zone, response = self._zone, self._response
-        self.bank = bank = ModelBank(zone, self.period_s, response)
+        zone, response = self.zone, self._response
+        self.bank = bank = ModelBank(zone, self.period_s, self._belief)
         timed = {switch.sign: switch for switch in zone.switches if switch.wears}
         fulls = bank.full_drives
-        self._cyclers = [
-            Cycler(timed[full], row) for row, full in enumerate(fulls) if full in timed
-        ]
+        self._switches = {row: timed[full] for row, full in enumerate(fulls) if full in timed}
+        """By row among the models' weights."""
+        self._cycling = Cycling(zone)
         self._modulation = Modulation(bank, [full not in timed for full in fulls])
         self._starts = [
             GentleStart(bank, row, zone.respond_s)
@@ -58,8 +67,6 @@ class Adaptive(Law):
         self._called_at_s = self._read_at_s = self._started_s = self._stepped_s = -math.inf
         self._latest_c = self._setpoint_c = math.nan
         self._drive = self._wanted = 0.0
-        self._last_drive = 0.0
-        """The last that was not zero."""
         self._readings: list[Reading] = []
         self._given_s = bank.inputs(0.0)
 
@@ -70,7 +77,7 @@ class Adaptive(Law):
         applied: Sequence[float],
         references: Sequence[Reference],
     ) -> Decision:
-        zone, reference, elapsed_s = self._zone, references[0], time_s - self._called_at_s
+        zone, reference, elapsed_s = self.zone, references[0], time_s - self._called_at_s
         if fresh := usable_on(zone.name, readings):
             _, self._read_at_s, self._latest_c = fresh[-1]
         blind = time_s - self._read_at_s > zone.timeout_s(self.period_s)
@@ -91,19 +98,16 @@ class Adaptive(Law):
         step_s = self._step_s(time_s)
         if jumped or math.isnan(moved_c) or time_s - self._stepped_s > step_s - self.period_s / 2:
             self._learn(time_s)
-            self._wanted = applied[0] if self.idle else self._decide(time_s, step_s, reference)
+            self._wanted = self._decide(time_s, step_s, reference)
         if not math.isfinite(self._wanted + self.bank.rate):
             self._start_afresh()
             return Decision((0.0,), Status.SOLVE_FAILED)
         self._setpoint_c = reference.setpoint_c
         low, high = zone.drive_range(self._drive, self.period_s)
         self._drive = min(max(self._wanted, low), high)
-        self._last_drive = self._drive or self._last_drive
         return Decision((self._drive,), Status.OK if fresh else Status.COASTING)
 
     def take_over(self, time_s: float, zones: Sequence[Handover]) -> None:
-        if time_s - self._called_at_s <= PAUSE_PERIODS * self.period_s:
-            return  # it has been following the rig as a standby, and knows more than this
         self._latest_c, drive, _ = zones[0]
         self._called_at_s = self._read_at_s = time_s
         self._restart(time_s, drive)
@@ -135,29 +139,21 @@ class Adaptive(Law):
         bank = self.bank
         models = bank.plausible_models()
         least_s = HORIZON_STEPS * step_s + bank.noise.resolving_time_s(bank.rate)
-        forecast = Forecast(models, bank.history, time_s, least_s, self._zone, reference)
-        modulated = len(self._cyclers) < len(bank.full_drives)
+        forecast = Forecast(models, bank.history, time_s, least_s, self.zone, reference)
+        modulated = len(self._switches) < len(bank.full_drives)
         drive = self._modulation.drive(models, forecast) if modulated else 0.0
-        drive = self._switch(models, forecast, step_s, drive)
-        for start in self._starts:
-            drive = start.limit(drive, step_s, self._latest_c, reference.setpoint_c)
+        if self._switches:
+            prospects = [forecast.prospect(models, *each) for each in self._switches.items()]
+            drive = self._switch(prospects, step_s, drive)
+        if self._starts:
+            soon_s = np.array([START_RESPONDS * self.zone.respond_s])
+            setpoint_c = reference.setpoints_at(time_s, soon_s).item()
+            for start in self._starts:
+                drive = start.limit(drive, step_s, self._latest_c, setpoint_c)
         return drive
 
-    def _switch(self, models: Models, forecast: Forecast, step_s: float, drive: float) -> float:
+    def _switch(self, prospects: Sequence[Prospect], step_s: float, drive: float) -> float:
         """The drive once relays and compressors have had their say. `drive` is the others'."""
-        noise_c = self.bank.noise.std_c
-        halves_c = [cycler.half_ripple_c(models, forecast, noise_c) for cycler in self._cyclers]
-        for cycler, half_c in zip(self._cyclers, halves_c, strict=True):
-            sign, peak_c = cycler.switch.sign, cycler.peak_c(forecast)
-            opposed = sign * self._last_drive < 0
-            if self._wanted == sign:
-                on = cycler.stays_on(models, forecast, step_s, half_c)
-            else:
-                low_c = -CHANGEOVER_RIPPLES * max(halves_c) if opposed else -half_c
-                on = peak_c < half_c and cycler.starts(models, forecast, step_s, low_c)
-            if on:
-                return sign
-            rippling = sign * self._last_drive > 0 and peak_c < CHANGEOVER_RIPPLES * half_c
-            if rippling or drive * sign > 0:  # the other output must not fight this one's ripple
-                drive = 0.0
-        return drive
+        sign = self._cycling.direction(prospects, step_s, self.bank.noise.std_c, drive)
+        timed = any(switch.sign == sign for switch in self._switches.values())
+        return sign if timed else drive * abs(sign)

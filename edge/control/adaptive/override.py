@@ -4,9 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from edge.control.adaptive.bank import Models
-from edge.control.adaptive.forecast import Forecast
 from edge.control.adaptive.law import Adaptive
+from edge.control.cycling import Prospect
 from edge.control.law import INNER, Reading, Reference, Zone
 
 MARGIN_SIGMAS = 6.0
@@ -42,7 +41,8 @@ class Override(Adaptive):
         aim = Reference(reference.setpoint_c - self._sign * margin_c)
         return super()._decide(time_s, step_s, aim)
 
-    def _switch(self, models: Models, forecast: Forecast, step_s: float, drive: float) -> float:
-        for cycler in self._cyclers:
-            return self._sign * cycler.stays_short(models, forecast, self._running, step_s)
-        return drive
+    def _switch(self, prospects: Sequence[Prospect], step_s: float, drive: float) -> float:
+        """On if a step more, or a start for its minimum time, would leave the bound unpassed."""
+        swing, _, peak_c, _ = prospects[0]
+        run_s = step_s if self._running else swing.switch.min_on_s
+        return self._sign * (peak_c + swing.rise_c(run_s) < 0)

@@ -3,11 +3,13 @@
 See "Model error" in docs/buildings.md.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from edge.arrays import Floats
 from edge.control.economic.day import PARTS
-from edge.control.economic.signal import Signal
+from edge.control.economic.signal import RecentDays, Signal
 from edge.control.estimator import Estimator
 from edge.durations import HOUR_S
 from edge.model.manifest import Tuning
@@ -49,23 +51,24 @@ def forecasting_gain(system: StateSpace, reaction: int) -> Floats:
 class Loads:
     """Forecasts the estimator's disturbance, which has the occupants' habits in it."""
 
-    def __init__(self, zones: int) -> None:
-        self._signals = [Signal(0.0, LOAD_MEMORY_S) for _ in range(zones)]
-        self.offsets_c: Floats = np.zeros(zones)
-        """The present model's disturbance less that of the model which the days were seen with."""
+    def __init__(self, days: Sequence[RecentDays]) -> None:
+        self._signals = [Signal(zones_days, 0.0, LOAD_MEMORY_S) for zones_days in days]
+
+    def shift(self, changes_c: Floats) -> None:
+        """Restate the recent days for a model whose disturbance is so much greater."""
+        for signal, change_c in zip(self._signals, changes_c.tolist(), strict=True):
+            signal.days.shift(change_c)
 
     @property
     def means_c(self) -> Floats:
         """Over the recent days. With none it is zero, as the model was fitted."""
         seen = [signal.days.values for signal in self._signals]
-        return self.offsets_c + np.array([values.mean() if len(values) else 0.0 for values in seen])
+        return np.array([values.mean() if len(values) else 0.0 for values in seen])
 
     def changes_c(self, time_s: float, disturbances_c: Floats, times_s: Floats) -> Floats:
         """How far each zone's disturbance will be from its present value, at each time."""
         columns = []
-        for signal, now_c in zip(
-            self._signals, (disturbances_c - self.offsets_c).tolist(), strict=True
-        ):
+        for signal, now_c in zip(self._signals, disturbances_c.tolist(), strict=True):
             signal.observe(time_s, now_c)
             if signal.days.complete:
                 columns.append(signal.expected(time_s, times_s) - now_c)

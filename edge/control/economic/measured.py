@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from edge.arrays import Floats
-from edge.control.economic.signal import Signal
+from edge.control.economic.signal import Patterns, RecentDays, Signal
 from edge.control.law import AMBIENT, INPUT, NO_OUTLOOK, Outlook
 from edge.durations import HOUR_S
 from edge.model.manifest import Dynamics
@@ -24,9 +24,9 @@ EFFECT_PERIODS = 144
 class Input(Signal):
     """The model takes its mean over each period, with each reading held until the next."""
 
-    def __init__(self, usual: float, span: float) -> None:
+    def __init__(self, days: RecentDays, usual: float, span: float) -> None:
         """A change by `span` acts as the whole range of the drive does."""
-        super().__init__(usual, INPUT_MEMORY_S, INPUT_DEPARTURE * span)
+        super().__init__(days, usual, INPUT_MEMORY_S, INPUT_DEPARTURE * span)
         self._low, self._high = usual - INPUT_RANGE * span, usual + INPUT_RANGE * span
         self._opened_s = self._summed_s = math.nan
         self._integral = 0.0
@@ -50,16 +50,19 @@ class Input(Signal):
 
 class Measured:
     def __init__(
-        self, dynamics: Dynamics, system: StateSpace, period_s: float, spans: Floats
+        self, dynamics: Dynamics, system: StateSpace, period_s: float, spans: Floats, days: Patterns
     ) -> None:
         """`spans` is each zone's range of effort."""
         layout, self._period_s = dynamics.layout, period_s
-        self.ambient = Signal(dynamics.ambient_c, AMBIENT_MEMORY_S, AMBIENT_DEPARTURE_C)
+        self.ambient = Signal(
+            days[AMBIENT], dynamics.ambient_c, AMBIENT_MEMORY_S, AMBIENT_DEPARTURE_C
+        )
         """It is kept even if the model has no use for it, since the power may depend on it."""
         first = int(layout.ambient)
         input_spans = _input_spans(system, spans) if layout.inputs else []
-        self._inputs = list(map(Input, dynamics.input_means, input_spans))
         channels = [INPUT + name for name in layout.inputs]
+        input_days = [days[channel] for channel in channels]
+        self._inputs = list(map(Input, input_days, dynamics.input_means, input_spans))
         self.by_channel: dict[str, Signal] = dict(zip(channels, self._inputs, strict=True))
         self.by_channel[AMBIENT] = self.ambient
         self._modelled = [AMBIENT] * first + channels

@@ -43,7 +43,8 @@ class Planner:
         reaction = max(supply.reaction for supply in self.supplies)
         self.margins = Margins(system, min(reaction, longest), day.checks[-1])
         self.gain = forecasting_gain(system, reaction)
-        self._loads, self._prices = Loads(len(law.zones)), Prices()
+        self._loads = Loads([law.patterns[f"load:{zone.name}"] for zone in law.zones])
+        self._prices = Prices(law.patterns[PRICE])
         self._efforts: Floats = np.zeros((len(day.starts), len(law.zones)))
         self._expected_efforts: Floats = np.zeros_like(self._efforts)
         """What each zone's neighbours take it to plan: a moving average of its last plans."""
@@ -98,7 +99,7 @@ class Planner:
         law.resume(state)
         self.margins.inherit(predecessor.margins)
         self._loads = predecessor._loads
-        self._loads.offsets_c += shifts_c
+        self._loads.shift(shifts_c)
 
     def _restart(self) -> None:
         """A bumpless transfer takes the present drive for the steady one, which in a preheat or

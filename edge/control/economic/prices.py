@@ -16,8 +16,8 @@ _EVENLY = np.linspace(0, 1, 49)
 
 
 class Prices:
-    def __init__(self) -> None:
-        self._days = RecentDays()
+    def __init__(self, days: RecentDays) -> None:
+        self._days = days
 
     def relative(self, time_s: float, edges_s: Floats, given: Series | None) -> Floats:
         """The mean between each two edges. The recent days' prices stand in for those not given."""

@@ -4,7 +4,8 @@ See "Forecasts" in docs/buildings.md.
 """
 
 import math
-from collections import deque
+from collections import defaultdict, deque
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -53,10 +54,35 @@ class RecentDays:
         """The weighted mean at the same time of day. It needs a `complete` day."""
         return np.interp((self._times_s[-1] - times_s) % DAY_S, _AGES_S, self._profile)
 
+    @property
+    def slots(self) -> list[tuple[float, float]]:
+        """The middle and the mean of each."""
+        return list(zip(self._times_s.tolist(), self.values.tolist(), strict=True))
+
+    def restore(self, slots: Sequence[tuple[float, float]]) -> None:
+        self._keep(*np.reshape(slots, (-1, 2)).T)
+
+    def expire(self, time_s: float) -> None:
+        """Forget them all once the latest is as old as the oldest could be, as after a summer."""
+        if len(self._times_s) and abs(time_s - self._times_s[-1]) > DAYS * DAY_S:
+            self._count = 0
+            self.restore([])
+
+    def shift(self, change: float) -> None:
+        self._sum += change * self._count
+        self._keep(self._times_s, self.values + change)
+
     def _close_slot(self) -> None:
-        self._times_s = seen_s = np.append(self._times_s, self._opened_s + SLOT_S / 2)[-_SLOTS:]
-        self.values = np.append(self.values, self._sum / self._count)[-_SLOTS:]
-        if seen_s[-1] - seen_s[0] >= DAY_S:
+        middle_s, mean = self._opened_s + SLOT_S / 2, self._sum / self._count
+        earlier = self._times_s < middle_s
+        self._keep(
+            np.append(self._times_s[earlier], middle_s), np.append(self.values[earlier], mean)
+        )
+
+    def _keep(self, times_s: Floats, values: Floats) -> None:
+        self._times_s = seen_s = times_s[-_SLOTS:]
+        self.values, self._profile = values[-_SLOTS:], np.empty(0)
+        if len(seen_s) and seen_s[-1] - seen_s[0] >= DAY_S:
             days = np.arange(DAYS)[:, None]
             same_time_s = seen_s[-1] - _AGES_S - DAY_S * days
             weights = DAY_WEIGHT**days * (same_time_s >= seen_s[0])
@@ -64,15 +90,21 @@ class RecentDays:
             self._profile = np.average(past, axis=0, weights=weights)
 
 
+Patterns = defaultdict[str, RecentDays]
+"""By signal. They outlast any one law."""
+
+
 class Signal:
-    def __init__(self, usual: float, memory_s: float, max_departure: float = math.inf) -> None:
+    def __init__(
+        self, days: RecentDays, usual: float, memory_s: float, max_departure: float = math.inf
+    ) -> None:
         """`usual` stands in until there is a reading.
 
         A forecast's error at the latest reading is taken to decay with the time constant
         `memory_s`. A given forecast may differ from the signal's own by `max_departure`.
         """
         self.latest, self.read_at_s = usual, -math.inf
-        self.days = RecentDays()
+        self.days = days
         self._memory_s, self._max_departure = memory_s, max_departure
         self._trials: list[deque[tuple[float, float, float]]] = [deque() for _ in TRIAL_LEADS_S]
         """For each lead: when it is due, the signal's own forecast, and the given departure."""

@@ -7,7 +7,7 @@ import { view } from "./view.js";
 
 const LAW_HEALTH = {
   ok: "healthy", idle: "idle", coasting: "healthy", blind: "no reading",
-  fallback: "poor, so PID is in charge", "solve-failed": "no solution",
+  fallback: "poor, so the adaptive law is in charge", "solve-failed": "no solution",
 };
 // A reading that is older than this is shown with its age.
 const OLD_S = 5;
