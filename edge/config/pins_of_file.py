@@ -3,11 +3,12 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from edge.config.rig_file import MAX_BYTES, load_rig
+from edge.config.spelling import respell
 from edge.errors import InputError
 from edge.hardware.outputs import AnyOutput
 from edge.hardware.outputs.lines import Line
@@ -52,11 +53,6 @@ def _text(path: Path) -> str:
 
 def _outputs(part: str) -> list[AnyOutput]:
     try:
-        tables = msgspec.convert(tomllib.loads(part)["outputs"], list[dict[str, Any]])
-        # Every text in an output but its names is a choice, which may be in any case.
-        lowered = [
-            {k: v.lower() if isinstance(v, str) else v for k, v in t.items()} for t in tables
-        ]
-        return msgspec.convert(lowered, list[AnyOutput])
+        return msgspec.convert(respell(tomllib.loads(part))["outputs"], list[AnyOutput])
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, InputError, RecursionError):
         return []
