@@ -22,6 +22,7 @@ from edge.control.law import (
     Switch,
     Zone,
 )
+from edge.control.plan import Plan
 from edge.control.symbolic import SymbolicController
 from edge.errors import InputError
 from edge.laws import build_law
@@ -99,6 +100,11 @@ class Controller:
         self._switched_at_s = [-math.inf] * len(zones)
         self._time_s = 0.0
         self._drives = (0.0,) * len(zones)
+
+    @property
+    def plan(self) -> Plan | None:
+        """The last step's forecast, moves and solver statistics. None unless an MPC decided it."""
+        return self.law.plan()
 
     def step(
         self,

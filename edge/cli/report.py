@@ -1,12 +1,18 @@
 """How commands report: as a table, or with `--json`."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import click
 import msgspec
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+plans_option = click.option(
+    "--plans",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write each step of the MPC to this new file, as a line of JSON.",
+)
 
 
 def echo_json(result: Any) -> None:

@@ -2,17 +2,20 @@ import logging
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import click
 from msgspec import structs
 
 from edge.cli.numbers import CELSIUS, SECONDS, SPEED
+from edge.cli.report import plans_option
 from edge.cli.status import headline
 from edge.cli.target import Target, on_a_rig
 from edge.errors import InputError
 from edge.messages import Command, Snapshot
 from edge.service.assembly import Running
 from edge.service.commands import obey
+from edge.service.plan_log import PlanLog
 from edge.service.runner import Runner
 
 LOG_EVERY_S, LOG_EVERY_REAL_S = 600.0, 5.0
@@ -35,6 +38,7 @@ log = logging.getLogger(__name__)
     is_flag=True,
     help="Start even if the rig's law needs a bundle that it lacks.",
 )
+@plans_option
 def command(
     target: Target,
     setpoint: float | None,
@@ -44,12 +48,14 @@ def command(
     speed: float | None,
     duration: float | None,
     allow_uncommissioned: bool,
+    plans: Path | None,
 ) -> None:
     """Run the control service, until it is interrupted. It starts switched off."""
     if speed and not target.sim:
         raise InputError("--speed needs --sim.")
     with _sped_up(target, speed) if speed else target.service() as running:
         service, runner = running.service, Runner(running, speed or 1.0)
+        service.plan_log = PlanLog(plans) if plans else None
         if setpoint is not None or program or schedule or step is not None:
             start = Command(mode="on", setpoint_c=setpoint, program=program, step=step)
             held = None if setpoint is None else "hold"

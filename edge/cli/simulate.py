@@ -7,7 +7,7 @@ import click
 
 from edge.cli.numbers import CELSIUS, SECONDS, Between
 from edge.cli.progress import progress_bar
-from edge.cli.report import echo_json, json_option
+from edge.cli.report import echo_json, json_option, plans_option
 from edge.cli.sandbox import sandbox
 from edge.cli.status import echo_fault
 from edge.config.rig import Rig
@@ -15,6 +15,7 @@ from edge.durations import DAY_S
 from edge.errors import InputError
 from edge.messages import Command
 from edge.quantities import seconds
+from edge.service.plan_log import PlanLog
 from firmware_sim.outcome import Outcome, describe, judge, plot_moments
 from firmware_sim.scenario import Moment, Scenario, coarse_tick_s
 
@@ -45,12 +46,14 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option("--csv", "csv_path", type=_FILE, help="Write every tick here.")
 @click.option("--plot", type=_FILE, help="Draw the run in this PNG file.")
+@plans_option
 @click.option("--sim", is_flag=True, hidden=True, expose_value=False)
 @json_option
 def command(
     rig: Path,
     csv_path: Path | None,
     plot: Path | None,
+    plans: Path | None,
     duration: float | None,
     tick: float | None,
     as_json: bool,
@@ -66,6 +69,7 @@ def command(
         return tick or coarse_tick_s(rig, duration_s(rig) / FEWEST_TICKS)
 
     with sandbox(rig, tick_s=tick_s) as scenario:
+        scenario.service.plan_log = PlanLog(plans) if plans else None
         moments, outcome = _play(scenario, duration_s(scenario.service.rig), **run)
     if csv_path:
         with csv_path.open("w", newline="") as file:

@@ -16,6 +16,8 @@ GUESSES = 12
 KEPT_BYTES = 2**20
 DEPENDENT = 1e9
 """A row counts as dependent once the others explain all but one part in this many of it."""
+ROUNDING = 1e-9
+"""What an inactive row may have for a multiplier."""
 NUDGE = 1e-6
 """Of a multiplier, by which an active row is put beyond its bound, where its sign can be read."""
 
@@ -25,8 +27,10 @@ class ActiveSet:
         """`gram` is R·H⁻¹·Rᵀ, for the rows R and the Hessian H."""
         self._gram = gram
         self._signs = np.array([[-1.0], [1.0]])
-        self._none = self._last = bytes(2 * len(gram))
+        self._last = bytes(2 * len(gram))
         """Whether each row is at its lower bound, and then whether at its upper one."""
+        self.guesses = 0
+        """Made by the last solve."""
         self._correction = lru_cache(max(KEPT_BYTES // gram.nbytes, GUESSES))(self._correction_for)
 
     def solve(self, free: Floats, bounds: Floats) -> Floats | None:
@@ -36,7 +40,9 @@ class ActiveSet:
         """
         guess, slacks = self._last, (bounds - free).ravel()
         outward = self._signs * bounds
-        for _ in range(GUESSES):
+        self.guesses = 0
+        while self.guesses < GUESSES:
+            self.guesses += 1
             if (correction := self._correction(guess)) is None:
                 break
             values = free + correction.dot(slacks)
@@ -45,8 +51,11 @@ class ActiveSet:
                 self._last = guess
                 return values
             guess = found
-        self._last = self._none
         return None
+
+    def start_from(self, multipliers: Floats) -> None:
+        """Take another solver's active set for the next first guess."""
+        self._last = (self._signs * multipliers > ROUNDING).tobytes()
 
     def _correction_for(self, guess: bytes) -> Floats | None:
         """From the slacks to the rows' changes. None if the active rows are dependent."""

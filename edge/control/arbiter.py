@@ -21,6 +21,7 @@ from edge.control.law import (
     latest_values,
 )
 from edge.control.model_law import ModelLaw
+from edge.control.plan import Plan
 from edge.model.manifest import ZoneEntry
 
 CHECK_PERIODS = 4
@@ -93,6 +94,9 @@ class Arbiter(Law):
 
     def forecast(self) -> Sequence[Sequence[float]]:
         return self._active.forecast()
+
+    def plan(self) -> Plan | None:
+        return self._active.plan()
 
     def _arbitrate(
         self,

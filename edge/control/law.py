@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge.arrays import Floats
+from edge.control.plan import Plan
 from edge.errors import InputError
 
 AMBIENT = "ambient"
@@ -259,6 +260,10 @@ class Law(ABC):
     def forecast(self) -> Sequence[Sequence[float]]:
         """Each zone's expected temperatures, a period apart from the next one on, if any."""
         return ()
+
+    def plan(self) -> Plan | None:
+        """What the last `update` decided, if an MPC did."""
+        return None
 
 
 def usable(reading: Reading) -> bool:

@@ -125,6 +125,11 @@ class ModelLaw(Law):
         """Called at a restart, for a law that plans ahead."""
 
     @property
+    def deciding(self) -> bool:
+        """Whether the last drive came of `decide`."""
+        return self._called_at_s > -math.inf
+
+    @property
     def requested(self) -> Floats:
         """The efforts that `decide` last returned."""
         return self._requested.copy()

@@ -4,17 +4,20 @@ See "MPC" in docs/theory.md.
 """
 
 import math
+import time
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
+from edge.control.actuator import drive_for
 from edge.control.adaptive.prior import NEW_JOB, range_of
 from edge.control.approach import Approach
 from edge.control.economic.planner import Planner
 from edge.control.economic.signal import Patterns
 from edge.control.law import Law, Reference, Zone
 from edge.control.model_law import ModelLaw
+from edge.control.plan import Plan
 from edge.control.qp import Qp
 from edge.control.switching import PulseCompensator, Timing
 from edge.control.trajectory import Trajectory
@@ -48,7 +51,8 @@ class Mpc(ModelLaw):
         self._slew_limited = math.isfinite(min(slews))
         self.qp = Qp(horizon, self.system, efforts, [(z.min_c, z.max_c) for z in zones], slews)
         self._trajectory = Trajectory(horizon, self._spans, uniform=self._slew_limited)
-        lags = [response.lag_s / self.period_s for response in responses] or [0.0] * len(zones)
+        delay = self.system.layout.delay
+        lags = [each.lag_s / self.period_s - delay for each in responses] or [0.0] * len(zones)
         self._approaches = [Approach(lag, horizon.tuning.horizon) for lag in lags]
         self._headed = horizon.controlled[0]
         self._jobs_c = [math.inf] * len(zones)
@@ -62,6 +66,7 @@ class Mpc(ModelLaw):
         """Those for which the aims need not be computed again."""
         self.economic = False
         """Whether the last decision was the planner's."""
+        self._solve_s = 0.0
         self._compensators: list[PulseCompensator] = []
         self._timings: dict[int, Timing] = {}
         for index, zone in enumerate(zones):
@@ -107,7 +112,9 @@ class Mpc(ModelLaw):
         if changed and any(reference.comfort for reference in references):
             self._cached_references = ()
             self.rate.reset()  # a day's plan is for the building as it was learned
+            self.planner.program.solver.iterations, began_s = 0, time.perf_counter()
             efforts = self.planner.decide(time_s, references, self.restarted or not self.economic)
+            self._solve_s = time.perf_counter() - began_s
             self.economic = efforts is not None
             if efforts is not None:
                 self.estimator.other_gain = self.planner.gain
@@ -127,7 +134,9 @@ class Mpc(ModelLaw):
         for compensator in self._compensators:
             parameters = compensator.compensate(parameters)
         gains = trajectory.gains(residuals)
+        self.qp.solver.iterations, began_s = 0, time.perf_counter()
         moves = self.qp.solve(parameters, gains)
+        self._solve_s = time.perf_counter() - began_s
         if moves is None:
             return None
         self.amend_residuals(trajectory.added_c(parameters, gains, moves))
@@ -142,6 +151,27 @@ class Mpc(ModelLaw):
         if self.economic:
             return self.planner.forecast()
         return (self.horizon.temperatures @ self.parameters.vector).T.tolist()
+
+    def plan(self) -> Plan | None:
+        if not self.deciding:
+            return None
+        if self.economic:
+            planner = self.planner
+            steps, efforts = planner.day.starts.tolist(), planner.efforts
+            solver = planner.program.solver
+        else:
+            steps, efforts, solver = self.horizon.starts, self._moves, self.qp.solver
+        by_zone = zip(self.curves, efforts.reshape(len(steps), -1).T.tolist(), strict=True)
+        return Plan(
+            period_s=self.period_s,
+            forecast_c=self.forecast(),
+            move_steps=list(steps),
+            moves=[[drive_for(curve, effort) for effort in each] for curve, each in by_zone],
+            active=[] if self.economic else self.qp.active,
+            guesses=0 if self.economic else self.qp.active_set.guesses,
+            iterations=solver.iterations,
+            solve_s=self._solve_s,
+        )
 
     def _watch_for_a_new_job(self, references: Sequence[Reference]) -> None:
         """Another setpoint may come with another load, and the move to it shows the rate."""

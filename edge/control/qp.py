@@ -19,6 +19,7 @@ from edge.control.active_set import ActiveSet
 from edge.control.horizon import Horizon
 from edge.control.inner import WithInners
 from edge.control.law import Bounds
+from edge.control.plan import Active
 
 BARRIER_RATE = 0.3
 """γ: the share of the distance to a limit that may be closed in a period."""
@@ -44,6 +45,10 @@ class Solver:
         self.scale_gradient = self.unscale.T / unit**2
         """From g to ξ's linear term, which is minus ξ's unconstrained optimum."""
         self._lengths = np.linalg.norm(rows @ self.unscale, axis=1)
+        self.iterations = 0
+        """Since its owner last zeroed it."""
+        self.multipliers: Floats = np.zeros(len(rows))
+        """Of the last solve. Each is negative at a lower bound, and positive at an upper one."""
         self._osqp = osqp.OSQP(algebra="builtin")
         self._osqp.setup(
             sparse.identity(len(hessian), format="csc"),
@@ -73,6 +78,8 @@ class Solver:
         """ξ, for its linear term, or None if OSQP did not converge."""
         self._osqp.update(q=linear)
         result = self._osqp.solve(raise_error=False)
+        self.iterations += result.info.iter
+        self.multipliers = result.y
         if result.info.status_val in _USABLE:
             return result.x
         self._osqp.warm_start(np.zeros_like(result.x), np.zeros_like(result.y))
@@ -120,11 +127,23 @@ class Qp:
         """Γ, and then a one for the barrier's rows."""
         self._gain_of_row, self._gain_of_move = np.array(gain_of_row), np.r_[:count, :zones]
         self.solver = solver = Solver(hessian, rows, self._bounds)
-        self._active_set = ActiveSet(rows @ np.linalg.solve(hessian, rows.T))
+        self.active_set = ActiveSet(rows @ np.linalg.solve(hessian, rows.T))
         self._linear = solver.scale_gradient @ by_variable.T @ costs
-        self._to_moves = solver.unscale[:count]
-        self._unconstrained = -rows @ solver.unscale @ self._linear
+        self._to_rows = rows @ solver.unscale
+        self._unconstrained = -self._to_rows @ self._linear
         """The rows' values at the unconstrained optimum. The first rows are the moves."""
+        self._names = _row_names(horizon.starts, system, limits_c)
+        self._solved = np.zeros(len(rows)), self._bounds
+        """The rows' last values, and their bounds."""
+
+    @property
+    def active(self) -> list[Active]:
+        values, bounds = self._solved
+        reached = np.abs(bounds - values) <= 2 * TOLERANCE * np.linalg.norm(self._to_rows, axis=1)
+        return [
+            Active("high" if side else "low", *self._names[row])
+            for row, side in np.argwhere(reached.T)
+        ]
 
     def bound_first_move(self, efforts: Bounds) -> None:
         self._bounds[:, : self._zones] = np.transpose(efforts)
@@ -135,13 +154,30 @@ class Qp:
         excess = (gains[self._gain_of_move] - 1) * self._last_plan.dot(parameters)
         parameters = np.concatenate([parameters, excess])
         bounds = self._bounds * self._gains[self._gain_of_row]
-        values = self._active_set.solve(self._unconstrained.dot(parameters), bounds)
-        if values is not None:
-            low, high = bounds
-            return np.minimum(np.maximum(values, low), high)[: self._count] / gains
-        self.solver.set_bounds(bounds)
-        solution = self.solver.solve(self._linear.dot(parameters))
-        return None if solution is None else self._to_moves.dot(solution) / gains
+        values = self.active_set.solve(self._unconstrained.dot(parameters), bounds)
+        if values is None:
+            self.solver.set_bounds(bounds)
+            if (solution := self.solver.solve(self._linear.dot(parameters))) is None:
+                return None
+            values = self._to_rows.dot(solution)
+            self.active_set.start_from(self.solver.multipliers)
+        values = np.minimum(np.maximum(values, bounds[0]), bounds[1])
+        self._solved = values, bounds
+        return values[: self._count] / gains
+
+
+def _row_names(
+    starts: Sequence[int], system: WithInners, limits_c: Bounds
+) -> list[tuple[Any, int, int]]:
+    """The kind, zone and step of each row that a `Qp` can have, in its order."""
+    zones = range(len(limits_c))
+    groups = [
+        ("drive", starts, zones),
+        ("barrier", starts, [zone for zone in zones if np.isfinite(limits_c[zone]).any()]),
+        ("inner", starts, [inner.zone for inner in system.inners]),
+        ("slew", starts[1:], zones),
+    ]
+    return [(kind, zone, step) for kind, steps, among in groups for step in steps for zone in among]
 
 
 def _barrier(horizon: Horizon, limits_c: Floats) -> tuple[Floats, Floats]:

@@ -20,6 +20,7 @@ class LawScheduler:
         self._zones = zones
         self._inherited = predecessor.drives if predecessor and predecessor.driving else None
         self._predecessor = predecessor and predecessor.law
+        self.decided_at_s = -math.inf
         self.rest()
 
     @property
@@ -59,6 +60,10 @@ class LawScheduler:
             ]
         return [()] * len(self._zones)
 
+    def take_up(self, drives: Sequence[float] | None) -> None:
+        """Before the first step: start from these steady drives, if there are any."""
+        self._inherited = drives or self._inherited
+
     def rest(self) -> None:
         self._decision = self._decision._replace(drives=(0.0,) * len(self._zones))
         self._due_s: float | None = None
@@ -88,6 +93,7 @@ class LawScheduler:
             readings, self._readings = self._readings, []
             self._given_s, self._span_s = [0.0] * len(applied), 0.0
             self._decide(time_s, readings, mean, references())
+            self.decided_at_s = time_s
             self._due_s = max(self._due_s, time_s - self.period_s / 2) + self.period_s
         return self.drives
 
@@ -95,12 +101,13 @@ class LawScheduler:
         """A slow node's last report still counts, so the law does not wait for the next."""
         zones = list(zip(self._zones, view.temperatures_c, view.fresh, strict=True))
         self._readings += [Reading(name, view.time_s, c) for name, c, fresh in zones if not fresh]
-        if self._inherited and self._predecessor:
+        if self._inherited:
             standing = zip(view.temperatures_c, self._inherited, references, strict=True)
             handovers = [Handover(c, drive, aim.setpoint_c) for c, drive, aim in standing]
             with _a_law_may_fail():
                 self.law.take_over(view.time_s - self.period_s, handovers)
-                self.law.inherit(self._predecessor)
+                if self._predecessor:
+                    self.law.inherit(self._predecessor)
             self._given_s, self._span_s, self._inherited = list(self._inherited), 1.0, None
         self._predecessor = None
 

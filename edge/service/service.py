@@ -31,6 +31,7 @@ from edge.service.ambient_watch import AmbientWatch
 from edge.service.editor import Editor
 from edge.service.forecasts import Forecasts
 from edge.service.guard_memory import GuardMemory
+from edge.service.holding import held, still_steady
 from edge.service.law_scheduler import LawScheduler
 from edge.service.lease import Leases
 from edge.service.local_time import LocalTime
@@ -39,6 +40,7 @@ from edge.service.manual import MANUAL, ManualDrive
 from edge.service.measurements import Measurements
 from edge.service.model_store import ModelStore
 from edge.service.pauses import Pauses
+from edge.service.plan_log import PlanLog
 from edge.service.recorder import Recorder
 from edge.service.resumption import Resumption, StaysOff, explain
 from edge.service.run_log import RunLog
@@ -106,6 +108,7 @@ class Service:
         self.recorder = Recorder(rig, self.history, self.clock, self.accounts)
         self.commissioning: Commissioning | None = None
         self.scheduler: LawScheduler | None = None
+        self.plan_log: PlanLog | None = None
         self.note: str | None = None
         """How the last restart, program or commissioning turned out."""
         self.ended: Ending | None = None
@@ -120,6 +123,7 @@ class Service:
         self._tick_s = tick_s
         self._told_of_wait = False
         self._resumption = Resumption(state, paths.state, rig.control.resume_within_s)
+        self._held, state.held = state.held, {}
         self._kept_off: dict[str, str] = {}
         """By zone, why it does not resume after the restart."""
         was_on = Phase.RESUMING if state.mode == "on" else Phase.OFF
@@ -273,11 +277,15 @@ class Service:
     def close(self) -> None:
         """The outputs go off, and the user's mode stays as it is."""
         self.supervisor.stop()
+        if self.view and self.machine.phase is Phase.ON:
+            self.state.held = held(self.zones, self.view.temperatures_c, self.in_force, self.asked)
         self._close_run()
         self.save()
         self.recorder.note("stop", "The service stopped.")
         for part in self.models, self.saver, self.history:
             part.close()
+        if self.plan_log:
+            self.plan_log.close()
 
     @property
     def _idle(self) -> list[bool]:
@@ -303,6 +311,7 @@ class Service:
         yield from (self.saver.problem, self.history.problem, self.history.loss)
         yield from (self.models.problem, self.setpoints.warning, self.editor.warning)
         yield from self.ambient_watch.warnings()
+        yield self.plan_log.problem if self.plan_log else None
         if self.scheduler:
             yield self.scheduler.warning
         if self.view:
@@ -393,6 +402,9 @@ class Service:
         phase, scheduler = self.machine.phase, self.scheduler
         self.asked = self.allowed = [0.0] * len(self.zones)
         if scheduler and phase in DRIVING:
+            if self._held:
+                scheduler.take_up(still_steady(self.zones, self._held, view.temperatures_c))
+                self._held = {}
             wanted = scheduler.step(view, elapsed_s, self.applied, partial(self._references, view))
             wanted = self.manual.overrule(view, wanted, self.setpoints.fixed_drives)
             pairs = zip(wanted, self.resting, strict=True)
@@ -421,6 +433,8 @@ class Service:
     def _record(self, view: View, elapsed_s: float, in_force: InForce) -> None:
         self.accounts.add(view, elapsed_s, self.applied, in_force, self.forecasts.price)
         self.ambient_watch.update(view, elapsed_s, self.applied)
+        if self.plan_log and self.scheduler and self.scheduler.decided_at_s == view.time_s:
+            self.plan_log.add(self.wall(), view.temperatures_c, self.scheduler.law)
         recorder = self.recorder
         mode: str = self.machine.mode
         recorder.note_change("mode", mode)
@@ -483,7 +497,7 @@ class Service:
 
     def _stay_off(self, note: str | None, keep_place: bool = True) -> None:
         self.machine.fire(Event.SWITCH_OFF)
-        self.state.law, self.note = None, note
+        self.state.law, self.note, self._held = None, note, {}
         self._tell(note)
         if not keep_place:
             self.setpoints.leave_program(self.rig.zone_names)

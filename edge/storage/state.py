@@ -80,6 +80,11 @@ class BoundState(msgspec.Struct):
     stated_c_per_min: float | None
 
 
+class Held(msgspec.Struct):
+    temperature_c: float
+    drive: float
+
+
 class Attempt(msgspec.Struct):
     """A commissioning that has not ended."""
 
@@ -125,6 +130,8 @@ class State(msgspec.Struct, kw_only=True):
     attempt: Attempt | None = None
     bounds: dict[str, dict[str, BoundState]] = {}
     """By zone, and "heating" or "cooling"."""
+    held: dict[str, Held] = {}
+    """By zone, if it was steady as the service stopped."""
     alive_unix_s: float = 0.0
     alive_uptime: Uptime | None = None
     resumed_unix_s: list[float] = []

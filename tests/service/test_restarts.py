@@ -8,13 +8,16 @@ from contextlib import suppress
 import pytest
 
 from edge.channel import server
+from edge.control.adaptive.zones import AdaptiveZones
 from edge.errors import InputError
 from edge.files import write_atomically
 from edge.messages import Command
 from edge.service import resumption
+from edge.service.assembly import open_service
 from edge.service.snapshot import take_snapshot
 from edge.storage import history, state
-from firmware_sim.scenario import open_scenario
+from firmware_sim.board import SimulatedBoard
+from firmware_sim.scenario import Scenario, open_scenario
 from tests.rigs import make_rig, tables_of
 from tests.telemetry.support import until
 
@@ -44,6 +47,30 @@ def crash(paths):
 def leave_on(paths, command):
     with open_scenario(make_rig("heater"), paths) as rig:
         rig.command(command)
+
+
+def errors_after_a_restart_c(paths, law, outage_s):
+    control = {"resume_within_s": 300, "adapt": False, "law": law}
+    rig = make_rig("laser", control=control, plant={"ambient_c": 15})
+    board = SimulatedBoard(rig)
+    with open_service(rig, paths, board) as running:
+        scenario = Scenario(board, running)
+        scenario.command(Command(mode="on", setpoint_c=25))
+        list(scenario.play(45))
+    board.run_until(board.now() + outage_s)
+    with open_service(rig, paths, board) as running:
+        return [moment.true_c - 25 for moment in Scenario(board, running).play(10)]
+
+
+@pytest.mark.parametrize(("law", "within_c"), [("ensemble-pid", 0.05), ("adaptive", 0.1)])
+def test_a_restart_takes_up_the_drive_that_held_it(paths, law, within_c):
+    assert max(map(abs, errors_after_a_restart_c(paths, law, 0))) < within_c
+
+
+def test_a_rig_that_has_cooled_meanwhile_starts_afresh(paths, mocker):
+    take_over = mocker.spy(AdaptiveZones, "take_over")
+    assert errors_after_a_restart_c(paths, "adaptive", 20)[0] < -2
+    take_over.assert_not_called()
 
 
 def test_a_fault_outlasts_a_restart_until_reset(start):
@@ -196,7 +223,7 @@ def test_writes_are_few(start, mocker):
     assert write.call_count <= 6  # the guard's bound is saved as it rises in the heat-up
     write.reset_mock()
     list(rig.play(600))
-    assert write.call_count <= 1
+    assert write.call_count <= 2  # the accounts, and what it has learned
 
 
 def test_a_full_disk_stops_nothing(start, mocker):

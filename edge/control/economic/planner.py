@@ -45,13 +45,13 @@ class Planner:
         self.gain = forecasting_gain(system, reaction)
         self._loads = Loads([law.patterns[f"load:{zone.name}"] for zone in law.zones])
         self._prices = Prices(law.patterns[PRICE])
-        self._efforts: Floats = np.zeros((len(day.starts), len(law.zones)))
-        self._expected_efforts: Floats = np.zeros_like(self._efforts)
+        self.efforts: Floats = np.zeros((len(day.starts), len(law.zones)))
+        self._expected_efforts: Floats = np.zeros_like(self.efforts)
         """What each zone's neighbours take it to plan: a moving average of its last plans."""
         self._relaxation = 2 / (len(law.zones) + 1)
         """That average's gain. Jacobi's iteration then converges, however close the coupling."""
-        self._residuals: Floats = np.zeros_like(self._efforts)
-        self._temperatures_c: Floats = np.zeros_like(self._efforts)
+        self._residuals: Floats = np.zeros_like(self.efforts)
+        self._temperatures_c: Floats = np.zeros_like(self.efforts)
         self._regressors: Floats = np.zeros((len(day.starts), system.layout.width))
 
     def decide(
@@ -75,10 +75,10 @@ class Planner:
             plan = self._blocks.plan(costs[0])
         except NoSolution:
             return None
-        self._efforts = plan.shares @ self.program.to_efforts
-        self._expected_efforts += self._relaxation * (self._efforts - self._expected_efforts)
-        self._temperatures_c = self.day.temperatures @ self._parameters(self._efforts)
-        return self._efforts[0].tolist()
+        self.efforts = plan.shares @ self.program.to_efforts
+        self._expected_efforts += self._relaxation * (self.efforts - self._expected_efforts)
+        self._temperatures_c = self.day.temperatures @ self._parameters(self.efforts)
+        return self.efforts[0].tolist()
 
     def forecast(self) -> Sequence[Sequence[float]]:
         checks, now_c = self.day.checks, self._law.estimator.state[: len(self._law.zones)]
@@ -108,7 +108,7 @@ class Planner:
         if law.restarted:
             law.estimator.overwrite(law.system.disturbance, self._loads.means_c)
         self.margins.restart()
-        self._efforts[:] = self._expected_efforts[:] = law.requested
+        self.efforts[:] = self._expected_efforts[:] = law.requested
         self._residuals[:] = law.residuals_now(law.requested.tolist())
         self._blocks.restart(law.requested)
 
@@ -125,13 +125,13 @@ class Planner:
     def _free_response(self, time_s: float) -> Floats:
         """Each zone's forecast with no effort of its own. The network follows the last plan."""
         law, day = self._law, self.day
-        along_plan = day.regressors @ self._parameters(self._efforts)
+        along_plan = day.regressors @ self._parameters(self.efforts)
         self._regressors = np.hstack([along_plan, law.measured.ahead(day.middles)])
         self._residuals = law.residuals(self._regressors)
         disturbances_c = law.estimator.state[law.system.disturbance]
         times_s = time_s + law.period_s * day.middles
         self._residuals += self._loads.changes_c(time_s, disturbances_c, times_s)
-        undriven_c = day.bounded @ self._parameters(np.zeros_like(self._efforts))
+        undriven_c = day.bounded @ self._parameters(np.zeros_like(self.efforts))
         return undriven_c + day.by_neighbours @ self._expected_efforts.ravel()
 
     def _costs(self, time_s: float) -> Floats:
