@@ -12,7 +12,7 @@ import numpy as np
 from edge.arrays import Floats
 
 PATH_LAGS = 0.5
-"""The path's time constant, as a share of the zone's dead time and small lags."""
+"""The path's time constant, as a share of the zone's small lags."""
 ARRIVED = 0.01
 """The share of the step that is left when the path ends, so that it slows no answer to a load."""
 

@@ -20,6 +20,8 @@ FADE_LENGTH = 4
 """The fade from the high gain to the low, in time constants of the innovations' moving average."""
 JUMP_NOISES = 5.0
 """The doubt, in sensor noises, that a surprise adds to an estimate. So the reading is believed."""
+QUIET_SCHEDULES = 2
+"""The quiet time, in lengths of a jump's gains, so that its own ringing is no new surprise."""
 CONVERGED = 1e-3
 """The steady gains return once each variance is within this share of its steady value."""
 DOUBLINGS = 24
@@ -128,7 +130,7 @@ class Estimator:
         periods, means_c = self._tuning.averaging_periods, self._mean_innovations_c
         for zone, innovation_c in enumerate(innovations_c):
             means_c[zone] += (innovation_c - means_c[zone]) / periods
-        place, quiet = self._place, self._place >= len(self._schedule)
+        place, quiet = self._place, self._place >= QUIET_SCHEDULES * len(self._schedule)
         if max(map(abs, means_c)) >= self._tuning.innovation_threshold_c:
             place = 0 if quiet else min(place, self._fade_starts)
         self._place = place + 1

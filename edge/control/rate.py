@@ -18,7 +18,7 @@ from edge.model.state_space import StateSpace
 
 LEAST_RATE, MOST_RATE = 1 / 10, 10.0
 MODEL_ERROR = 0.3
-"""The share of the net heating's effect by which a reading may miss for other reasons."""
+"""The share of the net heating's effect, and of the lag before it, by which the model may err."""
 DOUBT_LAGS = 10.0
 """The time constant with which θ's variance fades, so that a later load is not taken for a mass."""
 SETTLED = 1e-4
@@ -56,7 +56,7 @@ class RateEstimator:
             self._sensitivity[:] = 0
             self._sensitivity[self._system.disturbance] = np.diag(disturbances_c / self.rates)
         for zone in self._zones:
-            zone.variance, self.learning = MASS_STD**2, True
+            zone.variance, self.learning = zone.prior_variance, True
 
     def update(
         self, residuals_c: Floats, regressor: Floats, innovations_c: Sequence[float], gain: Floats
@@ -87,13 +87,22 @@ class _ZoneRate:
         lag = 1 + response.lag_s / period_s
         self.variance = 0.0
         """Of θ, relative to it."""
+        dominance = max(1 - response.lag_s / response.time_constant_s, 0)
+        self.prior_variance = (MASS_STD * dominance) ** 2
+        """θ moves the main pole, so it can be told from the lags only as far as that dominates."""
+        self._timing = MODEL_ERROR * lag
+        self._effect_c = self._mistimed_c2 = 0.0
+        """The last effect, and the square of the miss that its coming early or late would give."""
         self._noise_c2, self._fading = response.noise_c**2, math.exp(-1 / (DOUBT_LAGS * lag))
         self._missed_c2, self._averaging = 0.0, 1 + lag / 2
         """The moving mean square of what θ has not explained, which a load makes large."""
 
     def step(self, effect_c: float, innovation_c: float) -> float:
         """θ's relative change, by a scalar Kalman filter. Doubling θ would add `effect_c`."""
-        other_c2 = self._noise_c2 + self._missed_c2 + (MODEL_ERROR * effect_c) ** 2 + 1e-12
+        shift_c, self._effect_c = self._timing * (effect_c - self._effect_c), effect_c
+        self._mistimed_c2 = max(self._mistimed_c2 * math.exp(-1 / self._timing), shift_c**2)
+        modelled_c2 = (MODEL_ERROR * effect_c) ** 2 + self._mistimed_c2
+        other_c2 = self._noise_c2 + self._missed_c2 + modelled_c2 + 1e-12
         total_c2 = self.variance * effect_c**2 + other_c2
         step = self.variance * effect_c * innovation_c / total_c2
         missed_c = innovation_c - step * effect_c

@@ -10,8 +10,8 @@ from edge.arrays import Floats
 from edge.control.horizon import Horizon
 from edge.model.state_space import StateSpace
 
-NUDGE = 0.05
-"""The finite difference, as a share of the actuator's span."""
+NUDGE = 0.2
+"""The finite difference, as a share of the actuator's span. It must span many steps of int8."""
 LEAST_GAIN = 0.02
 """A model that has no gain left, or the wrong sign, is being extrapolated."""
 

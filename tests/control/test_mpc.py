@@ -14,10 +14,12 @@ from edge.control.inversion import Inversion
 from edge.control.law import Reading, Reference, ReferenceModel, Status, Zone
 from edge.control.mpc import Mpc
 from edge.errors import InputError
+from edge.laws import build_law
 from edge.model.bundle import shipped
 from edge.model.manifest import Noise, Tuning
 from edge.model.model import Model
 from firmware_sim.bench import Bench
+from firmware_sim.compare.learn import commission
 from firmware_sim.compare.suite import SUITE
 from firmware_sim.plants import Heater, Tec
 from tests.control.exact import answer, exact_model
@@ -165,6 +167,22 @@ def test_no_solve_fails_on_an_ordinary_step():
         for _ in range(150):
             hold(controller, plant, setpoint_c, 1)
             assert controller.status is Status.OK
+
+
+@pytest.mark.parametrize("delay_s", [40, 52])
+def test_a_dead_time_that_outweighs_the_mass_is_not_taken_for_one(dead_time_bundle, delay_s):
+    case = SUITE["dead-time"]
+    bench, law = Bench(case), build_law("mpc", case.zones(), dead_time_bundle)
+    bench.plant.delay_s = delay_s
+    true_c = bench.run(law, [55], 1200).true_c[:, 0]
+    assert law.verdict.reason is None
+    assert true_c[-200:] == pytest.approx(55, abs=0.2)
+    assert true_c.max() < 55.5 or delay_s > 40
+
+
+@pytest.fixture(scope="module")
+def dead_time_bundle():
+    return commission(SUITE["dead-time"], 0)[0]
 
 
 @pytest.mark.parametrize("slew_per_s", [math.inf, 0.05])

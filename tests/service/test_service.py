@@ -13,7 +13,10 @@ from edge.messages import Command
 from edge.service.commands import obey
 from edge.service.program import Run
 from edge.service.snapshot import take_snapshot
+from edge.storage.paths import RigPaths
 from edge.storage.state import Place
+from firmware_sim.scenario import open_scenario
+from tests.rigs import make_rig
 
 
 @pytest.mark.parametrize(
@@ -87,10 +90,10 @@ def test_an_hour_off_leaves_no_jump(start):
     assert max(moment.true_c for moment in rig.play(300)) == pytest.approx(60, abs=0.15)
 
 
-def test_a_model_that_predicts_badly_hands_over_to_pid_and_says_so(start):
-    rig = start("heater", 60, plant={"delay_s": 14}, zone={"pid": {"kp": 0.06, "ki": 0.0015}})
+def test_a_model_that_predicts_badly_hands_over_and_says_so(start):
+    rig = start("heater", 60, plant={"delay_s": 14})
     moments = list(rig.play(1800))
-    assert "PID is in charge" in take_snapshot(rig.service).warnings[0]
+    assert "adaptive law is in charge" in take_snapshot(rig.service).warnings[0]
     assert all(abs(moment.true_c - 60) < 0.3 for moment in moments[-200:])
 
 
@@ -176,13 +179,14 @@ def test_a_program_ramps_soaks_in_band_and_ends_off(start):
 
 
 @pytest.mark.parametrize("step_s", [3600, -3600])
-def test_a_step_of_the_wall_clock_changes_nothing(start, step_s):
+def test_a_step_of_the_wall_clock_changes_nothing(tmp_path, step_s):
     def drives(step_s):
-        rig = start("heater")
-        rig.command(Command(program="bake"))
-        before, wall = list(rig.play(250)), rig.service.wall
-        rig.service.wall = lambda: wall() + step_s
-        return [(m.drive, m.setpoint_c) for m in [*before, *rig.play(200)]]
+        paths = RigPaths(tmp_path / f"{step_s}.toml", simulated=True)
+        with open_scenario(make_rig("heater"), paths) as rig:
+            rig.command(Command(program="bake"))
+            before, wall = list(rig.play(250)), rig.service.wall
+            rig.service.wall = lambda: wall() + step_s
+            return [(m.drive, m.setpoint_c) for m in [*before, *rig.play(200)]]
 
     assert drives(step_s) == drives(0)
 

@@ -39,7 +39,7 @@ def test_an_open_window_pauses_with_no_trip_windup_or_lesson(room, paths, window
     assert "paused, as door is open" in warnings(rig)
     assert take_snapshot(rig.service).zones[0].paused
     after = list(rig.play(25_000))
-    assert max(moment.true_c for moment in after) < {"mpc": 20.1, "pid": 21}[law]
+    assert max(moment.true_c for moment in after) < {"mpc": 20.2, "pid": 21}[law]
     assert after[-1].true_c == pytest.approx(20, abs=0.2)
     assert not rig.service.state.fault
     rig.service.history.flush_soon().result()

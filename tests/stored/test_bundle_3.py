@@ -15,4 +15,4 @@ def test_it_forecasts_and_controls_as_it_did():
     assert future_c[-1] == pytest.approx(40.13, abs=0.01)
     assert load_bundle(FOLDER).manifest.validation.worst_c == pytest.approx(0.373, abs=1e-3)
     drives = [load_controller(FOLDER, law).step(30, 30.5) for law in ("mpc", "linear-mpc", "pid")]
-    assert drives == pytest.approx([0.6739, 0.475, 0.0168], rel=0.02)
+    assert drives == pytest.approx([0.4629, 0.4152, 0.0168], rel=0.02)
