@@ -32,7 +32,7 @@ from edge.model.manifest import Curve, Response, Tuning
 from edge.model.model import Model
 
 AT_LIMIT = 2e-4
-"""A drive this near a limit is put at the limit. It is twice the QP's tolerance."""
+"""A drive this near a limit is put at the limit."""
 
 
 class ModelLaw(Law):

@@ -25,8 +25,10 @@ BARRIER_RATE = 0.3
 """γ: the share of the distance to a limit that may be closed in a period."""
 BARRIER_WEIGHT = 10.0
 """A degree across the barrier costs as much as this many degrees of error."""
-MAX_ITERATIONS = 4000
-TOLERANCE = 1e-4
+MAX_ITERATIONS = 10000
+TOLERANCE = 1e-5
+REACHED = 1e-4
+"""A row this near its bound, for a unit of its length, is shown as active."""
 
 _USABLE = osqp.SolverStatus.OSQP_SOLVED, osqp.SolverStatus.OSQP_SOLVED_INACCURATE
 
@@ -34,16 +36,24 @@ _USABLE = osqp.SolverStatus.OSQP_SOLVED, osqp.SolverStatus.OSQP_SOLVED_INACCURAT
 class Solver:
     """Minimises ½·xᵀ·H·x + gᵀ·x with each row of R·x within bounds. H and R never change.
 
-    It works on ξ, where x = `unscale`·ξ. The Hessian is then the identity, and the rows are given
-    unit length, so one tolerance suits any rig.
+    It works on ξ, where x = `unscale`·ξ. The Hessian then has a unit diagonal, and the rows are
+    given unit length, so one tolerance suits any rig.
     """
 
-    def __init__(self, hessian: Floats, rows: Floats, bounds: Floats, **settings: Any) -> None:
-        """`bounds` has a row of lower and a row of upper bounds. `settings` are OSQP's."""
-        unit = 1 / np.sqrt(np.linalg.inv(hessian)[0, 0])
-        self.unscale = unit * np.linalg.inv(np.linalg.cholesky(hessian)).T
+    def __init__(
+        self, hessian: Floats, rows: Floats, bounds: Floats, whiten: bool = False, **settings: Any
+    ) -> None:
+        """`bounds` has a row of lower and a row of upper bounds. `settings` are OSQP's.
+
+        `whiten` makes the Hessian the identity. Where it is ill-conditioned, that leaves the rows
+        nearly parallel, and OSQP stalls once many of them are active.
+        """
+        metric = hessian if whiten else np.diag(hessian.diagonal())
+        unit = 1 / np.sqrt(np.linalg.inv(metric)[0, 0])
+        self.unscale = unit * np.linalg.inv(np.linalg.cholesky(metric)).T
         self.scale_gradient = self.unscale.T / unit**2
-        """From g to ξ's linear term, which is minus ξ's unconstrained optimum."""
+        """From g to ξ's linear term."""
+        scaled = (self.scale_gradient @ hessian @ self.unscale).round(12)
         self._lengths = np.linalg.norm(rows @ self.unscale, axis=1)
         self.iterations = 0
         """Since its owner last zeroed it."""
@@ -51,7 +61,7 @@ class Solver:
         """Of the last solve. Each is negative at a lower bound, and positive at an upper one."""
         self._osqp = osqp.OSQP(algebra="builtin")
         self._osqp.setup(
-            sparse.identity(len(hessian), format="csc"),
+            sparse.csc_matrix(np.triu(scaled)),
             np.zeros(len(hessian)),
             sparse.csc_matrix(rows @ self.unscale / self._lengths[:, None]),
             *(bounds / self._lengths),
@@ -63,7 +73,7 @@ class Solver:
                 "eps_rel": 0,
                 "check_dualgap": False,
                 "check_termination": 2,
-                "adaptive_rho_interval": 16,  # at 4, rho now and then cycles and never settles
+                "adaptive_rho_interval": 50,  # at 16, rho now and then cycles and never settles
                 "adaptive_rho_tolerance": 3,
                 "max_iter": MAX_ITERATIONS,
             }
@@ -128,9 +138,10 @@ class Qp:
         self._gain_of_row, self._gain_of_move = np.array(gain_of_row), np.r_[:count, :zones]
         self.solver = solver = Solver(hessian, rows, self._bounds)
         self.active_set = ActiveSet(rows @ np.linalg.solve(hessian, rows.T))
-        self._linear = solver.scale_gradient @ by_variable.T @ costs
+        gradient = by_variable.T @ costs
+        self._linear = solver.scale_gradient @ gradient
         self._to_rows = rows @ solver.unscale
-        self._unconstrained = -self._to_rows @ self._linear
+        self._unconstrained = -rows @ np.linalg.solve(hessian, gradient)
         """The rows' values at the unconstrained optimum. The first rows are the moves."""
         self._names = _row_names(horizon.starts, system, limits_c)
         self._solved = np.zeros(len(rows)), self._bounds
@@ -139,7 +150,7 @@ class Qp:
     @property
     def active(self) -> list[Active]:
         values, bounds = self._solved
-        reached = np.abs(bounds - values) <= 2 * TOLERANCE * np.linalg.norm(self._to_rows, axis=1)
+        reached = np.abs(bounds - values) <= REACHED * np.linalg.norm(self._to_rows, axis=1)
         return [
             Active("high" if side else "low", *self._names[row])
             for row, side in np.argwhere(reached.T)

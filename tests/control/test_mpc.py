@@ -180,6 +180,18 @@ def test_a_dead_time_that_outweighs_the_mass_is_not_taken_for_one(dead_time_bund
     assert true_c.max() < 55.5 or delay_s > 40
 
 
+@pytest.mark.parametrize("periods", [5, 20, 100])
+def test_a_slew_limit_and_a_near_limit_together_leave_every_step_solved(periods):
+    controller, plant = (
+        load_controller(shipped("heater"), max_c=70, slew_per_s=1 / periods),
+        Heater(),
+    )
+    for _ in range(400):
+        plant.advance(controller.period_s, [controller.step(plant.probes_c[0], 69.5)])
+        assert controller.status == "ok"
+    assert plant.probes_c[0] == pytest.approx(69.5, abs=0.3)
+
+
 @pytest.fixture(scope="module")
 def dead_time_bundle():
     return commission(SUITE["dead-time"], 0)[0]

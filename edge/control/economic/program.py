@@ -8,7 +8,7 @@ warm the next, wherever the model overrates the heat that passes between them.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,8 @@ SPREADING = 0.02
 """A cost on the square of each share, which makes the optimum unique."""
 MOVE_PERIODS = 1.0
 """For a supply that modulates, a step over its whole range costs as much as running this long."""
-SETTINGS = {
+SETTINGS: dict[str, Any] = {
+    "whiten": True,
     "eps_abs": 1e-3,
     "rho": 15.0,
     "check_termination": 10,
