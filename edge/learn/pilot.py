@@ -11,7 +11,7 @@ import numpy as np
 from edge.learn import family
 from edge.learn.period import choose_horizon, choose_period_s
 from edge.learn.record import Record
-from edge.learn.refusals import MIN_SAMPLES, check_heats, check_length
+from edge.learn.refusals import MIN_SAMPLES, check_effect, check_length, check_sign
 from edge.learn.samples import Samples, knots_of, samples_of
 from edge.learn.scoring import Trial
 from edge.learn.second_order import RESPONSE_PERIODS, SecondOrder, reduced
@@ -51,13 +51,31 @@ def fit_pilot(
             break
         check_length(records, wanted, origin)
         last, factor = factor, wanted if period_s else max(wanted, factor // 8)
-    opposite = replace(samples, segment_drives=-samples.segment_drives)
-    for zone, heating in enumerate(models):
-        cooling = _likeliest(ZoneData(opposite, zone), "narx", [])
-        check_heats(heating, cooling, zones[zone].name, origin)
+    for zone, trained in zip(zones, models, strict=True):
+        heating = _on_earlier_drives(trained.model) if factor > 1 else trained
+        check_sign(heating, _of_the_opposite_drive(heating.model.data), zone.name, origin)
+        check_effect(trained, zone.name, origin)
     slow_s, delay = min(s.slow_s for s in scales), min(m.model.heat.delay for m in models)
     trial = Trial(samples, choose_horizon(records, samples, slow_s, math.ceil(delay)))
     return trial, fit_zones(samples, structure) if structure == "paper" else models
+
+
+def _on_earlier_drives(model: ZoneModel) -> Trained:
+    """Trained again, with a whole period of its dead time fixed.
+
+    A drive that is averaged over several readings has already answered the later ones. A model that
+    may use it can learn the controller's inverse, whose sign is the opposite of the rig's.
+    """
+    samples, zone = model.data.samples, model.data.zone
+    earlier = replace(samples, segment_drives=samples.lagged(samples.segment_drives, 1, 1)[0])
+    others = np.delete(earlier.drives, zone, axis=1)
+    model = replace(model, data=ZoneData(earlier, zone), neighbours=others)
+    return train(model.with_weights(log_delay=np.log([max(model.heat.delay - 1, 0.3)])), 15)
+
+
+def _of_the_opposite_drive(data: ZoneData) -> Trained:
+    opposite = replace(data.samples, segment_drives=-data.samples.segment_drives)
+    return _likeliest(ZoneData(opposite, data.zone), "narx", [])
 
 
 def _likeliest(data: ZoneData, structure: Structure, guesses: Sequence[SecondOrder]) -> Trained:

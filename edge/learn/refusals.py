@@ -64,12 +64,11 @@ def check_length(records: Sequence[Record], factor: int, origin: Origin) -> None
         )
 
 
-def check_heats(heating: Trained, cooling: Trained, name: str, origin: Origin) -> None:
+def check_sign(heating: Trained, cooling: Trained, name: str, origin: Origin) -> None:
     """Every model's gain is positive, so the data must show that the zone's is.
 
     `cooling` is the model of the opposite drive.
     """
-    where = f"Zone {name}: " if heating.model.data.samples.zones > 1 else ""
     if cooling.cost < heating.cost - EVIDENCE / 3 and _evidence(cooling) > EVIDENCE:
         advice = (
             "Give --cooling if, and only if, the actuator cools, or --drive-range 1 0 if it is on "
@@ -77,8 +76,14 @@ def check_heats(heating: Trained, cooling: Trained, name: str, origin: Origin) -
             if origin.kind == "log"
             else "Check the output's `action`, its `active` level and its wiring."
         )
-        raise InputError(f"{where}More drive makes it colder in this data. {advice}")
+        raise InputError(
+            f"{_where(heating, name)}More drive makes it colder in this data. {advice}"
+        )
+
+
+def check_effect(heating: Trained, name: str, origin: Origin) -> None:
     if not _evidence(heating) > EVIDENCE:
+        where = _where(heating, name)
         advice = remedy(origin, "Check the columns, or log larger changes of drive or setpoint.")
         raise InputError(
             f"{where}The drive explains almost none of the temperature's changes. {advice}"
@@ -89,6 +94,10 @@ def drive_moves(records: Sequence[Record]) -> bool:
     """In every zone, by a quarter of a step of 8-bit PWM."""
     drives = np.concatenate([record.drives[:-1] for record in records])
     return bool(drives.std(axis=0).min() >= 1 / 1024)
+
+
+def _where(trained: Trained, name: str) -> str:
+    return f"Zone {name}: " if trained.model.data.samples.zones > 1 else ""
 
 
 def _evidence(trained: Trained) -> float:

@@ -6,6 +6,7 @@ from ai_edge_litert.interpreter import Interpreter
 from scipy import signal
 
 from benchmarks.arx import best_arx_c, error_c, error_in_range_c, forecaster
+from benchmarks.nonlinear import Loaded
 from edge.errors import InputError
 from edge.learn.network import NETWORK_FILE, Network
 from edge.learn.period import choose_period_s
@@ -14,6 +15,7 @@ from edge.learn.second_order import SecondOrder, reduced
 from edge.model.bundle import load_bundle, shipped
 from edge.model.model import Model
 from edge.model.predictor import FILE_NAME
+from firmware_sim.bench import join
 from tests.learn.rigs import fitted, logged, valved
 
 
@@ -101,6 +103,18 @@ def test_a_refusal_names_its_cause_and_speaks_of_logs_only_to_those_who_gave_one
         fitted(REFUSED[reason], kind, period_s=1)
     words = str(refusal.value).lower()
     assert ("log" in words or "--" in words) == (kind == "log")
+
+
+def test_the_controllers_answer_within_a_period_is_not_taken_for_cooling():
+    rig = Loaded(50243)  # its loads move it by more than its setpoints do
+    log = join([trace for _, trace in rig.run(rig.pi(), 50243)])
+    manifest = fitted(Record(1.0, log.readings_c, log.applied), period_s=4).manifest
+    assert manifest.validation.error_c < manifest.validation.persistence_c / 2
+
+
+def test_a_cooler_is_told_so_also_at_a_period_of_several_readings():
+    with pytest.raises(InputError, match="colder"):
+        fitted(logged(600, gain=-20, delay=0), period_s=4)
 
 
 def test_a_log_at_one_setpoint_is_told_to_change_it():
