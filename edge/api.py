@@ -18,6 +18,7 @@ from edge.control.law import (
     Reading,
     Reference,
     ReferenceModel,
+    Source,
     Status,
     Switch,
     Zone,
@@ -31,6 +32,7 @@ from edge.model.manifest import ZoneEntry
 from edge.model.model import Model
 
 LONGEST_MINIMUM_S = 86400
+LEAST_DRIVE = 0.02
 
 
 def load_model(bundle: str | PathLike[str]) -> Model:
@@ -46,13 +48,15 @@ def load_controller(
     slew_per_s: float = math.inf,
     min_on_s: float = 0.0,
     min_off_s: float = 0.0,
+    least_drive: float = LEAST_DRIVE,
     poles: Sequence[float] | None = None,
     zeros: Sequence[float] = (),
 ) -> Any:
     """A `Controller`, or for the law "symbolic" a `SymbolicController`, which takes labels.
 
     The MPC keeps between `min_c` and `max_c`. Once started or stopped, the plant stays so for
-    `min_on_s` or `min_off_s`. `poles` and `zeros` are for the law "anarx".
+    `min_on_s` or `min_off_s`, and then runs at `least_drive` or more: 1 is on/off. `poles` and
+    `zeros` are for the law "anarx".
     """
     loaded = load_bundle(bundle)
     if law == "symbolic":
@@ -60,12 +64,14 @@ def load_controller(
     for name, time_s in ("min_on_s", min_on_s), ("min_off_s", min_off_s):
         if not (isinstance(time_s, Real) and 0 <= time_s <= LONGEST_MINIMUM_S):
             raise InputError(f"{name} must be from 0 to {LONGEST_MINIMUM_S} s, not {time_s!r}.")
+    if not (isinstance(least_drive, Real) and 0 < least_drive <= 1):
+        raise InputError(f"least_drive must be above 0 and at most 1, not {least_drive!r}.")
     manifest = loaded.manifest
+    times_s, window_s = (min_on_s, min_off_s), max(min_on_s + min_off_s, manifest.period_s)
 
-    def switches(entry: ZoneEntry) -> tuple[Switch, ...]:
-        window_s = max(min_on_s + min_off_s, manifest.period_s)
-        signs = [math.copysign(1, drive) for drive in (entry.max_drive, entry.min_drive) if drive]
-        return tuple(Switch(sign, window_s, min_on_s, min_off_s) for sign in signs)
+    def signs(entry: ZoneEntry, on_off: bool) -> list[float]:
+        timed = any(times_s) and on_off == (least_drive == 1)
+        return [math.copysign(1, d) for d in (entry.max_drive, entry.min_drive) if d and timed]
 
     zones = [
         Zone(
@@ -75,7 +81,10 @@ def load_controller(
             slew_per_s,
             min_c,
             max_c,
-            switches=switches(entry) if min_on_s or min_off_s else (),
+            switches=tuple(Switch(sign, window_s, *times_s) for sign in signs(entry, True)),
+            sources=tuple(
+                Source(entry.name, sign, *times_s, 0.0, least_drive) for sign in signs(entry, False)
+            ),
             respond_s=max(Zone.respond_s, entry.response.lag_s if entry.response else 0),
             probe_lag_s=entry.probe_lag_s,
         )
@@ -96,7 +105,7 @@ class Controller:
         self.status = Status.BLIND
         self._zones = [Zone(zone) if isinstance(zone, str) else zone for zone in zones]
         self._routines = [Routine() for _ in zones]
-        self._timed = any(zone.switches for zone in self._zones)
+        self._timed = any(zone.switches or zone.sources for zone in self._zones)
         self._switched_at_s = [-math.inf] * len(zones)
         self._time_s = 0.0
         self._drives = (0.0,) * len(zones)
@@ -174,16 +183,26 @@ class Controller:
         """A law that has lost its reading or its answer stops the plant at once."""
         failed, allowed = self.status in (Status.BLIND, Status.SOLVE_FAILED), list(drives)
         for index, (zone, last) in enumerate(zip(self._zones, self._drives, strict=True)):
-            if not zone.switches or last * drives[index] > 0 or last == drives[index]:
+            timed = zone.switches[0] if zone.switches else next(iter(zone.sources), None)
+            least = timed.least_drive if isinstance(timed, Source) else 0.0
+            allowed[index] = drive = _at_least(least, drives[index], zone)
+            if timed is None or last * drive > 0 or last == drive:
                 continue
-            _, _, min_on_s, min_off_s = zone.switches[0]
             elapsed_s = self._time_s - self._switched_at_s[index] + 1e-6
-            if elapsed_s < (min_on_s if last else min_off_s) and not failed:
-                allowed[index] = last
+            if elapsed_s < (timed.min_on_s if last else timed.min_off_s) and not failed:
+                allowed[index] = (
+                    _at_least(least, math.copysign(least, last), zone) if least and last else last
+                )
             else:
                 self._switched_at_s[index] = self._time_s
-                allowed[index] = 0.0 if last else drives[index]  # a reversal rests first
+                allowed[index] = 0.0 if last else drive  # a reversal rests first
         return tuple(allowed)
+
+
+def _at_least(least: float, drive: float, zone: Zone) -> float:
+    """A drive that is not zero is raised to the least at which the plant runs."""
+    raised = math.copysign(max(abs(drive), least), drive) if drive else 0.0
+    return min(max(raised, zone.min_drive), zone.max_drive)
 
 
 def _number(name: str, value: Any) -> float:

@@ -89,6 +89,32 @@ class Account(Struct, frozen=True, kw_only=True):
         return ", ".join(part for part in parts if part)
 
 
+class BillReport(Struct, frozen=True, kw_only=True):
+    """The day's or the month's so far, in `unit`: the currency or, with no price, kWh."""
+
+    unit: str
+    used: float
+    thermostat: float | None = None
+    """What a plain one on the same schedule would have used, ± `doubt`. None with no model."""
+    doubt: float | None = None
+    thermostat_discomfort_k_h: float = 0.0
+    words: str = ""
+
+    def worded(self) -> "BillReport":
+        def amount(value: float) -> str:
+            return f"{value:.2f} {self.unit}".rstrip()
+
+        words = f"{amount(self.used)}."
+        if self.thermostat is not None and self.doubt is not None:
+            saving, outside_k_h = self.thermostat - self.used, self.thermostat_discomfort_k_h
+            verdict = "No saving" if saving <= 0 else "No clear saving"
+            verdict = f"A saving of {amount(saving)}" if saving > self.doubt else verdict
+            words += f" {verdict}: a plain thermostat would have used {self.thermostat:.2f}"
+            words += f" ± {amount(self.doubt)}"
+            words += f", and been {outside_k_h:.0f} K·h out of bounds." if outside_k_h >= 1 else "."
+        return msgspec.structs.replace(self, words=words)
+
+
 class Bounds(Struct, frozen=True):
     """They hold from this time until the next. None is no bound on that side."""
 
@@ -205,6 +231,9 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     learning: LearningReport = LearningReport()
     account: Account = Account()
     """The sum over the zones."""
+    today: BillReport | None = None
+    """With `this_month`, None until a zone whose power is known has followed a schedule."""
+    this_month: BillReport | None = None
     account_since_unix_s: float | None = None
     price: float | None = None
     """Of a kWh, now."""

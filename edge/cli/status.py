@@ -75,10 +75,9 @@ def command(target: Target, as_json: bool) -> None:
     plans = [_plan(zone, snapshot.unix_s) for zone in snapshot.zones]
     if snapshot.edited:
         plans.append(f"Edited, and so not as in the rig file: {', '.join(snapshot.edited)}.")
-    for line in filter(
-        None,
-        [*plans, _account(snapshot), _learning(snapshot), snapshot.progress, *snapshot.warnings],
-    ):
+    money = [_account(snapshot), *_bills(snapshot)]
+    notes = [_learning(snapshot), snapshot.progress, *snapshot.warnings]
+    for line in filter(None, [*plans, *money, *notes]):
         click.echo(line)
     echo_fault(snapshot.fault)
 
@@ -130,6 +129,11 @@ def _plan(zone: ZoneReport, now_unix_s: float) -> str | None:
     if zone.has_schedule and zone.following != "schedule":
         return f"The zone {zone.name} is off its schedule until `thermedge set --schedule`."
     return None
+
+
+def _bills(snapshot: Snapshot) -> list[str]:
+    bills = {"Today": snapshot.today, "This month": snapshot.this_month}
+    return [f"{span}: {bill.words}" for span, bill in bills.items() if bill]
 
 
 def _account(snapshot: Snapshot) -> str | None:

@@ -7,6 +7,7 @@ from concurrent.futures import Future
 
 from edge.control.adaptive.dither import Dither
 from edge.control.adaptive.zones import AdaptiveZones
+from edge.durations import DAY_S
 from edge.errors import InputError
 from edge.model.bundle import Bundle
 from edge.storage.lessons import Gathered, Travel
@@ -22,6 +23,8 @@ BACKLASH = 0.01
 LEAST_SPAN = 0.05
 HOLD_LAGS = 4
 DITHERED_TRIES = 3
+BUILDING_S = 1.9 * DAY_S
+"""A building's schedule is its excitation. It is fitted after this long, and as often again."""
 
 log = logging.getLogger(__name__)
 
@@ -40,10 +43,14 @@ def crossings(travel: Travel, range_c: float) -> float:
 
 class Experience:
     def __init__(
-        self, law: AdaptiveZones, gathered: Gathered, fit: Callable[[float], Future[Bundle]]
+        self,
+        law: AdaptiveZones,
+        gathered: Gathered,
+        fit: Callable[[float], Future[Bundle]],
+        building: bool = False,
     ) -> None:
         """It adds to `gathered`. `fit` starts a job on the history since a Unix time."""
-        self._law, self._gathered, self._fit = law, gathered, fit
+        self._law, self._gathered, self._fit, self._building = law, gathered, fit, building
         self._job: Future[Bundle] | None = None
 
     @property
@@ -53,7 +60,7 @@ class Experience:
     @property
     def share(self) -> float:
         """Of the time and the travel that the next fit waits for."""
-        return min(self._waited, self._crossed, 1.0)
+        return min(self._waited, 1.0 if self._building else self._crossed, 1.0)
 
     def advance(self, elapsed_s: float) -> Bundle | None:
         """A bundle that has forecast this rig better than the law's own models, if there is one.
@@ -84,6 +91,8 @@ class Experience:
 
     @property
     def _waited(self) -> float:
+        if self._building:
+            return self._gathered.waited_s / BUILDING_S
         lags = min(FIRST_LAGS * 2 ** min(self._gathered.tries, 10), MOST_LAGS)
         return self._gathered.waited_s / (lags * self._lag_s)
 

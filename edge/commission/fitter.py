@@ -33,6 +33,8 @@ class Job(msgspec.Struct, kw_only=True):
     """Where its report waits, until it is installed."""
     stages: tuple[float, list[float], list[float]] | None = None
     """For a symbolic rig: the period, each stage's drive and each band's temperature."""
+    building: bool = False
+    """Whether the rig is rooms on a schedule."""
 
 
 class Fitter:

@@ -1,6 +1,9 @@
 """Turn rows of history into the records that fitting takes."""
 
 import itertools
+import math
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
@@ -13,6 +16,8 @@ from edge.storage.history_format import Row, sensor_name
 
 LEAST_HEARD = 0.5
 """An input, inner sensor or meter that was lost for more of the time than this is left out."""
+_FIELDS = "unix_s", "temperature_c", "drive", "ambient_c", "power_w"
+_PICK = attrgetter(*_FIELDS)
 
 
 def records_of(rows: Iterable[Row], zones: Sequence[str]) -> list[Record]:
@@ -20,25 +25,39 @@ def records_of(rows: Iterable[Row], zones: Sequence[str]) -> list[Record]:
     at_once = (
         {row.zone: row for row in same} for _, same in itertools.groupby(rows, attrgetter("unix_s"))
     )
-    table = [[found[zone] for zone in zones] for found in at_once if found.keys() >= {*zones}]
-    if len(table) < 3:
+    values, sensors = array("d"), defaultdict[tuple[int, str], dict[int, float]](dict)
+    count = 0
+    for found in (found for found in at_once if found.keys() >= {*zones}):
+        for index, zone in enumerate(zones):  # days of a house's rows would not fit in memory
+            values.extend(math.nan if value is None else value for value in _PICK(found[zone]))
+            for key, value in found[zone].sensors.items():
+                if index == 0 or key.startswith(INNER):
+                    sensors[index, key][count] = value
+        count += 1
+    if count < 3:
         return []
+    table = np.reshape(values, (count, len(zones), len(_FIELDS)))
 
     def column(field: str) -> Floats:
-        return np.array([[getattr(row, field) for row in moment] for moment in table], dtype=float)
+        return table[..., _FIELDS.index(field)]
+
+    def heard(zone: int, role: str) -> dict[str, Floats]:
+        keys = sorted(key for index, key in sensors if index == zone and key.startswith(role))
+        columns = {k: np.array([*map(sensors[zone, k].get, range(count))], float) for k in keys}
+        return {sensor_name(key): bridged(each) for key, each in columns.items() if _heard(each)}
 
     steps_s = np.diff(column("unix_s")[:, 0])
     period_s = float(f"{np.median(steps_s):.3g}")
     breaks = np.flatnonzero(np.abs(steps_s / period_s - 1) > 0.6) + 1
     temperatures_c, drives = column("temperature_c"), column("drive")
-    parts = np.split(np.arange(len(table)), breaks)
+    parts = np.split(np.arange(count), breaks)
     parts = [part for part in parts if np.isfinite(temperatures_c[part]).any(0).all()]
     ambients_c = column("ambient_c")[:, 0]
     with_ambient = all(np.isfinite(ambients_c[part]).any() for part in parts)
     meters_w = [bridged(meter_w) for meter_w in column("power_w").T if _heard(meter_w)]
     powers_w = np.sum(meters_w, axis=0) if len(meters_w) == len(zones) else None
-    inputs = _sensors(table, 0, INPUT)
-    inners_c = {n: c for n in range(len(zones)) for c in _sensors(table, n, INNER).values()}
+    inputs = heard(0, INPUT)
+    inners_c = {n: c for n in range(len(zones)) for c in heard(n, INNER).values()}
     return [
         Record(
             period_s,
@@ -51,14 +70,6 @@ def records_of(rows: Iterable[Row], zones: Sequence[str]) -> list[Record]:
         )
         for part in parts
     ]
-
-
-def _sensors(table: list[list[Row]], zone: int, role: str) -> dict[str, Floats]:
-    keys = {key for moment in table for key in moment[zone].sensors if key.startswith(role)}
-    columns = {
-        key: np.array([m[zone].sensors.get(key) for m in table], float) for key in sorted(keys)
-    }
-    return {sensor_name(key): bridged(values) for key, values in columns.items() if _heard(values)}
 
 
 def _heard(values: Floats) -> bool:

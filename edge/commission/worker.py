@@ -3,11 +3,13 @@
 import os
 import sys
 from collections import deque
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
+from edge.commission.building import first_fit, refit
 from edge.commission.challenge import challenge
 from edge.commission.fitter import Job
 from edge.commission.records import records_of
@@ -27,7 +29,9 @@ MOST_ROWS = 90_000
 def work(job: Job) -> None:
     """scikit-learn and Matplotlib take 70 and 30 MiB, so each is loaded only when it is needed."""
     records = history_records(job)
-    if job.kind == "adapt":
+    if job.kind == "adapt" and job.building:
+        refit(load_bundle(job.out), records).save(job.out)
+    elif job.kind == "adapt":
         adapt(load_bundle(job.out), records).save(job.out)
     elif job.stages:
         from edge.learn.report import write_symbolic_report
@@ -38,7 +42,8 @@ def work(job: Job) -> None:
         write_atomically(Path(job.report), write_symbolic_report(job.rig, bundle.manifest).encode())
         bundle.save(job.out)
     else:
-        fitted = (challenge if job.kind == "challenge" else fit)(records, job.zones, job.origin)
+        learn = fit if job.kind == "commission" else first_fit if job.building else challenge
+        fitted = learn(records, job.zones, job.origin)
         if crossed := crossed_zones(fitted.bundle.manifest):
             raise InputError(
                 f"The zones {' and '.join(crossed)} answer each other's output more than their "
@@ -65,7 +70,8 @@ def _labelled(
 def history_records(job: Job) -> list[Record]:
     mode = "commissioning" if job.kind == "commission" else "on"
     rows = (row for row in read_history(Path(job.history), job.since_unix_s) if row.mode == mode)
-    return records_of(deque(rows, MOST_ROWS * len(job.zones)), [zone.name for zone in job.zones])
+    records = records_of(deque(rows, MOST_ROWS * len(job.zones)), [zone.name for zone in job.zones])
+    return [replace(each, of_a_building=job.building and mode == "on") for each in records]
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The rig file as a whole, and what follows from its tables together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -25,6 +25,7 @@ from edge.hardware.outputs import (
     Switched,
     Valve,
     actuators_of,
+    branches_of,
     drive_limits,
     sources_of,
     stated_power_w,
@@ -37,6 +38,7 @@ from edge.telemetry.settings import MqttSettings
 
 MAX_PROGRAMS, MAX_ENTRIES = 100, 200
 SINK_MAX_C = 60.0
+ROOM_MAX_C, ROOM_RESPOND_S = 40.0, 900.0
 LONGEST_TICK_S = 1.0
 SHORTEST_TICK_S = 0.05
 
@@ -125,6 +127,12 @@ class Rig(Table, frozen=True, kw_only=True):
         return tuple(output for output in self.outputs if isinstance(output, Valve))
 
     @property
+    def is_building(self) -> bool:
+        """Whether it is rooms on a schedule, by their limits and their slowness."""
+        rooms = all(z.max_c <= ROOM_MAX_C and z.respond_s >= ROOM_RESPOND_S for z in self.zones)
+        return rooms and bool(self.schedules) and not self.symbolic
+
+    @property
     def input_pins(self) -> frozenset[int]:
         return input_pins(self.sensors) | {
             w.pin for w in self.windows if isinstance(w, WiredWindow)
@@ -193,7 +201,7 @@ class Rig(Table, frozen=True, kw_only=True):
                 zone.setpoints_c[1],
                 blind_s=1e9,
                 switches=switches_of(self.outputs, zone.name),
-                sources=_sources_serving(self.outputs, zone.name),
+                sources=tuple(_sources_serving(self.outputs, zone.name)),
                 respond_s=zone.respond_s,
                 step_c=self.step_c(zone.name),
                 probe_lag_s=zone.probe_lag_s,
@@ -234,9 +242,9 @@ def switches_of(outputs: Sequence[Output], zone: str) -> tuple[Switch, ...]:
     )
 
 
-def _sources_serving(outputs: Sequence[Output], zone: str) -> tuple[Source, ...]:
-    return tuple(
-        Source(each.name, each.sign, each.min_on_s, each.min_off_s, each.power_w(1.0) or 0.0)
-        for each in sources_of(outputs)
-        if zone in each.serves
-    )
+def _sources_serving(outputs: Sequence[Output], zone: str) -> Iterator[Source]:
+    for each in sources_of(outputs):
+        for valve in (valve for valve in branches_of(outputs, each) if valve.zone == zone):
+            moves = (valve.step, valve.dwell_s) if isinstance(valve, Valve) else ()
+            fixed_w = each.power_w(1.0) or 0.0
+            yield Source(each.name, each.sign, each.min_on_s, each.min_off_s, fixed_w, *moves)

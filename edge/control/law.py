@@ -61,6 +61,10 @@ class Source(NamedTuple):
     min_off_s: float
     fixed_w: float = 0.0
     """What it draws while it runs, beyond its zones' power."""
+    least_drive: float = 1.0
+    """This zone's drive must be this much to keep it running."""
+    dwell_s: float = 0.0
+    """How long its valve stays shut."""
 
 
 @dataclass(frozen=True)

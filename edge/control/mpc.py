@@ -112,7 +112,9 @@ class Mpc(ModelLaw):
         if changed and any(reference.comfort for reference in references):
             self._cached_references = ()
             self.rate.reset()  # a day's plan is for the building as it was learned
-            self.planner.program.solver.iterations, began_s = 0, time.perf_counter()
+            for solver in self.planner.solvers:
+                solver.iterations = 0
+            began_s = time.perf_counter()
             efforts = self.planner.decide(time_s, references, self.restarted or not self.economic)
             self._solve_s = time.perf_counter() - began_s
             self.economic = efforts is not None
@@ -157,10 +159,9 @@ class Mpc(ModelLaw):
             return None
         if self.economic:
             planner = self.planner
-            steps, efforts = planner.day.starts.tolist(), planner.efforts
-            solver = planner.program.solver
+            steps, efforts, solvers = planner.day.starts.tolist(), planner.efforts, planner.solvers
         else:
-            steps, efforts, solver = self.horizon.starts, self._moves, self.qp.solver
+            steps, efforts, solvers = self.horizon.starts, self._moves, [self.qp.solver]
         by_zone = zip(self.curves, efforts.reshape(len(steps), -1).T.tolist(), strict=True)
         return Plan(
             period_s=self.period_s,
@@ -169,7 +170,7 @@ class Mpc(ModelLaw):
             moves=[[drive_for(curve, effort) for effort in each] for curve, each in by_zone],
             active=[] if self.economic else self.qp.active,
             guesses=0 if self.economic else self.qp.active_set.guesses,
-            iterations=solver.iterations,
+            iterations=sum(solver.iterations for solver in solvers),
             solve_s=self._solve_s,
         )
 

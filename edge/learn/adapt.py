@@ -37,7 +37,7 @@ def adapt(bundle: Bundle, records: Sequence[Record]) -> Bundle:
     responses = [zone.response for zone in manifest.zones if zone.response]
     if dynamics is None or NETWORK_FILE not in bundle.files:
         raise InputError("This bundle has no model to adapt.")
-    samples = _samples(records, dynamics, manifest.period_s, manifest.origin)
+    samples = samples_for(records, dynamics, manifest.period_s, manifest.origin)
     present = Assembled(dynamics, Network.from_bytes(bundle.files[NETWORK_FILE], dynamics))
     adapted = _changed(present, _fit_changes(present, samples))
 
@@ -62,7 +62,7 @@ def adapt(bundle: Bundle, records: Sequence[Record]) -> Bundle:
     return Bundle(structs.replace(manifest, **changes), files)
 
 
-def _samples(
+def samples_for(
     records: Sequence[Record], dynamics: Dynamics, period_s: float, origin: Origin
 ) -> Samples:
     """With the model's signals. One that was not recorded keeps its usual value, as in the laws."""

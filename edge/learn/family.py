@@ -9,6 +9,7 @@ import numpy as np
 from scipy import linalg
 
 from edge.arrays import Floats
+from edge.learn import building
 from edge.learn.heat import View, curve_shapes
 from edge.learn.weights import Weights
 from edge.learn.zone_model import ZoneData, ZoneModel
@@ -36,11 +37,11 @@ def linear(
 def _linear(data: ZoneData, lags: Floats, delay: float) -> ZoneModel:
     samples, order = data.samples, len(lags)
     drives = samples.drives[:, data.zone]
-    usual = np.array(USUAL_LAGS[order == 2 :][:order])
-    gain_c = 2 * data.spread_c / drives.std()
+    usual_lags = np.array(USUAL_LAGS[order == 2 :][:order])
+    gain_c = 2 * data.spread_c / (drives.std() or 1.0)
     inputs = data.sources.shape[1] - data.links
     mean = Weights(
-        log_lags=np.log(usual),
+        log_lags=np.log(usual_lags),
         log_disturbances=np.zeros(order + 1),
         log_gains=np.log([gain_c, 0.5][: order - 1]),
         log_links=np.tile(1 - 1.5 * np.arange(order), (data.links, 1)),  # mostly to the slow lags
@@ -66,7 +67,14 @@ def _linear(data: ZoneData, lags: Floats, delay: float) -> ZoneModel:
         rest_c=np.array([data.rises_c.mean() - gain_c * drives.mean()]),
         log_delay=np.log([delay]),
     )
-    return ZoneModel(data, weights, mean, std, np.delete(samples.drives, data.zone, axis=1))
+    model = ZoneModel(data, weights, mean, std, np.delete(samples.drives, data.zone, axis=1))
+    return building.with_prior(model) if samples.of_a_building else model
+
+
+def usual(data: ZoneData) -> ZoneModel:
+    """The simplest model, as its prior expects it."""
+    model = _linear(data, np.ones(3), 1.0)
+    return replace(model, weights=model.prior_mean)
 
 
 def with_another_lag(model: ZoneModel) -> ZoneModel:

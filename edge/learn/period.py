@@ -49,7 +49,7 @@ def choose_period_s(
         lag_s / PERIODS_IN_A_LAG,
         min(slow_s / PERIODS_IN_A_TIME_CONSTANT, lag_s / FEEDBACK_PERIODS),
     )
-    if _is_building(records, slow_s):
+    if is_building(records, slow_s):
         wanted_s = BUILDING_PERIOD_S
     if structure == "paper":  # it sees two drives, and the dead time must lie between them
         wanted_s = max(wanted_s, *(each.delay_s for each in second_orders))
@@ -62,17 +62,17 @@ def choose_period_s(
 def choose_horizon(records: Sequence[Record], samples: Samples, slow_s: float, delay: int) -> int:
     """In periods, and at most a sixth of the data. `slow_s` is the zones' least time constant."""
     wanted = HORIZON + delay
-    if _is_building(records, slow_s):
+    if is_building(records, slow_s):
         half_day = round(DAY_S / 2 / max(samples.period_s, BUILDING_PERIOD_S))
         wanted = max(half_day, HORIZON // 3 + delay)
     return min(wanted, len(samples) // 6)
 
 
-def _is_building(records: Sequence[Record], slow_s: float) -> bool:
+def is_building(records: Sequence[Record], slow_s: float) -> bool:
     """A rig logged through days of weather, and slow: by its time constant or its log's rate."""
     slow = slow_s > 1800 or records[0].period_s >= 30
     ambients_c = [record.ambients_c for record in records if record.ambients_c is not None]
-    return bool(
+    return records[0].of_a_building or bool(
         ambients_c
         and np.concatenate(ambients_c).std() > WEATHER_STD_C
         and _duration_s(records) >= 2 * DAY_S

@@ -9,7 +9,7 @@ from operator import attrgetter
 import numpy as np
 
 from edge.learn import family
-from edge.learn.period import choose_horizon, choose_period_s
+from edge.learn.period import BUILDING_PERIOD_S, choose_horizon, choose_period_s, is_building
 from edge.learn.record import Record
 from edge.learn.refusals import MIN_SAMPLES, check_effect, check_length, check_sign
 from edge.learn.samples import Samples, knots_of, samples_of
@@ -35,6 +35,10 @@ def fit_pilot(
     """
     if structure == "paper":  # which has no signals
         records = [replace(record, ambients_c=None, inputs={}) for record in records]
+    if records[0].of_a_building:
+        factor = max(round((period_s or BUILDING_PERIOD_S) / records[0].period_s), 1)
+        check_length(records, factor, origin)
+        return _as_a_building(records, samples_of(records, factor, knots_of(zones)))
     lengths, scales = list(map(len, records)), list[SecondOrder]()
     factor, last = max(min(sum(lengths) // 1000, max(lengths) // MIN_SAMPLES), 1), math.inf
 
@@ -51,11 +55,19 @@ def fit_pilot(
             break
         check_length(records, wanted, origin)
         last, factor = factor, wanted if period_s else max(wanted, factor // 8)
-    for zone, trained in zip(zones, models, strict=True):
+    slow_s, building = min(s.slow_s for s in scales), None
+    if structure != "paper" and is_building(records, slow_s):
+        building = _as_a_building(records, samples)
+    for index, (zone, trained) in enumerate(zip(zones, models, strict=True)):
+        if building:  # the drive must show its effect without the help of that prior
+            start = replace(trained.model, weights=building[1][index].model.weights)
+            trained = min(trained, train(start, 15), key=attrgetter("cost"))
         heating = _on_earlier_drives(trained.model) if factor > 1 else trained
         check_sign(heating, _of_the_opposite_drive(heating.model.data), zone.name, origin)
         check_effect(trained, zone.name, origin)
-    slow_s, delay = min(s.slow_s for s in scales), min(m.model.heat.delay for m in models)
+    if building:
+        return building
+    delay = min(m.model.heat.delay for m in models)
     trial = Trial(samples, choose_horizon(records, samples, slow_s, math.ceil(delay)))
     return trial, fit_zones(samples, structure) if structure == "paper" else models
 
@@ -76,6 +88,13 @@ def _on_earlier_drives(model: ZoneModel) -> Trained:
 def _of_the_opposite_drive(data: ZoneData) -> Trained:
     opposite = replace(data.samples, segment_drives=-data.samples.segment_drives)
     return _likeliest(ZoneData(opposite, data.zone), "narx", [])
+
+
+def _as_a_building(records: Sequence[Record], samples: Samples) -> tuple[Trial, list[Trained]]:
+    samples = replace(samples, of_a_building=True)
+    models = [train_in_stages(family.usual(ZoneData(samples, n))) for n in range(samples.zones)]
+    delay = math.ceil(min(each.model.heat.delay for each in models))
+    return Trial(samples, choose_horizon(records, samples, math.inf, delay)), models
 
 
 def _likeliest(data: ZoneData, structure: Structure, guesses: Sequence[SecondOrder]) -> Trained:

@@ -30,6 +30,8 @@ class Record:
     """The metered electric power of the whole plant."""
     inners_c: Mapping[int, Floats] = field(default_factory=dict)
     """The readings of inner sensors, by their zone's column."""
+    of_a_building: bool = False
+    """Known to be of rooms that were under control, so that the drive's sign is proven too."""
 
     def __len__(self) -> int:
         return len(self.temperatures_c)
@@ -75,4 +77,5 @@ class Record:
             {name: averaged(means) for name, means in self.inputs.items()},
             None if self.powers_w is None else averaged(self.powers_w),
             {zone: sampled(values) for zone, values in self.inners_c.items()},
+            self.of_a_building,
         )

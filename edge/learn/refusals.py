@@ -91,9 +91,10 @@ def check_effect(heating: Trained, name: str, origin: Origin) -> None:
 
 
 def drive_moves(records: Sequence[Record]) -> bool:
-    """In every zone, by a quarter of a step of 8-bit PWM."""
+    """In every zone, by a quarter of a step of 8-bit PWM. A building may have unheated rooms."""
     drives = np.concatenate([record.drives[:-1] for record in records])
-    return bool(drives.std(axis=0).min() >= 1 / 1024)
+    moves = drives.std(axis=0) >= 1 / 1024
+    return bool(moves.any() if records[0].of_a_building else moves.all())
 
 
 def _where(trained: Trained, name: str) -> str:

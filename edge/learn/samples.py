@@ -33,6 +33,7 @@ class Samples:
     signals: Floats
     firsts: np.ndarray
     """The row at which each record starts."""
+    of_a_building: bool = False
 
     def __len__(self) -> int:
         return len(self.temperatures_c)

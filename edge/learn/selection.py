@@ -61,6 +61,8 @@ def candidates(
         units = (choices.hidden or PAPER_UNITS) - 1
         yield grown(short, lambda model: family.with_network(model, structure, units))
         return
+    if trial.samples.of_a_building and structure == "narx" and not choices.hidden:
+        return  # more would learn its occupants' habits, and take them for the drive's effect
     yield (long := grown(short, family.with_another_lag))
     yield (curved := grown(long, family.with_curve))
     if structure != "hammerstein" and choices.hidden != 0:

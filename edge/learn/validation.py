@@ -78,7 +78,7 @@ def _response_error(trained: Trained, horizon: int) -> float:
 
     def response(change: Floats) -> Floats:
         moved = model.moved(change)
-        return moved.step_response(periods)[: delay + periods] * moved.heat.efforts.std()
+        return moved.step_response(periods)[: delay + periods] * (moved.heat.efforts.std() or 1)
 
     nudges = 1e-6 * np.diag(model.prior_std.flat()[model.free])
     nominal = response(0 * nudges[0])

@@ -64,7 +64,9 @@ class Learner:
             if self.experience is None:
                 lessons.gathered = lessons.gathered or Gathered(unix_s)
                 challenge = partial(self._fit, "challenge")
-                self.experience = Experience(self.adaptive, lessons.gathered, challenge)
+                self.experience = Experience(
+                    self.adaptive, lessons.gathered, challenge, self._rig.is_building
+                )
             return self.experience.advance(elapsed_s)
         if self._adaptation is None and base.manifest.model:
             lessons.window = lessons.window or Window(unix_s)

@@ -181,5 +181,6 @@ class ModelStore:
             out=str(self._fitter.proposal),
             report=str(self._fitter.proposal_report),
             stages=stages,
+            building=rig.is_building,
         )
         return self._fitter.start(job, self.bundle if kind == "adapt" else None)

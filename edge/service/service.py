@@ -28,6 +28,7 @@ from edge.safety.view import View
 from edge.service.accounts import Accounts
 from edge.service.advisories import Advisories
 from edge.service.ambient_watch import AmbientWatch
+from edge.service.bills import Bills
 from edge.service.editor import Editor
 from edge.service.forecasts import Forecasts
 from edge.service.guard_memory import GuardMemory
@@ -99,6 +100,7 @@ class Service:
         self.manual, self.leases = ManualDrive(rig), Leases()
         self.forecasts = Forecasts(rig, self.clock)
         self.accounts = Accounts(rig, state, wall())
+        self.bills = Bills(rig, state, self.accounts, self.clock)
         self.measurements = Measurements(rig, sampler)
         self.pauses = Pauses(rig, sampler.contacts)
         self.supervisor = Supervisor(rig, keeper)
@@ -432,6 +434,7 @@ class Service:
 
     def _record(self, view: View, elapsed_s: float, in_force: InForce) -> None:
         self.accounts.add(view, elapsed_s, self.applied, in_force, self.forecasts.price)
+        self.bills.add(view, elapsed_s, self.applied, in_force, self.models.bundle)
         self.ambient_watch.update(view, elapsed_s, self.applied)
         if self.plan_log and self.scheduler and self.scheduler.decided_at_s == view.time_s:
             self.plan_log.add(self.wall(), view.temperatures_c, self.scheduler.law)

@@ -96,6 +96,8 @@ def take_snapshot(
         holder=next(iter(service.leases.holders.values()), None),
         learning=_learning(service),
         account=account_of(service.accounts.totals),
+        today=service.bills.report("day"),
+        this_month=service.bills.report("month"),
         account_since_unix_s=state.accounts_since_unix_s,
         price=service.forecasts.price,
         currency=rig.tariff.currency,

@@ -111,6 +111,19 @@ class Totals(msgspec.Struct):
     discomfort_k_h: float = 0.0
 
 
+class Bill(msgspec.Struct):
+    """Each list has what was used, and then a thermostat's use by each of `baseline.GAINS`."""
+
+    label: str
+    """Its day or month."""
+    energies_kwh: list[float]
+    costs: list[float]
+    priced: bool = False
+    compared: bool = False
+    discomfort_k_h: float = 0.0
+    """The thermostat's."""
+
+
 class State(msgspec.Struct, kw_only=True):
     format: int = FORMAT
     mode: Mode = "off"
@@ -122,6 +135,8 @@ class State(msgspec.Struct, kw_only=True):
     """From format 3, a zone with none follows its schedule, if it has one."""
     overrides: dict[str, Override] = {}
     accounts: dict[str, Totals] = {}
+    bills: dict[str, Bill] = {}
+    """The "day" and the "month"."""
     accounts_since_unix_s: float | None = None
     law: str | None = None
     """The user's choice, which lasts until a restart that does not resume. None is the file's."""

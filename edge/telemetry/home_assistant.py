@@ -58,7 +58,7 @@ def _entities(settings: MqttSettings, key: str, snapshot: Snapshot) -> Iterator[
     """Templates pick by position, so no name of the user's is ever run as a template."""
     state = topic(settings.prefix, key, "state")
     yield from _controls(settings, key, snapshot)
-    for name, config in [*_measurements(snapshot), *_accounts(snapshot)]:
+    for name, config in [*_measurements(snapshot), *_accounts(snapshot), *_bills(snapshot)]:
         yield "sensor", name, config and {"state_topic": state} | config
     fault = {
         "name": "Fault",
@@ -124,6 +124,18 @@ def _accounts(snapshot: Snapshot) -> Iterator[tuple[str, Config | None]]:
         yield "cost", cost
     discomfort = rising("Out of bounds", f"{account}.discomfort_k_h | round(2)", "K·h")
     yield "discomfort", discomfort if any(zone.has_schedule for zone in snapshot.zones) else None
+
+
+def _bills(snapshot: Snapshot) -> Iterator[tuple[str, Config]]:
+    for key, bill in ("today", snapshot.today), ("this_month", snapshot.this_month):
+        if bill:
+            span, report = key.replace("_", " "), f"value_json.{key}"
+            yield f"used_{key}", _sensor(f"Used {span}", f"{report}.used", bill.unit)
+            yield (
+                f"thermostat_{key}",
+                _sensor(f"A thermostat {span}", f"{report}.thermostat", bill.unit),
+            )
+            yield f"doubt_{key}", _sensor(f"Its uncertainty {span}", f"{report}.doubt", bill.unit)
 
 
 def _controls(settings: MqttSettings, key: str, snapshot: Snapshot) -> Iterator[Entity]:

@@ -12,14 +12,12 @@ from msgspec import structs
 from edge.config.rig import Rig
 from edge.control.economic.comfort import reference_within
 from edge.control.law import Comfort, Decision, Law, Reading, Reference, Status, Zone, latest_values
+from edge.control.thermostat import plain_aim, switched
 from edge.errors import InputError
 from edge.messages import Command
 from edge.storage.paths import RigPaths
 from firmware_sim.outcome import Outcome, judge
 from firmware_sim.scenario import Scenario, coarse_tick_s, open_scenario
-
-HYSTERESIS_C = 0.25
-"""Either side of the aim, which is 0.3 °C inside the bound."""
 
 
 class OptimalStart(Law):
@@ -41,13 +39,16 @@ class OptimalStart(Law):
     ) -> Decision:
         latest_c = latest_values(readings)
         for index, (zone, reference) in enumerate(zip(self._zones, references, strict=True)):
-            aim, drive = self.aim(zone, time_s, reference), self._drives[index]
-            error_c = aim.setpoint_c - latest_c.get(zone.name, math.nan)
-            if abs(error_c) > aim.band_c + HYSTERESIS_C:
-                self._drives[index] = zone.max_drive if error_c > 0 else zone.min_drive
-            elif error_c * math.copysign(1, drive) < aim.band_c - HYSTERESIS_C:
-                self._drives[index] = 0.0
+            aim, value_c = self.aim(zone, time_s, reference), latest_c.get(zone.name, math.nan)
+            self._drives[index] = switched(zone, aim, value_c, self._drives[index])
         return Decision(tuple(self._drives), Status.OK)
+
+
+class Plain(OptimalStart):
+    """An on/off thermostat that follows the schedule, and never starts early."""
+
+    def aim(self, zone: Zone, time_s: float, reference: Reference) -> Reference:
+        return plain_aim(zone, time_s, reference)
 
 
 class Constant(OptimalStart):
@@ -65,6 +66,7 @@ LAWS = {
     "adaptive": "adaptive",
     "pid": "pid",
     "on/off, constant": f"{__name__}:Constant",
+    "on/off, plain": f"{__name__}:Plain",
     "on/off, optimal start": f"{__name__}:OptimalStart",
 }
 

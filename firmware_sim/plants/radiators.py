@@ -58,8 +58,8 @@ class Radiators(Outdoors):
         self.layout = [Room(1, 1, 1), *others]
         self.walls_c = [air_c - 1 for air_c in self.temperatures_c]
         self.radiators_c = self.temperatures_c[:]
-        self.heats_w = [0.0] * self.rooms
-        """What each radiator takes from the boiler, or from the mains."""
+        self.taken_j = 0.0
+        """By all the radiators so far, from the boiler or from the mains."""
 
     def rating_w(self, room: int) -> float:
         return self.rated_w * self.layout[room].size * self.layout[room].exposure
@@ -74,7 +74,7 @@ class Radiators(Outdoors):
             if not self.electric:
                 flow = max(drives[index] - self.seated, 0) / (1 - self.seated)
                 share = self.supply_factor * flow * (self.flow_c - water_c) / RATED_DROP_C
-            self.heats_w[index] = rated_w * share
+            self.taken_j += dt_s * rated_w * share
             given_w = rated_w * (max(water_c - air_c, 0) / RATED_EXCESS_C) ** EXPONENT
             stored_w = size * self.air_to_wall_w_per_k * (air_c - wall_c)
             beside_c = airs_c[max(index - 1, 0) : index + 2]
@@ -85,6 +85,6 @@ class Radiators(Outdoors):
             wall_w = 0.2 * given_w + stored_w + size * 0.7 * window * sun_w
             wall_w -= size * exposure * self.wall_loss_w_per_k * (wall_c - self.ambient_c)
             mass_j_per_k = size * exposure * self.radiator_j_per_k
-            self.radiators_c[index] += dt_s * (self.heats_w[index] - given_w) / mass_j_per_k
+            self.radiators_c[index] += dt_s * (rated_w * share - given_w) / mass_j_per_k
             self.temperatures_c[index] += dt_s * air_w / (size * self.air_j_per_k)
             self.walls_c[index] += dt_s * wall_w / (size * self.wall_j_per_k)

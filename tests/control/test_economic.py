@@ -11,7 +11,7 @@ from scipy import optimize
 from edge import load_controller
 from edge.control.economic.errors import Margins
 from edge.control.economic.signal import RecentDays, Signal
-from edge.control.law import INPUT, Handover, Series, Status, Switch, Zone
+from edge.control.law import INPUT, Handover, Series, Source, Status, Switch, Zone
 from edge.control.mpc import Mpc
 from edge.errors import InputError
 from edge.model.bundle import shipped
@@ -102,7 +102,7 @@ def test_a_bad_forecast_does_not_leave_the_room_cold(spoiled):
 def test_with_nothing_ahead_it_preheats_for_yesterdays_bounds():
     air_c, drives = live(controller(), Rooms(), spoil=lambda _: None)
     assert air_c[DAY + 7 * HOUR - 1] > 20.95
-    assert not drives[23 * HOUR : DAY].any()
+    assert drives[23 * HOUR : DAY].max() < 0.05
 
 
 def runs(drives):
@@ -130,11 +130,19 @@ def test_the_plan_keeps_to_minimum_times():
 
 @pytest.mark.parametrize("law", ["mpc", "pid"])
 def test_the_api_holds_any_law_to_minimum_times_but_stops_when_blind(law):
-    control = load_controller(shipped("room"), law, min_on_s=600, min_off_s=420)
+    control = load_controller(shipped("room"), law, min_on_s=600, min_off_s=420, least_drive=1)
     drives = [control.step(reading_c, (16, 17), 10) for reading_c in ([10] * 4 + [25] * 5) * 12]
     assert all(n * control.period_s >= (600 if on else 420) for on, n in runs(np.array(drives)))
     assert len(runs(np.array(drives))) > 3
     assert [control.step(None, (25, 26)) for _ in range(6)][-1] == 0
+
+
+def test_minimum_times_leave_a_boiler_modulating_and_it_still_stops():
+    boiler = Zone(sources=(Source("boiler", 1, 900, 900, least_drive=0.02),))
+    air_c, drives = live(controller(boiler), Rooms())
+    assert shortfall_c(air_c) < 0.3
+    assert 0 < len(runs(drives)) < 10
+    assert ((drives > 0.05) & (drives < 0.95)).mean() > 0.4
 
 
 def test_zones_heat_and_cool_each_to_its_own_bounds():

@@ -17,14 +17,14 @@ GROWTH = 0.2
 
 
 class Day:
-    """Efforts and residuals are held over each block.
+    """Efforts are held over each block, and are indexed by block and zone.
 
-    Each matrix's last axis runs over z = [state, efforts, residuals]. The zone varies fastest.
+    The outputs are the zones' temperatures, and then those of the inner sensors.
     """
 
     def __init__(self, system: WithInners, period_s: float, lead: float) -> None:
         """`lead` is the probe's lag in periods, which is undone as in the tracking MPC."""
-        self.period_s = period_s
+        self.period_s, self._system = period_s, system
         layout, zones = system.layout, system.layout.zones
         periods = min(max(round(DAY_S / period_s), MIN_PERIODS), MAX_PERIODS)
         longest, edges = round(periods / PARTS), [0]
@@ -36,38 +36,82 @@ class Day:
         self.middles = self.starts + (self.lengths - 1) / 2
         self.checks = np.array(edges[1:]) + layout.delay
         """The steps at which the bounds apply: a dead time after each block's end."""
-        count = len(self.starts) * zones
-        self.efforts = slice(system.size, system.size + count)
-        identity = np.eye(self.efforts.stop + count)
-        efforts = identity[self.efforts].reshape(-1, zones, len(identity))
-        residuals = identity[self.efforts.stop :].reshape(efforts.shape)
+        self.owners = np.array([*range(zones), *(inner.zone for inner in system.inners)])
+        """The zone that each output belongs to."""
 
-        state, checked, inners, regressors = identity[: system.size], [], [], []
-        blocks = np.searchsorted(self.starts, np.arange(self.checks[-1]), side="right") - 1
-        middles, checks = set(self.middles.astype(int).tolist()), set(self.checks.tolist())
-        for step, block in enumerate(blocks):
-            if step in middles:
-                regressors.append(system.to_regressor @ np.vstack([state, efforts[block]]))
-            state = system.a @ state + system.b @ efforts[block] + system.e @ residuals[block]
-            if step + 1 in checks:
-                checked.append(state[:zones] + lead * (state[:zones] - state[zones : 2 * zones]))
-                inners.append(system.c_inner @ state)
-        self.regressors: Floats = np.array(regressors)
-        """The predictor's input in the middle of each block, less the signals."""
-        self.temperatures: Floats = np.array(checked)
-        """By check and zone."""
-        self.bounded: Floats = np.concatenate([checked, inners], axis=1)
-        """The same, with the inner sensors after the zones."""
-        by_effort = self.bounded[..., self.efforts]
-        owners = [*range(zones), *(inner.zone for inner in system.inners)]
-        self.by_own_effort: Floats = by_effort * np.tile(np.eye(zones)[owners], len(self.starts))
-        self.by_neighbours: Floats = by_effort - self.by_own_effort
-        """These two split the columns of `bounded` for the efforts."""
-        self._zones = zones
+        self.steps = np.arange(self.checks[-1])
+        """The periods that the checks depend on."""
+        self._blocks = np.searchsorted(self.starts, self.steps, side="right") - 1
+
+        now, before = np.eye(2 * zones, system.size).reshape(2, zones, -1)
+        rows = np.vstack([now + lead * (now - before), system.c_inner])
+        by_state, by_effort, by_residual, checks = [], [0 * rows @ system.b], [], {*self.checks}
+        for step in self.steps + 1:
+            by_effort.append(by_effort[-1] + rows @ system.b)
+            by_residual.append(rows @ system.e)
+            rows = rows @ system.a
+            if step in checks:
+                by_state.append(rows)
+        self._by_state, steps_c = np.array(by_state), np.array(by_effort)
+        self._by_residual = np.hstack(by_residual[::-1])
+        """For each output, the pulse responses to the residuals, with the oldest first."""
+        # A block is a step up at its start, and a step down at its end. The last does not end.
+        ages = (self.checks[:, None] - np.append(self.starts, self.checks[-1])).clip(0)
+        by_block = -np.diff(steps_c[ages], axis=1).swapaxes(1, 2)
+        self._by_effort = by_block.reshape(*by_block.shape[:2], -1)
+        self.by_own_effort: Floats = by_block[:, np.arange(len(rows)), :, self.owners]
+        """By output, check and block."""
+
+        gains_c = np.linalg.solve(system.loss, system.input_gain).diagonal()
+        within_c = steps_c[(self.checks[-1] - self.middles).astype(int)].diagonal(0, 1, 2)
+        self.left_over: Floats = (1 - within_c / gains_c).clip(0, 1)
+        """By block and zone, the share of an effort's degree-hours that come after the horizon."""
+
+        known, wanted = (
+            np.append(np.arange(1 - layout.lags, 1), self.checks),
+            np.arange(1 - layout.lags, len(self.steps)),
+        )
+        self._between = np.column_stack(
+            [np.interp(wanted, known, row) for row in np.eye(len(known))]
+        )
+
+    def undriven_c(self, state: Floats, residuals: Floats) -> Floats:
+        """The outputs at each check, with no effort.
+
+        The residuals are by period and zone. They cannot be held over a block as the efforts are,
+        since each holds differences of a signal, which nearly cancel and which the slow lags sum.
+        """
+        flat, ends = residuals.ravel(), self.checks * residuals.shape[1]
+        forced_c = [self._by_residual[:, -end:].dot(flat[:end]) for end in ends.tolist()]
+        return self._by_state @ state + forced_c
+
+    def driven_c(self, efforts: Floats) -> Floats:
+        """What the efforts add to the outputs."""
+        return self._by_effort @ efforts.ravel()
+
+    def own_part_c(self, efforts: Floats) -> Floats:
+        """What each zone's efforts add to its own outputs."""
+        return (self.by_own_effort @ efforts.T[self.owners, :, None])[..., 0].T
+
+    def regressors(self, state: Floats, efforts: Floats, outputs_c: Floats) -> Floats:
+        """The predictor's input in each period, less the signals.
+
+        Its temperatures are interpolated between the checks.
+        """
+        system, layout = self._system, self._system.layout
+        past_c, past = (
+            state[p].reshape(-1, layout.zones)[::-1] for p in (layout.temperatures, system.past)
+        )
+        path_c = self._between @ np.vstack([past_c, outputs_c[:, : layout.zones]])
+        path, count = np.vstack([past, efforts[self._blocks]]), len(self.steps)
+        lags_c = [path_c[lag:][:count] for lag in reversed(range(layout.lags))]
+        return np.hstack(
+            lags_c + [path[lag:][:count] for lag in reversed(range(layout.drive_lags))]
+        )
 
     def response_c(self, zone: int, periods: float = math.inf) -> Floats:
         """At each check, to a unit of the zone's own effort for the first so many periods."""
-        return self.by_own_effort[:, zone, zone :: self._zones] @ self.share_within(periods)
+        return self.by_own_effort[zone] @ self.share_within(periods)
 
     def share_within(self, periods: float) -> Floats:
         """The share of each block that lies in the first so many periods."""

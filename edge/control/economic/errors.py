@@ -21,10 +21,10 @@ LOAD_REACTIONS = 6
 """The time constant with which a lasting load is then recognised, in reaction times."""
 LOAD_MEMORY_S = 2 * HOUR_S
 """A load that differs from the usual one for its time of day is expected to fade this fast."""
-MARGIN_SIGMAS = 0.7
+MARGIN_SIGMAS = 0.3
 """The margin in standard deviations of the open-loop error, most of which feedback removes."""
-LEAST_MARGIN_C = 0.05
-"""About a room sensor's step, and what the soft bounds give way by."""
+LEAST_MARGIN_C = 0.02
+"""What the soft bounds give way by. Each further 0.1 °C costs 1 to 2 % in a house."""
 LEARNED_HORIZONS = 3
 """An excursion's area, spread over a part of the horizon, joins the margin and fades this slowly.
 

@@ -13,10 +13,12 @@ from edge.control.economic.bounds import Reach, planning_bounds
 from edge.control.economic.day import Day
 from edge.control.economic.errors import Loads, Margins, forecasting_gain
 from edge.control.economic.prices import Prices
-from edge.control.economic.program import NoSolution, Program
+from edge.control.economic.program import NoSolution
+from edge.control.economic.shared import SharedSource
 from edge.control.economic.supply import Supply
 from edge.control.law import COLDEST_C, HOTTEST_C, PRICE, Reference
 from edge.control.model_law import ModelLaw
+from edge.control.qp import Solver
 from edge.model.power import Power
 
 LONGEST_TRIAL = 1.0
@@ -37,8 +39,13 @@ class Planner:
             for sign, full_drive in ((1, zone.max_drive), (-1, zone.min_drive))
             if full_drive
         ]
-        self.program = Program(day, self.supplies)
-        self._blocks = Blocks(day, self.supplies, self.program)
+        self._own = [
+            [place for place, supply in enumerate(self.supplies) if supply.zone == index]
+            for index in range(len(law.zones))
+        ]
+        self._zones = [Blocks(day, [self.supplies[place] for place in own]) for own in self._own]
+        sources = {(each.name, each.sign): each for zone in law.zones for each in zone.sources}
+        self._sources = [SharedSource(each, day, self.supplies) for each in sources.values()]
         longest = system.layout.delay + round(LONGEST_TRIAL / day.weights[0])
         reaction = max(supply.reaction for supply in self.supplies)
         self.margins = Margins(system, min(reaction, longest), day.checks[-1])
@@ -50,9 +57,9 @@ class Planner:
         """What each zone's neighbours take it to plan: a moving average of its last plans."""
         self._relaxation = 2 / (len(law.zones) + 1)
         """That average's gain. Jacobi's iteration then converges, however close the coupling."""
-        self._residuals: Floats = np.zeros_like(self.efforts)
-        self._temperatures_c: Floats = np.zeros_like(self.efforts)
-        self._regressors: Floats = np.zeros((len(day.starts), system.layout.width))
+        self._residuals: Floats = np.zeros((len(day.steps), len(law.zones)))
+        self._undriven_c: Floats = np.zeros((len(day.checks), len(day.owners)))
+        self._regressors: Floats = np.zeros((len(day.steps), system.layout.width))
 
     def decide(
         self, time_s: float, references: Sequence[Reference], restarted: bool
@@ -67,23 +74,32 @@ class Planner:
         if not np.abs(free_c).max() < 1e6:
             return None
         costs = self._costs(time_s)
-        last_shares = np.array(
-            [max(law.requested[s.zone] / s.full_effort, 0) for s in self.supplies]
-        )
-        self.program.pose(costs, last_shares, self._bounds_c(time_s, references, free_c) - free_c)
-        try:
-            plan = self._blocks.plan(costs[0])
-        except NoSolution:
-            return None
-        self.efforts = plan.shares @ self.program.to_efforts
+        room_c = (self._bounds_c(time_s, references, free_c) - free_c).swapaxes(1, 2)
+        efforts = self.efforts.copy()
+        for index, (zone, last) in enumerate(zip(self._zones, law.requested, strict=True)):
+            own_c = room_c[:, self.day.owners == index]
+            zone.pose(costs[:, self._own[index]], self._expected_efforts[:, index], last, own_c)
+            for source in self._sources:
+                source.charge(zone, efforts)
+            try:
+                efforts[:, index] = zone.plan()
+            except NoSolution:
+                return None
+        self.efforts = efforts
+        for source in self._sources:
+            source.count(efforts[0])
         self._expected_efforts += self._relaxation * (self.efforts - self._expected_efforts)
-        self._temperatures_c = self.day.temperatures @ self._parameters(self.efforts)
         return self.efforts[0].tolist()
+
+    @property
+    def solvers(self) -> list[Solver]:
+        return [zone.program.solver for zone in self._zones]
 
     def forecast(self) -> Sequence[Sequence[float]]:
         checks, now_c = self.day.checks, self._law.estimator.state[: len(self._law.zones)]
         steps = np.arange(min(checks[-1], SHOWN_PERIODS)) + 1
-        paths_c = np.vstack([now_c, self._temperatures_c]).T
+        planned_c = self._undriven_c + self.day.driven_c(self.efforts)
+        paths_c = np.vstack([now_c, planned_c[:, : len(now_c)]]).T
         return [np.interp(steps, [0, *checks], path_c).tolist() for path_c in paths_c]
 
     def inherit(self, predecessor: "Planner") -> None:
@@ -93,7 +109,7 @@ class Planner:
         """
         law, old, rows = self._law, predecessor._law, predecessor._regressors
         differences_c = old.model.predict(rows) - law.model.predict(rows)
-        shifts_c = np.average(differences_c, axis=0, weights=self.day.lengths)
+        shifts_c = differences_c.mean(axis=0)
         state = old.estimator.state.copy()
         state[law.system.disturbance] += shifts_c
         law.resume(state)
@@ -110,7 +126,10 @@ class Planner:
         self.margins.restart()
         self.efforts[:] = self._expected_efforts[:] = law.requested
         self._residuals[:] = law.residuals_now(law.requested.tolist())
-        self._blocks.restart(law.requested)
+        for zone, effort in zip(self._zones, law.requested, strict=True):
+            zone.restart(effort)
+        for source in self._sources:
+            source.restart(law.requested)
 
     def _outside_c(self, references: Sequence[Reference]) -> Floats:
         """How far each zone is below its lower bound, and above its upper one."""
@@ -119,20 +138,19 @@ class Planner:
             np.transpose(bounds_c) - self._law.estimator.state[: len(references)]
         )
 
-    def _parameters(self, efforts: Floats) -> Floats:
-        return np.concatenate([self._law.estimator.state, efforts.ravel(), self._residuals.ravel()])
-
     def _free_response(self, time_s: float) -> Floats:
         """Each zone's forecast with no effort of its own. The network follows the last plan."""
         law, day = self._law, self.day
-        along_plan = day.regressors @ self._parameters(self.efforts)
-        self._regressors = np.hstack([along_plan, law.measured.ahead(day.middles)])
+        state, efforts = law.estimator.state, self.efforts
+        planned_c = day.undriven_c(state, self._residuals) + day.driven_c(efforts)
+        along_plan = day.regressors(state, efforts, planned_c)
+        self._regressors = np.hstack([along_plan, law.measured.ahead(day.steps)])
         self._residuals = law.residuals(self._regressors)
-        disturbances_c = law.estimator.state[law.system.disturbance]
-        times_s = time_s + law.period_s * day.middles
-        self._residuals += self._loads.changes_c(time_s, disturbances_c, times_s)
-        undriven_c = day.bounded @ self._parameters(np.zeros_like(self.efforts))
-        return undriven_c + day.by_neighbours @ self._expected_efforts.ravel()
+        times_s = time_s + law.period_s * day.steps
+        self._residuals += self._loads.changes_c(time_s, state[law.system.disturbance], times_s)
+        self._undriven_c = day.undriven_c(state, self._residuals)
+        expected = self._expected_efforts
+        return self._undriven_c + day.driven_c(expected) - day.own_part_c(expected)
 
     def _costs(self, time_s: float) -> Floats:
         """Of each supply at full effort in each block, where the dearest one's mean rate is 1."""
@@ -152,7 +170,7 @@ class Planner:
             least, most = law.effort_limits[index]
             reach = Reach(*(free_c[:, index] + np.outer([least, 0, most], day.response_c(index))))
             margins_c = self.margins.inside_c[:, index]
-            supplies = [supply for supply in self.supplies if supply.zone == index]
+            supplies = self._zones[index].supplies
             columns.append(planning_bounds(zone, reference, times_s, reach, margins_c, supplies))
         inners_c = law.system.inner_bounds_c.clip(COLDEST_C, HOTTEST_C)[..., None]
         return np.transpose([*columns, *inners_c.repeat(len(day.checks), axis=2)], (1, 2, 0))

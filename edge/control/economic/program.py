@@ -1,10 +1,10 @@
-"""The economic MPC's quadratic program. See "The plan" in docs/buildings.md.
+"""One zone's quadratic program. See "The plan" in docs/buildings.md.
 
 Its variables are each supply's share of full effort in each block, and a slack at each check. The
 forecast plus the slack keeps within the bounds, and the slack's square is penalised.
 
-A zone's forecast depends only on its own variables. Otherwise the plan would overheat one room to
-warm the next, wherever the model overrates the heat that passes between them.
+Each zone has its own, so the time grows only as their number does. A joint plan would also overheat
+one room to warm the next, wherever the model overrates the heat that passes between them.
 """
 
 from collections.abc import Sequence
@@ -50,21 +50,17 @@ class Plan(NamedTuple):
 
 class Program:
     def __init__(self, day: Day, supplies: Sequence[Supply]) -> None:
-        blocks, zones, _ = day.temperatures.shape
-        outputs = day.bounded.shape[1]
-        self.to_efforts = np.zeros((len(supplies), zones))
-        for row, supply in zip(self.to_efforts, supplies, strict=True):
-            row[supply.zone] = supply.full_effort
-        by_effort = day.by_own_effort.reshape(blocks * outputs, -1)
-        self._responses_c = by_effort @ np.kron(np.eye(blocks), self.to_efforts.T)
-        rises_c = [
-            min((s.rise_c for s in supplies if s.zone == zone), default=1)
-            for zone in range(outputs)
-        ]
-        self._discomfort = np.outer(day.weights, DISCOMFORT / np.array(rises_c)).ravel()
+        """`supplies` are those of one zone."""
+        self.full_efforts = np.array([supply.full_effort for supply in supplies])
+        by_effort = day.by_own_effort[day.owners == supplies[0].zone]
+        blocks = by_effort.shape[-1]
+        self._responses_c = np.kron(by_effort.reshape(-1, blocks), self.full_efforts)
+        rises_c = np.ones(len(by_effort))
+        rises_c[0] = min(supply.rise_c for supply in supplies)
+        self._discomfort = np.outer(DISCOMFORT / rises_c, day.weights).ravel()
         self._count = count = blocks * len(supplies)
 
-        modulating = np.diag([float(supply.level == 0) for supply in supplies])
+        modulating = np.diag([float(supply.modulates) for supply in supplies])
         changes = (np.eye(blocks) - np.eye(blocks, k=-1)) / np.sqrt(day.lengths)[:, None]
         moves = np.sqrt(MOVE_PERIODS * day.weights[0]) * np.kron(changes, modulating)
         self._first_move = moves[: len(supplies), : len(supplies)].diagonal() ** 2
@@ -76,22 +72,22 @@ class Program:
         rows[count:, :count] = self._responses_c
         self.solver = Solver(hessian, rows, np.outer([0.0, 1.0], np.ones(len(rows))), **SETTINGS)
 
-    def pose(self, costs: Floats, last_shares: Floats, room_c: Floats) -> None:
-        """`costs` is by block and supply. `room_c` is the lower and upper bound less the forecast
-        with no effort, by check and zone."""
-        self._gradient = costs.ravel().copy()
-        self._gradient[: len(last_shares)] -= 2 * self._first_move * last_shares
+    def pose(self, last_shares: Floats, room_c: Floats) -> None:
+        """`room_c` is the lower and upper bound less the forecast with no effort, by output and
+        check."""
+        self._last_move = 2 * self._first_move * last_shares
         self._room_c = room_c.reshape(2, -1)
-        self._linear = self.solver.scale_gradient[:, : self._count] @ self._gradient
 
-    def solve(self, limits: Floats) -> Plan:
-        """`limits` has the least and the greatest shares, each by block and supply."""
-        self.solver.set_bounds(np.hstack([limits.reshape(2, -1), self._room_c]))
-        solution = self.solver.solve(self._linear)
+    def solve(self, costs: Floats, limits: Floats) -> Plan:
+        """`costs` is by block and supply, as are the least and the greatest shares in `limits`."""
+        gradient, limits = costs.ravel().copy(), limits.reshape(2, -1)
+        gradient[: len(self._last_move)] -= self._last_move
+        self.solver.set_bounds(np.hstack([limits, self._room_c]))
+        solution = self.solver.solve(self.solver.scale_gradient[:, : self._count] @ gradient)
         if solution is None:
             raise NoSolution
-        shares = (self.solver.unscale[: self._count] @ solution).clip(*limits.reshape(2, -1))
+        shares = (self.solver.unscale[: self._count] @ solution).clip(*limits)
         rises_c = self._responses_c @ shares
         misses_c = rises_c - rises_c.clip(*self._room_c)
-        cost = shares @ (self._gradient + self._effort_hessian @ shares / 2)
-        return Plan(shares.reshape(limits[0].shape), cost + self._discomfort @ misses_c**2)
+        cost = shares @ (gradient + self._effort_hessian @ shares / 2)
+        return Plan(shares.reshape(costs.shape), cost + self._discomfort @ misses_c**2)

@@ -20,11 +20,13 @@ DEAR_FIXED_SHARE = 0.1
 """A plant runs in blocks if its fixed draw is over this share of its power at full drive."""
 AS_EFFICIENT = 1.05
 """It runs at the highest drive whose power for each effort is within this factor of the best."""
-START_S = 180.0
-"""A start costs as much as running for this long, which a heat pump needs to reach its output."""
+START_S = 60.0
+"""A start costs as much as running for this long: what a heat pump loses as it gets going."""
+WEAR_S = 120.0
+"""The same for a relay or a compressor, which it also wears."""
 RIPPLE_C = 1.0
 """The swing that people accept of a thermostat. A plant that can modulate runs lower to keep it."""
-MOST_START_SHARE = 0.04
+MOST_START_SHARE = 0.1
 """A start costs at most this share of a run that makes that swing, which it then about keeps."""
 
 
@@ -40,16 +42,28 @@ class Supply:
         self._stated_w = (zone.heating_w if sign > 0 else zone.cooling_w) or UNSTATED_W
         self._usual_w = power.at(index, sign, power.ambient_c) if power else None
         """The fixed draw and that of the drive, if they were metered."""
+        self.source = source = next((each for each in zone.sources if each.sign == sign), None)
+        self._source_w = source.fixed_w if source and not self._usual_w else 0.0
+        self.source_share = self._source_w / (self._stated_w * self._full_drive)
+        """The source's fixed draw over this supply's own power, unless a meter has both."""
         switches = [switch for switch in zone.switches if switch.sign == sign and switch.wears]
-        self.min_on = _periods([switch.min_on_s for switch in switches], day.period_s)
-        self.min_off = _periods([switch.min_off_s for switch in switches], day.period_s)
+        ons_s, offs_s = [each.min_on_s for each in switches], [each.min_off_s for each in switches]
+        if source:
+            ons_s, offs_s = [*ons_s, source.min_on_s], [*offs_s, source.min_off_s, source.dwell_s]
+        self.min_on, self.min_off = (
+            periods_in(max(s, default=0), day.period_s) for s in (ons_s, offs_s)
+        )
 
         run_c, step_c = (
             abs(self.full_effort) * day.response_c(index, n) for n in (self.min_on, math.inf)
         )
         self.level = 1.0 if switches else self._efficient_level(curve)
         """The least share of `full_effort` at which it runs. At 0 it needs no blocks."""
-        if self.min_on == self.min_off == 1:  # it can give part of its effort for a period
+        self.modulates = self.level == 0
+        if source:
+            least_drive = min(source.least_drive, self._full_drive)
+            self.level = max(self.level, effort_at(curve, sign * least_drive) / self.full_effort)
+        if self.min_on == self.min_off == 1 and not self.modulates:  # it can give part of a period
             self.level *= RIPPLE_C / max(self.level * run_c.max(), RIPPLE_C)
         self.swing_c = float(self.level * run_c.max())
         """What its shortest run does."""
@@ -59,7 +73,8 @@ class Supply:
         self.rise_c = float(np.interp(1, day.weights.cumsum(), step_c).clip(1e-3))
         """What full effort does in a part of the horizon."""
         ripple_run = np.interp(RIPPLE_C, np.maximum.accumulate(step_c), day.lengths.cumsum())
-        self.start_periods = min(START_S / day.period_s, MOST_START_SHARE * float(ripple_run))
+        start_s = WEAR_S if switches else START_S
+        self.start_periods = min(start_s / day.period_s, MOST_START_SHARE * float(ripple_run))
         """What a start costs, as a time at full effort."""
 
     def watts(self, ambients_c: Floats) -> Floats:
@@ -79,7 +94,7 @@ class Supply:
         return ((fixed_w + self._full_drive * drive_w) / output).clip(max(least_w, 1e-3))
 
     def _efficient_level(self, curve: Curve) -> float:
-        fixed_w, drive_w = self._usual_w or (0.0, 0.0)
+        fixed_w, drive_w = self._usual_w or (self._source_w, self._stated_w)
         if fixed_w <= DEAR_FIXED_SHARE * (fixed_w + self._full_drive * drive_w):
             return 0.0
         drives = self._full_drive * np.linspace(0.1, 1, 10)
@@ -88,5 +103,6 @@ class Supply:
         return min(float(levels[watts <= AS_EFFICIENT * watts.min()].max()), 1.0)
 
 
-def _periods(times_s: list[float], period_s: float) -> int:
-    return max(math.ceil(max(times_s, default=0) / period_s - 1e-6), 1)
+def periods_in(time_s: float, period_s: float) -> int:
+    """Rounded up, and at least one."""
+    return max(math.ceil(time_s / period_s - 1e-6), 1)

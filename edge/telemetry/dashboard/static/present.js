@@ -61,7 +61,8 @@ export function showPresent(state, zone, live) {
     ...state.windows.map(({ name, open }) => [`${name} (window)`, open == null ? "not heard" : open ? "open" : "closed"]),
   ]);
   $("accounts").hidden = state.account.energy_kwh == null && !zone.has_schedule;
-  tabulate($("energy"), energyRows(state, zone));
+  const bills = [["Today", state.today], ["This month", state.this_month]].filter(([, bill]) => bill);
+  tabulate($("energy"), [...energyRows(state, zone), ...bills.map(([span, { words }]) => [span, words])]);
   const { law, adapted, law_status: status } = state;
   const health = state.mode === "commissioning" ? "idle" : state.blind || zone.temperature_c == null ? LAW_HEALTH.blind
     : zone.following === "manual" ? "driven by hand" : LAW_HEALTH[status] ?? status;
