@@ -19,7 +19,7 @@ from edge.service.local_time import LocalTime
 from edge.service.setpoints import band_of
 from edge.storage.state import Bill, State
 
-LEAST_DOUBT = 0.03
+LEAST_DOUBT = 0.07
 """Of the thermostat's bill, for what a wrong gain does not cover, such as a wrong lag."""
 _FORMATS = {"day": "%Y-%m-%d", "month": "%Y-%m"}
 

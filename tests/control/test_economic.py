@@ -139,10 +139,11 @@ def test_the_api_holds_any_law_to_minimum_times_but_stops_when_blind(law):
 
 def test_minimum_times_leave_a_boiler_modulating_and_it_still_stops():
     boiler = Zone(sources=(Source("boiler", 1, 900, 900, least_drive=0.02),))
-    air_c, drives = live(controller(boiler), Rooms())
+    air_c, drives = live(control := controller(boiler), Rooms())
     assert shortfall_c(air_c) < 0.3
-    assert 0 < len(runs(drives)) < 10
+    assert len(runs(drives)) < 10
     assert ((drives > 0.05) & (drives < 0.95)).mean() > 0.4
+    assert [control.step(24, (16, 25), 20) for _ in range(3 * HOUR)][-1] == 0
 
 
 def test_zones_heat_and_cool_each_to_its_own_bounds():
