@@ -84,7 +84,7 @@ class RigEnv(gymnasium.Env):
         return observation, {"true_c": self.plant.temperatures_c[0]}
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        bench, case, drive = self._bench, self._case, float(action[0])
+        bench, case, drive = self._bench, self._case, float(np.asarray(action).item())
         if not case.min_drive <= drive <= case.max_drive:
             if math.isnan(drive):
                 raise InputError("The action is NaN.")

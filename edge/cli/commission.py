@@ -5,12 +5,14 @@ import click
 import msgspec
 from tqdm import tqdm
 
+from edge.cli.choices import choice_options
 from edge.cli.progress import progress_bar
 from edge.cli.report import echo_json, json_option
 from edge.cli.target import Stopped, Target, on_a_rig
 from edge.errors import InputError
 from edge.messages import Snapshot
 from edge.model.bundle import load_bundle
+from edge.model.manifest import Choices
 from edge.model.summary import summarise
 from edge.service.commands import commission
 from edge.service.runner import Runner
@@ -21,8 +23,9 @@ FOLLOW_S = 1.0
 
 @click.command()
 @on_a_rig
+@choice_options
 @json_option
-def command(target: Target, as_json: bool) -> None:
+def command(target: Target, choices: Choices, as_json: bool) -> None:
     """Excite the rig within its limits, fit, validate, tune, and install the result.
 
     If the service is running, the work goes on inside it, also after you log out.
@@ -30,9 +33,9 @@ def command(target: Target, as_json: bool) -> None:
     """
     with progress_bar(bar_format="{desc} [{elapsed}]", mininterval=1) as bar:
         try:
-            target.order("commission")
+            target.order({"commission": msgspec.to_builtins(choices)})
         except Stopped:
-            last = _run_here(target, bar)
+            last = _run_here(target, choices, bar)
         else:
             last = _follow(target, bar)
     if last.fault:
@@ -52,10 +55,10 @@ def command(target: Target, as_json: bool) -> None:
         click.echo("\n".join([*summarise(manifest), f"The report is {paths.report}"]))
 
 
-def _run_here(target: Target, bar: tqdm) -> Snapshot:
+def _run_here(target: Target, choices: Choices, bar: tqdm) -> Snapshot:
     with target.service() as running:
         runner = Runner(running, math.inf if target.sim else 1.0)
-        answer = commission(running.service)
+        answer = commission(running.service, choices)
         if not answer.accepted:
             raise InputError(answer.reason)
 

@@ -12,15 +12,20 @@ from edge.learn.network import NETWORK_FILE, Network
 from edge.learn.record import Record
 from edge.learn.scoring import Trial
 from edge.model.bundle import Bundle
-from edge.model.manifest import Origin, ZoneEntry
+from edge.model.manifest import AUTOMATIC, Choices, Origin, ZoneEntry
 
 
-def first_fit(records: Sequence[Record], zones: Sequence[ZoneEntry], origin: Origin) -> Fitted:
+def first_fit(
+    records: Sequence[Record],
+    zones: Sequence[ZoneEntry],
+    origin: Origin,
+    choices: Choices = AUTOMATIC,
+) -> Fitted:
     """It need not beat the adaptive law over minutes: only a bundle can plan a day.
 
     Raises InputError unless it forecasts better than expecting no change.
     """
-    fitted = fit(records, zones, origin)
+    fitted = fit(records, zones, origin, choices=choices)
     if fitted.held_out.error_c >= fitted.held_out.trial.unchanged.error_c:
         raise InputError("Its forecasts are no better than expecting no change.")
     return fitted
@@ -31,7 +36,7 @@ def refit(bundle: Bundle, records: Sequence[Record]) -> Bundle:
     manifest, dynamics = bundle.manifest, bundle.manifest.model
     if dynamics is None or NETWORK_FILE not in bundle.files:
         raise InputError("This bundle has no model to adapt.")
-    fitted = first_fit(records, manifest.zones, manifest.origin)
+    fitted = first_fit(records, manifest.zones, manifest.origin, manifest.choices)
     trial = fitted.held_out.trial
     samples = samples_for(records, dynamics, manifest.period_s, manifest.origin)
     horizon = round(trial.horizon * trial.samples.period_s / samples.period_s)

@@ -9,7 +9,7 @@ import msgspec
 
 from edge.errors import InputError
 from edge.model.bundle import Bundle, load_bundle
-from edge.model.manifest import Origin, ZoneEntry
+from edge.model.manifest import AUTOMATIC, Choices, Origin, ZoneEntry
 from edge.storage.history import History
 from edge.storage.paths import RigPaths
 
@@ -33,6 +33,7 @@ class Job(msgspec.Struct, kw_only=True):
     """Where its report waits, until it is installed."""
     stages: tuple[float, list[float], list[float]] | None = None
     """For a symbolic rig: the period, each stage's drive and each band's temperature."""
+    choices: Choices = AUTOMATIC
     building: bool = False
     """Whether the rig is rooms on a schedule."""
 

@@ -42,8 +42,10 @@ def work(job: Job) -> None:
         write_atomically(Path(job.report), write_symbolic_report(job.rig, bundle.manifest).encode())
         bundle.save(job.out)
     else:
-        learn = fit if job.kind == "commission" else first_fit if job.building else challenge
-        fitted = learn(records, job.zones, job.origin)
+        if job.kind == "commission":
+            fitted = fit(records, job.zones, job.origin, choices=job.choices)
+        else:
+            fitted = (first_fit if job.building else challenge)(records, job.zones, job.origin)
         if crossed := crossed_zones(fitted.bundle.manifest):
             raise InputError(
                 f"The zones {' and '.join(crossed)} answer each other's output more than their "

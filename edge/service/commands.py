@@ -9,6 +9,7 @@ from msgspec import structs
 from edge.control.law import Law
 from edge.errors import InputError
 from edge.messages import Answer, Command, Forecast
+from edge.model.manifest import AUTOMATIC, Choices
 from edge.service.lease import changes_of, is_renewal
 from edge.service.local_time import LocalTime
 from edge.service.machine import Phase
@@ -65,12 +66,12 @@ def force_off(service: Service) -> Answer:
     return obey(service, Command(mode="off"))
 
 
-def commission(service: Service) -> Answer:
+def commission(service: Service, choices: Choices = AUTOMATIC) -> Answer:
     if fault := service.state.fault:
         return Answer(False, f"{fault.what} Clear the fault with `thermedge reset`.")
     if service.rig.control.bundle:
         return Answer(False, "The rig file names a bundle. Remove that line under [control].")
-    service.commission()
+    service.commission(choices)
     return Answer(True)
 
 

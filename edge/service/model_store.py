@@ -12,7 +12,7 @@ from edge.control.law import Law
 from edge.errors import InputError
 from edge.laws import ADAPTIVE, build_law
 from edge.model.bundle import ENSEMBLE_FILES, Bundle
-from edge.model.manifest import Dynamics, Origin
+from edge.model.manifest import AUTOMATIC, Choices, Dynamics, Origin
 from edge.service.learner import Learner
 from edge.service.local_time import LocalTime
 from edge.storage import bundles
@@ -73,8 +73,8 @@ class ModelStore:
         zones, reference = rig.law_zones(), rig.control.reference
         return build_law(name, zones, self.bundle, reference, adaptive, learner.patterns)
 
-    def fit(self, since_unix_s: float) -> Future[Bundle]:
-        return self._start_job("commission", since_unix_s)
+    def fit(self, since_unix_s: float, choices: Choices = AUTOMATIC) -> Future[Bundle]:
+        return self._start_job("commission", since_unix_s, choices)
 
     def install(self, bundle: Bundle) -> None:
         """A gain ensemble that was tuned earlier is kept."""
@@ -165,7 +165,9 @@ class ModelStore:
         self.laws += (own,) if own and ":" in own else ()
         self._default_law = bundles.default_law(self._rig, bundle)
 
-    def _start_job(self, kind: Kind, since_unix_s: float) -> Future[Bundle]:
+    def _start_job(
+        self, kind: Kind, since_unix_s: float, choices: Choices = AUTOMATIC
+    ) -> Future[Bundle]:
         rig, paths, stages = self._rig, self._paths, None
         if rig.symbolic:
             contacts, output = rig.symbolic
@@ -181,6 +183,7 @@ class ModelStore:
             out=str(self._fitter.proposal),
             report=str(self._fitter.proposal_report),
             stages=stages,
+            choices=choices,
             building=rig.is_building,
         )
         return self._fitter.start(job, self.bundle if kind == "adapt" else None)

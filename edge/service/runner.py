@@ -21,6 +21,7 @@ from edge.config.rig import Rig
 from edge.errors import InputError
 from edge.hardware.board import VirtualBoard
 from edge.messages import Answer, Command, Edit, HistoryQuery, Snapshot
+from edge.model.manifest import Choices
 from edge.service.assembly import Running
 from edge.service.commands import commission, force_off, foresee, forget, obey
 from edge.service.service import Service
@@ -163,6 +164,8 @@ class Runner:
                 return service.editor.edit(msgspec.convert(edit, Edit), self._replan)
             case {"reload": discard}:
                 return service.editor.reload(bool(discard), self._replan)
+            case {"commission": choices}:
+                return self.soon(partial(commission, service, msgspec.convert(choices, Choices)))
             case dict():
                 return self.soon(partial(obey, service, msgspec.convert(request, Command)))
             case "next":
@@ -172,7 +175,6 @@ class Runner:
         jobs: dict[str, Callable[[], Snapshot | Answer]] = {
             "status": self.snapshot,
             "off": partial(force_off, service),
-            "commission": partial(commission, service),
             "forget": partial(forget, service),
         }
         return self.soon(jobs[request])

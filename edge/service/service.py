@@ -23,6 +23,7 @@ from edge.hardware.link import KeeperLink
 from edge.hardware.sampler import Sampler
 from edge.laws import ADAPTIVE
 from edge.messages import Alert, Command, Ending, FaultReport, the_zones
+from edge.model.manifest import Choices
 from edge.safety import Guards, Trip
 from edge.safety.view import View
 from edge.service.accounts import Accounts
@@ -220,7 +221,7 @@ class Service:
         self._stand_down(note, keep_place=ended is not None)
         self.ended = ended
 
-    def commission(self) -> None:
+    def commission(self, choices: Choices) -> None:
         if not self.machine.accepts(Event.COMMISSION):
             return
         self._stand_down(None)
@@ -228,7 +229,7 @@ class Service:
         attempt = self.state.attempt
         if not attempt or not 0 <= self.wall() - attempt.since_unix_s < RESUME_ATTEMPT_S:
             attempt = self.state.attempt = Attempt(self.wall())
-        fit = partial(self.models.fit, attempt.since_unix_s)
+        fit = partial(self.models.fit, attempt.since_unix_s, choices)
         self.commissioning = Commissioning(self.rig, self._tick_s, attempt, fit)
         self._hand_over(self.commissioning.law)
         self.save()

@@ -212,7 +212,9 @@ def last_unix_s(path: Path) -> float:
 @contextmanager
 def _reading(path: Path) -> Iterator[sqlite3.Connection]:
     if not path.exists():
-        raise InputError(f"There is no history at {path}. Give --sim for a simulated run's.")
+        raise InputError(
+            f"There is no history at {path} yet. A simulated run's needs --sim."
+        )
     try:
         with closing(connect(path)) as database:
             yield database

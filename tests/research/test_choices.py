@@ -70,3 +70,10 @@ def test_an_ablation_gives_a_table_and_a_vector_plot(tmp_path):
     assert slow["forecast_c"] == usual["forecast_c"] < linear["forecast_c"] / 2
     assert slow["travel"] < usual["travel"] and slow["settling_s"] > usual["settling_s"]
     assert ">move weight 300</text>" in (tmp_path / "ablation.svg").read_text()
+
+
+def test_commissioning_takes_the_choices_too(tmp_path):
+    options = "--hidden", 3, "--float", "--horizon", 20
+    printed = thermedge("commission", write_rig(tmp_path), "--sim", "--json", *options)
+    model = load_bundle(json.loads(printed)["bundle"]).manifest.model
+    assert (model.hidden_units, model.tuning.horizon) == (3, 20)
