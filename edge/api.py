@@ -69,9 +69,12 @@ def load_controller(
     manifest = loaded.manifest
     times_s, window_s = (min_on_s, min_off_s), max(min_on_s + min_off_s, manifest.period_s)
 
-    def signs(entry: ZoneEntry, on_off: bool) -> list[float]:
-        timed = any(times_s) and on_off == (least_drive == 1)
-        return [math.copysign(1, d) for d in (entry.max_drive, entry.min_drive) if d and timed]
+    on_off = least_drive == 1
+
+    def signs(entry: ZoneEntry) -> list[float]:
+        """Of the directions that have minimum times."""
+        drives = (entry.max_drive, entry.min_drive) if any(times_s) else ()
+        return [math.copysign(1, drive) for drive in drives if drive]
 
     zones = [
         Zone(
@@ -81,9 +84,11 @@ def load_controller(
             slew_per_s,
             min_c,
             max_c,
-            switches=tuple(Switch(sign, window_s, *times_s) for sign in signs(entry, True)),
+            switches=tuple(Switch(sign, window_s, *times_s) for sign in signs(entry) if on_off),
             sources=tuple(
-                Source(entry.name, sign, *times_s, 0.0, least_drive) for sign in signs(entry, False)
+                Source(entry.name, sign, *times_s, 0.0, least_drive)
+                for sign in signs(entry)
+                if not on_off
             ),
             respond_s=max(Zone.respond_s, entry.response.lag_s if entry.response else 0),
             probe_lag_s=entry.probe_lag_s,

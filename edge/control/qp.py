@@ -54,7 +54,7 @@ class Solver:
         self.scale_gradient = self.unscale.T / unit**2
         """From g to ξ's linear term."""
         scaled = (self.scale_gradient @ hessian @ self.unscale).round(12)
-        self._lengths = np.linalg.norm(rows @ self.unscale, axis=1)
+        self.lengths = np.linalg.norm(rows @ self.unscale, axis=1)
         self.iterations = 0
         """Since its owner last zeroed it."""
         self.multipliers: Floats = np.zeros(len(rows))
@@ -63,8 +63,8 @@ class Solver:
         self._osqp.setup(
             sparse.csc_matrix(np.triu(scaled)),
             np.zeros(len(hessian)),
-            sparse.csc_matrix(rows @ self.unscale / self._lengths[:, None]),
-            *(bounds / self._lengths),
+            sparse.csc_matrix(rows @ self.unscale / self.lengths[:, None]),
+            *(bounds / self.lengths),
             **{
                 "verbose": False,
                 "scaling": 0,
@@ -81,7 +81,7 @@ class Solver:
         )
 
     def set_bounds(self, bounds: Floats) -> None:
-        low, high = bounds / self._lengths
+        low, high = bounds / self.lengths
         self._osqp.update(l=low, u=high)
 
     def solve(self, linear: Floats) -> Floats | None:
@@ -150,7 +150,7 @@ class Qp:
     @property
     def active(self) -> list[Active]:
         values, bounds = self._solved
-        reached = np.abs(bounds - values) <= REACHED * np.linalg.norm(self._to_rows, axis=1)
+        reached = np.abs(bounds - values) <= REACHED * self.solver.lengths
         return [
             Active("high" if side else "low", *self._names[row])
             for row, side in np.argwhere(reached.T)

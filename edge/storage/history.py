@@ -212,9 +212,7 @@ def last_unix_s(path: Path) -> float:
 @contextmanager
 def _reading(path: Path) -> Iterator[sqlite3.Connection]:
     if not path.exists():
-        raise InputError(
-            f"There is no history at {path} yet. A simulated run's needs --sim."
-        )
+        raise InputError(f"There is no history at {path} yet. A simulated run's needs --sim.")
     try:
         with closing(connect(path)) as database:
             yield database
