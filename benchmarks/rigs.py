@@ -10,6 +10,7 @@ from pathlib import Path
 from edge.cli.init import KINDS, template
 from edge.config.rig import Rig
 from edge.config.rig_file import parse_rig
+from edge.model.manifest import AUTOMATIC, Choices
 from edge.storage.paths import RigPaths
 from firmware_sim.scenario import Scenario, open_scenario
 
@@ -38,13 +39,17 @@ def scenario_of(
 
 
 def commission(
-    name: str, folder: Path, tables: dict | None = None, tick_s: float | None = None
+    name: str,
+    folder: Path,
+    tables: dict | None = None,
+    tick_s: float | None = None,
+    choices: Choices = AUTOMATIC,
 ) -> Path:
     """The bundle's place in `folder`, where it is kept for the next run."""
     place = folder / Path(name).stem
     if not place.exists():
         with scenario_of(parse_rig(tables or tables_of(name)), tick_s=tick_s) as scenario:
-            scenario.commission()
+            scenario.commission(choices)
             service = scenario.service
             assert service.paths.bundle.exists(), (name, service.state.fault or service.note)
             shutil.copytree(service.paths.bundle, place)

@@ -1,6 +1,7 @@
 """`controller.step` as shipped, against acados, do-mpc and IPOPT, on the simulated rigs.
 
-With no HORIZONS, each bundle keeps its own. benchmarks/acados_rival.py says what acados needs.
+Each template is commissioned first. With no HORIZONS, each bundle keeps its own.
+benchmarks/acados_rival.py says what acados needs.
 """
 
 import pkgutil
@@ -8,6 +9,7 @@ import random
 import tempfile
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import click
@@ -15,13 +17,15 @@ import numpy as np
 from msgspec import structs
 from threadpoolctl import threadpool_limits
 
+from benchmarks.rigs import commission
 from edge import load_controller
 from edge.api import Controller
 from edge.arrays import Floats
 from edge.cli.report import echo_table
 from edge.control.actuator import effort_at
 from edge.learn.network import NETWORK_FILE, Network
-from edge.model.bundle import Bundle, load_bundle, shipped
+from edge.model.bundle import Bundle, load_bundle
+from edge.model.manifest import Choices
 from firmware_sim.plants import build_plant
 
 HOLD, LOAD_FROM = 150, 110
@@ -46,7 +50,7 @@ TRIALS = {
     "tec": Trial((18, 19, 35, 25, 39), max_c=40, load_w=-2, step_c=1 / 128),
     "room": Trial((19, 19.5, 22, 20, 23.5), max_c=24, load_w=-150, step_c=0.01),
 }
-"""By shipped bundle. Each saturates the drive both ways, and ends near its limit."""
+"""By template. Each saturates the drive both ways, and ends near its limit."""
 
 
 def closed_loop(
@@ -72,8 +76,7 @@ def closed_loop(
         yield costs, times_s
 
 
-def with_horizon(kind: str, horizon: int | None) -> Bundle:
-    bundle = load_bundle(shipped(kind))
+def with_horizon(bundle: Bundle, horizon: int | None) -> Bundle:
     model = bundle.manifest.model
     tuning = structs.replace(model.tuning, horizon=horizon or model.tuning.horizon)
     model = structs.replace(model, tuning=tuning)
@@ -119,11 +122,21 @@ def race(name: str, bundle: Bundle, kind: str, rounds: int) -> dict[str, str]:
 @click.option("--rival", "names", multiple=True, type=click.Choice(list(RIVALS)), help="Or all.")
 @click.option("--bundle", "kinds", multiple=True, type=click.Choice(list(TRIALS)), help="Or all.")
 @click.option("--rounds", default=8, help="Of the five setpoints.")
+@click.option("--hidden", default=10, help="The networks' size. The paper's is 10.")
+@click.option("--bundles", type=Path, default="comparison/step", help="Keeps them for later.")
 @threadpool_limits.wrap(limits=1)
-def main(horizons: tuple[int, ...], names: tuple[str, ...], kinds: tuple[str, ...], rounds: int):
+def main(
+    horizons: tuple[int, ...],
+    names: tuple[str, ...],
+    kinds: tuple[str, ...],
+    rounds: int,
+    hidden: int,
+    bundles: Path,
+) -> None:
     for kind in kinds or TRIALS:
+        folder = commission(kind, bundles / str(hidden), choices=Choices(hidden=hidden))
         for horizon in horizons or (None,):
-            bundle = with_horizon(kind, horizon)
+            bundle = with_horizon(load_bundle(folder), horizon)
             rows = {name: race(name, bundle, kind, rounds) for name in names or RIVALS}
             model = bundle.manifest.model
             print(f"{kind}: horizon {model.tuning.horizon}, {model.hidden_units} hidden units")

@@ -11,6 +11,7 @@ from edge.config.simulation import PlantFault
 from edge.errors import InputError
 from edge.hardware.network import Message
 from edge.messages import Command
+from edge.model.manifest import AUTOMATIC, Choices
 from edge.service import commands
 from edge.service.assembly import Running, open_service
 from edge.storage.paths import RigPaths
@@ -65,8 +66,8 @@ class Scenario:
             yield from self.moments()
             self.running.pass_time(self.service.periods_s[0])
 
-    def commission(self) -> list[Moment]:
-        commands.commission(self.service)
+    def commission(self, choices: Choices = AUTOMATIC) -> list[Moment]:
+        commands.commission(self.service, choices)
         moments: list[Moment] = []
         while self.service.commissioning:
             moments += self.play(10 * self.service.periods_s[0])
