@@ -2,8 +2,8 @@
 
 It blends two steady-state gains. The high gain is used while the innovations' moving average is
 beyond a threshold, as after a step of load. It then fades to the low gain, which passes less sensor
-noise to the drive. A surprise after a quiet time is taken at once for a step of load. See
-"Estimator" in docs/theory.md.
+noise to the drive. A surprise after that is taken at once for a step of load. Those gains are not
+robust, so a loop that rings never gets them again. See "Estimator" in docs/theory.md.
 """
 
 from collections.abc import Sequence
@@ -14,14 +14,10 @@ from edge.arrays import Floats
 from edge.model.manifest import Tuning
 from edge.model.state_space import StateSpace
 
-LOW_GAIN_NOISE = 0.2
-"""The process noise's standard deviation for the low gain, over that for the high gain."""
 FADE_LENGTH = 4
 """The fade from the high gain to the low, in time constants of the innovations' moving average."""
-JUMP_NOISES = 5.0
+JUMP_NOISES = 7.0
 """The doubt, in sensor noises, that a surprise adds to an estimate. So the reading is believed."""
-QUIET_SCHEDULES = 2
-"""The quiet time, in lengths of a jump's gains, so that its own ringing is no new surprise."""
 CONVERGED = 1e-3
 """The steady gains return once each variance is within this share of its steady value."""
 DOUBLINGS = 24
@@ -51,13 +47,11 @@ class Estimator:
         """None while the filter is in its steady state."""
         all_zones = np.ones(self._zones, bool)
         self.high_gain = high = self._kalman_gain(self.steady_covariance, all_zones)
-        low_covariance = _solve_riccati(self._a, c, LOW_GAIN_NOISE**2 * self._process_noise)
+        low_covariance = _solve_riccati(self._a, c, tuning.quiet_share**2 * self._process_noise)
         self.low_gain = low = self._kalman_gain(low_covariance, all_zones)
         self._mean_innovations_c = [0.0] * self._zones
-        # The state's error, for a step of load that is as old as the moving average remembers.
-        aged = np.linalg.matrix_power(self._a, round(tuning.averaging_periods) - 1) @ step
-        jump = JUMP_NOISES * aged / aged.diagonal()
-        self._covariance = self.steady_covariance + jump @ jump.T
+        jump = _jump_covariance(self._a, step, tuning, system.layout.delay)
+        self._covariance = self.steady_covariance + jump
         self._schedule: list[Floats] = []
         """The gains that follow a surprise: the Kalman gains after that jump, and then the fade."""
         fade = round(FADE_LENGTH * tuning.averaging_periods)
@@ -130,9 +124,9 @@ class Estimator:
         periods, means_c = self._tuning.averaging_periods, self._mean_innovations_c
         for zone, innovation_c in enumerate(innovations_c):
             means_c[zone] += (innovation_c - means_c[zone]) / periods
-        place, quiet = self._place, self._place >= QUIET_SCHEDULES * len(self._schedule)
+        place = self._place
         if max(map(abs, means_c)) >= self._tuning.innovation_threshold_c:
-            place = 0 if quiet else min(place, self._fade_starts)
+            place = 0 if place > len(self._schedule) else min(place, self._fade_starts)
         self._place = place + 1
         return self._schedule[place] if place < len(self._schedule) else self.low_gain
 
@@ -144,6 +138,22 @@ class Estimator:
         gain = np.zeros((self._system.size, self._zones))
         gain[self._estimated] = np.linalg.solve(innovation_covariance, cross_covariance.T).T
         return gain
+
+
+def _jump_covariance(a: Floats, step: Floats, tuning: Tuning, delay: int) -> Floats:
+    """Of the state's error after a step of load, whose size, age and place are unknown.
+
+    It is no older than the moving average remembers. It has come in with the effort, or has fallen
+    on the zone itself, and so skipped the lag that is neither the dead time nor the probe's.
+    """
+    skipped = max(2 * (tuning.averaging_periods - 1) - delay - tuning.lead, 0)
+    errors = [np.array([step, step + skipped * (a @ step - step)])]
+    while len(errors) < round(tuning.averaging_periods):
+        errors.append(a @ errors[-1])
+    equally_likely = np.concatenate(errors)
+    sizes = np.linalg.norm(equally_likely.diagonal(0, 1, 2), axis=0)
+    root = np.hstack([*equally_likely * JUMP_NOISES / sizes])
+    return root @ root.T
 
 
 def _solve_riccati(a: Floats, c: Floats, q: Floats) -> Floats:

@@ -31,6 +31,8 @@ PAUSE_PERIODS = 3
 """A longer gap between calls restarts a law's estimator. One missed call is a gap of two."""
 MECHANICAL_S = 1.0
 """A switch with a longer minimum time is a relay or a compressor, which each start wears."""
+STEP_S = 1e-3
+"""How long a setpoint takes to step, between corners that are joined by straight lines."""
 COLDEST_C, HOTTEST_C = -273.15, 3000.0
 """Absolute zero, and a bound above any contact thermometer's range."""
 
@@ -182,12 +184,15 @@ class Reference(NamedTuple):
     def within_drives(self, drive: float) -> float:
         return min(max(drive, self.drives[0]), self.drives[1])
 
-    def setpoints_at(self, time_s: float, ahead_s: Floats) -> Floats:
-        """The setpoint so long after `time_s`, which is now."""
+    def setpoints_at(self, time_s: float, ahead_s: Floats, lead_s: Floats | float = 0.0) -> Floats:
+        """r + `lead_s`·r', so long after `time_s`, which is now. A step has no slope."""
         if not self.ahead:
             return np.full(ahead_s.shape, float(self.setpoint_c))
-        corners = np.transpose([(time_s, self.setpoint_c), *self.ahead])
-        return np.interp(time_s + ahead_s, corners[0], corners[1])
+        corners_s, corners_c = np.transpose([(time_s, self.setpoint_c), *self.ahead])
+        lengths_s, times_s = np.diff(corners_s), time_s + ahead_s
+        slopes = np.diff(corners_c) / np.where(lengths_s < 2 * STEP_S, np.inf, lengths_s)
+        lines = corners_s[1:].searchsorted(times_s, side="right")
+        return np.interp(times_s, corners_s, corners_c) + lead_s * np.append(slopes, 0)[lines]
 
 
 class ReferenceModel(NamedTuple):

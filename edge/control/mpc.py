@@ -58,8 +58,8 @@ class Mpc(ModelLaw):
         self._jobs_c = [math.inf] * len(zones)
         """The setpoints at which the rate was last put in doubt."""
         lead_s = horizon.tuning.lead * self.period_s
-        self._previews_s = [max(lead_s - (zone.probe_lag_s or 0.0), 0.0) for zone in zones]
-        """The lead that is no stated probe's. Targets come that much sooner, or ramps would lag."""
+        self._guessed_leads_s = [max(lead_s - (zone.probe_lag_s or 0.0), 0.0) for zone in zones]
+        """The lead that is no stated probe's. Targets are given it too, or ramps would lag."""
         self._ahead_s = self.period_s * (np.arange(len(self._targets_c)) + 1.0)
         self._ahead_s += self.period_s * self.system.layout.delay
         self._cached_references: Sequence[Reference] = ()
@@ -185,7 +185,7 @@ class Mpc(ModelLaw):
         """Within a band, the aim is the point nearest to the undriven steady temperature."""
         for index, (zone, reference) in enumerate(zip(self.zones, references, strict=True)):
             aims_c = self._aims_c[:, index]
-            aims_c[:] = reference.setpoints_at(time_s, self._ahead_s + self._previews_s[index])
+            aims_c[:] = reference.setpoints_at(time_s, self._ahead_s, self._guessed_leads_s[index])
             if band_c := reference.band_c:
                 undriven_c = self.horizon.undriven[index].dot(self.parameters.vector)
                 aims_c += (undriven_c - aims_c).clip(-band_c, band_c)

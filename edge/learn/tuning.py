@@ -45,10 +45,14 @@ TAIL_WEIGHT = 0.25
 """The weight on the log of the load response's peak over frequency."""
 LIMIT_PENALTY = 6
 """The weight on the log of the ratio by which a limit is exceeded."""
-JITTER = 0.025
-"""The limit on the RMS change of effort, from one period to the next, that noise causes."""
 HIGH_GAIN_NOISE = 1 / 3
 """The share of the sensor's noise assumed in tuning the high gain, which is seldom in use."""
+JITTER = 0.025
+"""The limit on the RMS change of effort, from one period to the next, that noise causes."""
+QUIET_JITTER = JITTER / 4
+"""The same limit for the low gain, which is in use for as long as nothing disturbs the rig."""
+QUIET_SHARES = 0.2 / np.geomspace(1, 16, 9)
+"""Of the high gain's process noise. The first that keeps that limit is the low gain's."""
 THRESHOLD_SIGMAS = 5.0
 """The threshold on the innovations' moving average, in its standard deviations under noise."""
 MIN_MOVE_WEIGHT = 0.1
@@ -94,6 +98,11 @@ class TuningZone(NamedTuple):
         )
 
 
+def _jitter(plant: np.ndarray, controller: np.ndarray) -> float:
+    """The RMS change of effort in a period, for each °C of white noise."""
+    return rms(controller @ sensitivity(plant @ controller) * DIFFERENCE)
+
+
 class _LoopCost:
     def __init__(self, plant: np.ndarray, tuning_zone: TuningZone, peak: float) -> None:
         second_order, period_s, self._noise_c, _ = tuning_zone
@@ -114,7 +123,7 @@ class _LoopCost:
         ratios = (
             peak_sensitivity(loop) / self._peak,
             max(peak_sensitivity(loop * change) for change in self._mismatches) / MISMATCHED_PEAK,
-            self._noise_c * rms(controller @ s * DIFFERENCE) / JITTER,
+            self._noise_c * _jitter(self._plant, controller) / JITTER,
         )
         load = s @ self._load
         error_c = math.hypot(rms(load), self._noise_c * rms(s @ loop * self._probe_inverse))
@@ -172,7 +181,13 @@ def tune_mpc(
             np.log([share * bandwidth * impulse_std, impulse_std]).clip(-25, 6)
             for share in (0.03, 0.15, 0.6, 3)
         ]
-    return tuning(_minimise(cost, starts, [(-25, most) for most in np.max(starts, axis=0)]))
+    best = tuning(_minimise(cost, starts, [(-25, most) for most in np.max(starts, axis=0)]))
+    for share in QUIET_SHARES.tolist():
+        best = structs.replace(best, quiet_share=share)
+        quiet = mpc_controller(system, feedback, Estimator(system, best).low_gain).response()
+        if tuning_zone.noise_c * _jitter(plant, quiet) <= QUIET_JITTER:
+            break
+    return best
 
 
 def tune_pid(system: StateSpace, zone: int, tuning_zone: TuningZone, slope: float) -> PidGains:

@@ -37,6 +37,7 @@ class Bundle:
         if model:
             del model["input_means"], model["inners"], model["noises"], model["nudges"]
             del model["layout"]["inputs"], model["layout"]["signal_lags"]
+            del model["tuning"]["quiet_share"]
         return _checksum(msgspec.json.encode(model))
 
     def save(self, folder: str | PathLike[str]) -> None:

@@ -161,6 +161,8 @@ class Tuning(Struct, frozen=True, kw_only=True):
     """The standard deviation of the load's step in each period, in efforts per °C of noise."""
     impulse_std: Modest = field(default=0.0, name="jolt")
     """The same for a load that lasts one period."""
+    quiet_share: Annotated[float, Meta(gt=0, le=1)] = 0.2
+    """The share of both that is assumed for the low gain."""
     innovation_threshold_c: NonNegative = field(default=0.0, name="lean_c")
     """The estimator uses its high gain while the innovations' moving average is this large."""
     averaging_periods: Annotated[float, Meta(ge=1, le=1e3)] = field(default=1.0, name="memory")

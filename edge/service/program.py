@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 
 from edge.config.program import Program, Segment
 from edge.config.rig import Rig
+from edge.control.law import STEP_S
 from edge.durations import in_words
 from edge.hardware.outputs import drive_limits
 from edge.service.stall import Stall
 from edge.storage.state import Place
 
 PREVIEW_STEPS = 8
-EDGE_S = 1e-3
 
 
 class Run:
@@ -115,12 +115,12 @@ class Run:
                 break
             if corners and sign * (step.to_c - setpoint_c) <= 0:
                 break
-            time_s += max(_ramp_s(setpoint_c, step), EDGE_S)
+            time_s += max(_ramp_s(setpoint_c, step), STEP_S)
             setpoint_c = step.to_c
             corners.append((time_s, setpoint_c))
             if not self.program.by_the_clock:
                 break
-            time_s += max(step.soak_s - soaked_s, EDGE_S)
+            time_s += max(step.soak_s - soaked_s, STEP_S)
             corners.append((time_s, setpoint_c))
             soaked_s = 0.0
         return corners

@@ -32,10 +32,7 @@ Y, LOAD, LOSS = 0, 1, 2
 LOAD_STD = 0.01
 """d's standard deviation at a start, away from rest, in the zone's ranges per total lag."""
 MAX_EVIDENCE = 400.0
-"""No model's log likelihood falls further behind the best, so that any may come back.
-
-It is large because a long hold teaches little, and slowly favours models with a large a.
-"""
+"""No model's log likelihood falls further behind the best, so that any may come back."""
 TAIL_DEGREES = 8.0
 """The likelihood is Student's t, so that one surprise does not decide the ranking."""
 SAMPLES = 8
@@ -111,6 +108,11 @@ class ModelBank:
         """The best model's estimate of y, or NaN before the first start."""
         return math.nan if math.isnan(self._origin_c) else self._state.item(Y, self._best)
 
+    @property
+    def time_scale_s(self) -> float:
+        """How long full drive takes to show in the reading."""
+        return self.lag_s + self.noise.resolving_time_s(self.rate)
+
     def inputs(self, drive: float) -> Floats:
         """m for each direction, and then m³ - m for each."""
         shares = [max(drive / full, 0.0) for full in self.full_drives]
@@ -167,27 +169,35 @@ class ModelBank:
 
         moved = np.abs(self._lag_states[1] - before)[: len(self._signs)]
         change = (np.abs(state[self._rates]) * moved).sum(axis=0) + state[LOSS] * np.abs(rise_c)
-        time_scale_s = self.lag_s + self.noise.resolving_time_s(self.rate)
-        load_variance = self.noise.load_variance(elapsed_s, time_scale_s)
+        load_variance = self.noise.load_variance(elapsed_s, self.time_scale_s)
         best = self._best
         load_variance += (MODEL_ERROR * change[best]) ** 2 * max(self.lag_s / elapsed_s, 1)
         self._covariance[LOAD, LOAD] += load_variance
         self._add_scaling_noise(RATE_DRIFT**2 * abs(rise_c[best]) / self.range_c)
         self._time_s = time_s
 
-    def correct(self, reading_c: float, age_s: float) -> None:
-        """The measurement update, with a reading that is `age_s` old."""
+    def correct(self, reading_c: float, age_s: float, holding: bool = False) -> None:
+        """The measurement update, with a reading that is `age_s` old.
+
+        While `holding`, the drive only answers the noise, which would teach a false model until the
+        loop burst. So only y and d are estimated then, as in Schmidt's filter.
+        """
         state, covariance, best = self._state, self._covariance, self._best
         innovations_c = reading_c + age_s * self._last_slope - state[Y]
         if jump_c := self.noise.update(self._time_s, innovations_c[best], covariance[Y, Y, best]):
             self._allow_for_jump(jump_c)
         variances_c2 = covariance[Y, Y].clip(0) + self.noise.variance_c2
-        state += covariance[Y] * (innovations_c / variances_c2)
+        change = covariance[Y] * (innovations_c / variances_c2)
         root = covariance[Y] / np.sqrt(variances_c2)
-        covariance -= root[:, None] * root
+        explained = root[:, None] * root
+        if holding:
+            change[LOSS:] = explained[LOSS:, LOSS:] = 0
+        else:
+            self._weigh_evidence(innovations_c, variances_c2)
+        state += change
+        covariance -= explained
         self._variances[:] += self._round_off
         self._keep_within_bounds()
-        self._weigh_evidence(innovations_c, variances_c2)
         self._replace_diverged(innovations_c)
         self._rank()
 

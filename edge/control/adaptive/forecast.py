@@ -42,7 +42,7 @@ class Forecast:
         step_s = (delay_s + self.horizon_s + COASTING_LAGS * (long_s + short_s)) / STEPS
         edges_s = step_s * np.arange(STEPS + 1)[:, None]
         # A guessed lead may be the heater's lag, and must not leave the zone behind a ramp.
-        setpoints_c = reference.setpoints_at(time_s, edges_s[1:] + lead_s * (probe_lag_s is None))
+        setpoints_c = reference.setpoints_at(time_s, edges_s[1:], lead_s * (probe_lag_s is None))
         self.low_c = (setpoints_c - reference.band_c).clip(*zone.target_range_c)
         self.high_c = (setpoints_c + reference.band_c).clip(*zone.target_range_c)
         acting_s = edges_s[1:] - delay_s

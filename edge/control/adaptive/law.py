@@ -32,6 +32,8 @@ START_RESPONDS = 4
 """The gentle start may allow for the setpoint so far ahead, as it may take as long to end."""
 HORIZON_STEPS = 1.5
 """The tracking horizon is at least this many steps. One would be deadbeat."""
+HOLD_SIGMAS, HOLD_TIMES = 6.0, 10.0
+"""It is holding once the reading has been so near the setpoint for so many time scales."""
 
 
 class Adaptive(Law):
@@ -116,7 +118,7 @@ class Adaptive(Law):
 
     def _restart(self, time_s: float, steady_drive: float | None) -> None:
         self.bank.restart(time_s, self._latest_c, steady_drive)
-        self._started_s = self._stepped_s = time_s
+        self._started_s = self._stepped_s = self._strayed_s = time_s
         self._drive, self._setpoint_c = steady_drive or 0.0, math.nan
         self._readings, self._given_s[:] = [], 0
 
@@ -132,8 +134,13 @@ class Adaptive(Law):
             if readings := self._readings:
                 mean_c = sum(reading.value for reading in readings) / len(readings)
                 mean_s = sum(reading.time_s for reading in readings) / len(readings)
-                self.bank.correct(mean_c, time_s - mean_s)
+                self.bank.correct(mean_c, time_s - mean_s, self._holding(time_s, mean_c))
         self._stepped_s, self._readings, self._given_s[:] = time_s, [], 0
+
+    def _holding(self, time_s: float, reading_c: float) -> bool:
+        if not abs(reading_c - self._setpoint_c) < HOLD_SIGMAS * self.bank.noise.std_c:
+            self._strayed_s = time_s
+        return time_s - self._strayed_s > HOLD_TIMES * self.bank.time_scale_s
 
     def _decide(self, time_s: float, step_s: float, reference: Reference) -> float:
         bank = self.bank

@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 
 from edge.arrays import Floats
-from edge.control.law import AMBIENT, INPUT, PRICE, Comfort, Outlook, Series
+from edge.control.law import AMBIENT, INPUT, PRICE, STEP_S, Comfort, Outlook, Series
 from edge.errors import InputError
 
 TARGET_KEYS = "low_c", "high_c", "setpoint_c"
 MOST_TIMES = 100_000
 LATEST_START_S = 31 * 86400
 """A first time beyond this is a date, not a time from now."""
-STEP_S = 1e-3
-"""How long a setpoint takes to step, between corners that are joined by straight lines."""
 
 
 class Ahead:
