@@ -5,7 +5,6 @@ import logging
 from benchmarks.rigs import scenario_of, tables_of
 from edge.config.rig_file import parse_rig
 from edge.messages import Command
-from edge.service.snapshot import take_snapshot
 
 CASES = ("heater", 60), ("heater", 100), ("tec", 45), ("room", 21)
 SHARES = 0.9, 0.75, 0.5
@@ -28,7 +27,7 @@ def run(name: str, setpoint_c: float, share: float) -> str:
 
         plant.__class__ = PartlyOut
         hottest_c = max(moment.true_c for moment in scenario.play(20 * respond_s))
-        snapshot = take_snapshot(scenario.service)
+        snapshot = scenario.service.snapshot()
     said = snapshot.fault.code if snapshot.fault else " ".join(snapshot.warnings) or "nothing"
     limit_c = rig.zones[0].max_c
     return f"{name} at {setpoint_c}, limit {limit_c:g}, share {share}: {hottest_c:.1f} °C. {said}"

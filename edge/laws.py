@@ -1,7 +1,8 @@
 """Build a control law by name. Each is imported only when used, so PID needs no solver."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
+from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 from edge.control.adaptive.zones import AdaptiveZones
@@ -125,3 +126,9 @@ def build_law(
         raise InputError(f"The law {name!r} needs a bundle. Run `thermedge commission` or `tune`.")
     inputs = LawInputs(zones, bundle, reference or ReferenceModel(), adaptive, patterns)
     return BUNDLE_LAWS[name](inputs)
+
+
+@cache
+def short_name(law: str) -> str:
+    """Without the folder of a law's file."""
+    return PurePath(law).name

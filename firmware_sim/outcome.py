@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from edge.messages import Account, FaultReport
 from edge.service.service import Service
-from edge.service.snapshot import take_snapshot
 from firmware_sim.scenario import Moment
 
 if TYPE_CHECKING:
@@ -58,7 +57,7 @@ def judge(moments: Sequence[Moment], service: Service) -> Outcome:
         if not outside[-1]:
             settling_s = float(times_s[np.flatnonzero(outside).max(initial=-1) + 1] - times_s[0])
     last_c = errors_c[-(len(errors_c) // 5 + 1) :]
-    snapshot = take_snapshot(service)
+    snapshot = service.snapshot()
     return Outcome(
         law=snapshot.law,
         duration_s=float(service.board.now() - times_s[0]),

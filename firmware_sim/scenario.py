@@ -12,7 +12,6 @@ from edge.errors import InputError
 from edge.hardware.network import Message
 from edge.messages import Command
 from edge.model.manifest import AUTOMATIC, Choices
-from edge.service import commands
 from edge.service.assembly import Running, open_service
 from edge.storage.paths import RigPaths
 from edge.telemetry.nodes import node_handlers
@@ -55,7 +54,7 @@ class Scenario:
         self.running = running._replace(pass_time=pass_time)
 
     def command(self, command: Command) -> None:
-        answer = commands.obey(self.service, command)
+        answer = self.service.obey(command)
         if not answer.accepted:
             raise InputError(answer.reason)
 
@@ -67,7 +66,7 @@ class Scenario:
             self.running.pass_time(self.service.periods_s[0])
 
     def commission(self, choices: Choices = AUTOMATIC) -> list[Moment]:
-        commands.commission(self.service, choices)
+        self.service.commission(choices)
         moments: list[Moment] = []
         while self.service.commissioning:
             moments += self.play(10 * self.service.periods_s[0])
@@ -89,7 +88,7 @@ class Scenario:
                 *(aim.comfort[0][1:] if aim and aim.comfort else ()),
             )
             for zone, aim, true_c, reading_c, drive in zip(
-                world.rig.zone_names, service.in_force, *zones, strict=True
+                world.rig.zone_names, service.duties.in_force, *zones, strict=True
             )
         ]
 

@@ -11,7 +11,6 @@ import psutil
 
 from edge.control.arbiter import Arbiter
 from edge.messages import Command
-from edge.service.snapshot import take_snapshot
 from firmware_sim.scenario import Scenario
 
 SETPOINT_CHANGES = 8
@@ -73,7 +72,7 @@ def time_law(scenario: Scenario, law: str, periods: int, late_s: float) -> Timin
     ]:
         setattr(owner, name, timed(stage, getattr(owner, name)))
 
-    publish = timed("publish", lambda: msgspec.json.encode(take_snapshot(service)))
+    publish = timed("publish", lambda: msgspec.json.encode(service.snapshot()))
     tick_s, period_s = service.periods_s
     for change in range(SETPOINT_CHANGES):
         scenario.command(Command(setpoint_c=setpoints_c[change % 2]))

@@ -14,7 +14,6 @@ from edge.messages import Snapshot
 from edge.model.bundle import load_bundle
 from edge.model.manifest import Choices
 from edge.model.summary import summarise
-from edge.service.commands import commission
 from edge.service.runner import Runner
 from edge.service.service import COMMISSIONED
 
@@ -58,7 +57,7 @@ def command(target: Target, choices: Choices, as_json: bool) -> None:
 def _run_here(target: Target, choices: Choices, bar: tqdm) -> Snapshot:
     with target.service() as running:
         runner = Runner(running, math.inf if target.sim else 1.0)
-        answer = commission(running.service, choices)
+        answer = running.service.commission(choices)
         if not answer.accepted:
             raise InputError(answer.reason)
 

@@ -14,7 +14,6 @@ from edge.cli.target import Target, on_a_rig
 from edge.errors import InputError
 from edge.messages import Command, Snapshot
 from edge.service.assembly import Running
-from edge.service.commands import obey
 from edge.service.plan_log import PlanLog
 from edge.service.runner import Runner
 
@@ -59,7 +58,7 @@ def command(
         if setpoint is not None or program or schedule or step is not None:
             start = Command(mode="on", setpoint_c=setpoint, program=program, step=step)
             held = None if setpoint is None else "hold"
-            answer = obey(service, structs.replace(start, preset="schedule" if schedule else held))
+            answer = service.obey(structs.replace(start, preset="schedule" if schedule else held))
             if not answer.accepted:
                 raise InputError(answer.reason)
         elif not allow_uncommissioned:

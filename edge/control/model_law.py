@@ -63,16 +63,17 @@ class ModelLaw(Law):
         self.effort_limits = self.efforts([(zone.min_drive, zone.max_drive) for zone in zones])
         self._spans = spans = np.ptp(self.effort_limits, axis=1)
         self.patterns = Patterns(RecentDays) if patterns is None else patterns
-        self.measured = Measured(model.dynamics, self.system, self.period_s, spans, self.patterns)
+        self.measured = Measured(model.dynamics, self.horizon, self.period_s, spans, self.patterns)
         self._signals = self.system.layout.measured
-        self._steps = np.arange(self.horizon.steps, dtype=float)
         self._foreseeing = False
         """Whether the signals are forecast in this period. If not, the ambient is held."""
         self._as_read = np.zeros((1, self.system.layout.width))
         """The present regressor, with the readings where the state has their estimates."""
         self._readings_c = self._as_read[0, self.system.layout.temperatures]
-        self._past_efforts = self.estimator.state[self.system.past]
         self._efforts_as_read = self._as_read[0, self.system.layout.efforts]
+        lagged = np.r_[self.horizon.parts.applied, self.system.past]
+        self._lagged_efforts = lagged[-len(self._efforts_as_read) :]
+        """Their places in the parameter vector."""
         self._planned = False
         self.restarted = True
         """Whether the coming decision is the first since a start, a pause or a handover."""
@@ -96,7 +97,7 @@ class ModelLaw(Law):
         `decide` calls this, they are evaluated after it, at the effort that it returns.
         """
         if self._foreseeing:
-            regressors[:, self._signals] = self.measured.ahead(self._steps)[steps]
+            regressors[:, self._signals] = self.measured.coming.take(steps, axis=0)
         elif self.system.layout.ambient:
             regressors[:, -1] = self.measured.ambient.latest
         residuals = self.residuals(regressors)
@@ -240,9 +241,9 @@ class ModelLaw(Law):
         The filter's gain is made for the linear part. A network that saw the estimates would take
         each correction for a change of slope, and that feedback can make the filter diverge.
         """
-        efforts = np.concatenate([self._applied, self._past_efforts])
-        self._efforts_as_read[:] = efforts[-len(self._efforts_as_read) :]
-        self._as_read[0, self._signals] = self._present_signals
+        self.parameters.vector.take(self._lagged_efforts, out=self._efforts_as_read)
+        if self.system.layout.signals:
+            self._as_read[0, self._signals] = self._present_signals
         return self.residuals(self._as_read)[0]
 
     def _correct(self, innovations_c: list[float], measured: list[bool]) -> None:

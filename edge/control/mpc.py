@@ -135,13 +135,13 @@ class Mpc(ModelLaw):
             self.qp.bound_first_move(self.efforts_after(last_drives))
         for compensator in self._compensators:
             parameters = compensator.compensate(parameters)
-        gains = trajectory.gains(residuals)
+        excess = trajectory.excess(residuals)
         self.qp.solver.iterations, began_s = 0, time.perf_counter()
-        moves = self.qp.solve(parameters, gains)
+        moves = self.qp.solve(parameters, excess, trajectory.last_plan)
         self._solve_s = time.perf_counter() - began_s
         if moves is None:
             return None
-        self.amend_residuals(trajectory.added_c(parameters, gains, moves))
+        self.amend_residuals(trajectory.added_c(excess, moves))
         self._moves[:] = moves
         efforts = moves[: len(last_drives)].tolist()
         for index, timing in self._timings.items():

@@ -120,22 +120,21 @@ class Qp:
         requested = horizon.parts.requested
         by_excess = np.hstack([-costs[:, moves], costs[:, requested]])
         by_excess[horizon.tuning.horizon * zones :][:count, :count] = 0
-        self._last_plan = np.vstack([horizon.shift[moves], horizon.identity[requested]])
         costs[:, moves] = 0
         costs = np.hstack([costs, by_excess])
         hessian = by_variable.T @ by_variable
 
         rows, bounds = np.eye(len(hessian)), [np.tile(efforts, (count // zones, 1)), barrier_bounds]
-        gain_of_row = [*range(count), *[count] * len(barrier)]
+        gain_of_row = [*range(count), *[-1] * len(barrier)]
         if np.isfinite(slews).any():
             gain_of_row += range(zones, count)
             max_change = np.outer(np.diff(horizon.starts), slews).ravel()
             rows = np.vstack([rows, rows[zones:count] - rows[: count - zones]])
             bounds.append(np.column_stack([-max_change, max_change]))
         self._bounds = np.vstack(bounds).T.clip(-1e30, 1e30).copy()
-        self._gains = np.ones(count + 1)
-        """Γ, and then a one for the barrier's rows."""
-        self._gain_of_row, self._gain_of_move = np.array(gain_of_row), np.r_[:count, :zones]
+        self._excess_of_row = np.eye(count + zones + 1)[gain_of_row, :-1]
+        """From each move's Γ - 1 to each row's, which for the barrier's is zero."""
+        self._least, self._most = self._bounds[:, :count]
         self.solver = solver = Solver(hessian, rows, self._bounds)
         self.active_set = ActiveSet(rows @ np.linalg.solve(hessian, rows.T))
         gradient = by_variable.T @ costs
@@ -144,13 +143,13 @@ class Qp:
         self._unconstrained = -rows @ np.linalg.solve(hessian, gradient)
         """The rows' values at the unconstrained optimum. The first rows are the moves."""
         self._names = _row_names(horizon.starts, system, limits_c)
-        self._solved = np.zeros(len(rows)), self._bounds
+        self._solved: tuple[Floats, Floats] = np.zeros(len(rows)), self._bounds
         """The rows' last values, and their bounds."""
 
     @property
     def active(self) -> list[Active]:
         values, bounds = self._solved
-        reached = np.abs(bounds - values) <= REACHED * self.solver.lengths
+        reached = np.abs(bounds - values.clip(*bounds)) <= REACHED * self.solver.lengths
         return [
             Active("high" if side else "low", *self._names[row])
             for row, side in np.argwhere(reached.T)
@@ -159,12 +158,11 @@ class Qp:
     def bound_first_move(self, efforts: Bounds) -> None:
         self._bounds[:, : self._zones] = np.transpose(efforts)
 
-    def solve(self, parameters: Floats, gains: Floats) -> Floats | None:
-        """The moves, or None if OSQP did not converge. `gains` has each one's Γ."""
-        self._gains[:-1] = gains
-        excess = (gains[self._gain_of_move] - 1) * self._last_plan.dot(parameters)
-        parameters = np.concatenate([parameters, excess])
-        bounds = self._bounds * self._gains[self._gain_of_row]
+    def solve(self, parameters: Floats, excess: Floats, last_plan: Floats) -> Floats | None:
+        """The moves, or None if OSQP did not converge. The last two are a `Trajectory`'s."""
+        parameters = np.concatenate([parameters, excess * last_plan])
+        gains = self._excess_of_row.dot(excess) + 1.0
+        bounds = self._bounds * gains
         values = self.active_set.solve(self._unconstrained.dot(parameters), bounds)
         if values is None:
             self.solver.set_bounds(bounds)
@@ -172,9 +170,8 @@ class Qp:
                 return None
             values = self._to_rows.dot(solution)
             self.active_set.start_from(self.solver.multipliers)
-        values = np.minimum(np.maximum(values, bounds[0]), bounds[1])
         self._solved = values, bounds
-        return values[: self._count] / gains
+        return np.minimum(np.maximum((values / gains)[: self._count], self._least), self._most)
 
 
 def _row_names(

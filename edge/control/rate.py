@@ -37,7 +37,8 @@ class RateEstimator:
             own = np.arange(system.layout.temperatures.stop)[zone::zones]
             pole = math.exp(-period_s / response.time_constant_s)
             self._coasting[own, zone] = _without_loss(system.jacobian[zone, own], pole)
-        self._linear = np.pad(system.jacobian.T, [(0, system.signal_jacobian.shape[1]), (0, 0)])
+        linear = np.pad(system.jacobian.T, [(0, system.signal_jacobian.shape[1]), (0, 0)])
+        self._net = linear - self._coasting
         self._sensitivity = np.zeros((system.size, zones))
         """∂x̂/∂θ."""
         self.reset()
@@ -66,20 +67,21 @@ class RateEstimator:
         Return what the change of θ adds to that estimate.
         """
         sensitivity, rates = self._system.a.dot(self._sensitivity), self.rates.tolist()
-        nets_c = (residuals_c + regressor.dot(self._linear - self._coasting)) / self.rates
-        for index, zone in enumerate(self._zones):
-            sensitivity[index, index] += nets_c[index]
-            step = zone.step(rates[index] * sensitivity.item(index, index), innovations_c[index])
-            rates[index] = min(max(rates[index] * (1 + step), LEAST_RATE), MOST_RATE)
+        nets_c = (residuals_c + regressor.dot(self._net)).tolist()
+        self.learning = False
+        for index, (zone, rate) in enumerate(zip(self._zones, rates, strict=True)):
+            sensitivity[index, index] = own = sensitivity.item(index, index) + nets_c[index] / rate
+            step = zone.step(rate * own, innovations_c[index])
+            rates[index] = min(max(rate * (1 + step), LEAST_RATE), MOST_RATE)
+            self.learning |= zone.variance > SETTLED
         self._sensitivity = sensitivity - gain.dot(sensitivity[: len(rates)])
-        self.learning = any(zone.variance > SETTLED for zone in self._zones)
         before = self.rates
         self._set_rates(np.array(rates))
         return self._sensitivity.dot(self.rates - before)
 
     def _set_rates(self, rates: Floats) -> None:
         self.rates = rates
-        self._left_out = self._linear + self._coasting * (rates - 1)
+        self._left_out = self._net + self._coasting * rates
 
 
 class _ZoneRate:

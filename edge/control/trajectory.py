@@ -23,35 +23,40 @@ class Trajectory:
         acting = layout.delay + np.array(horizon.starts) * (not uniform)
         self.steps = np.append(np.arange(horizon.steps), acting)
         """Of each regressor: all of the horizon, and then where each move first acts."""
-        self._plan = slice(horizon.parts.moves.stop)  # no regressor depends on the rest of z
-        shifted = horizon.regressors[self.steps] @ horizon.shift[:, self._plan]
-        self._to_regressors = np.concatenate(shifted)
-
-        moves = horizon.parts.moves
-        self._last_moves = horizon.shift[moves, self._plan]
-        by_moves = horizon.regressors[:, layout.efforts, moves]
-        self._by_moves = np.concatenate(system.jacobian[:, layout.efforts] @ by_moves)
+        shifted = horizon.regressors[self.steps] @ horizon.shift
+        distinct, places = np.unique(np.concatenate(shifted), axis=0, return_inverse=True)
+        parts = horizon.parts
+        last = np.vstack([horizon.shift[parts.moves], horizon.identity[parts.requested]])
+        self._to_path = np.vstack([last, distinct])
+        self._places = len(last) + places.reshape(shifted.shape[:2])
+        """Of each regressor's entries in the path. Most are lags of each other."""
+        self._path = np.zeros(len(self._to_path))
+        self.last_plan = self._path[: len(last)]
+        """Its moves, a step on, and then the efforts that were last requested."""
+        self._last_moves = self.last_plan[: -layout.zones]
 
         weights, nudge = system.jacobian[:, layout.efforts], _nudge(system, NUDGE * spans)
+        self._by_moves = np.concatenate(
+            weights @ horizon.regressors[:, layout.efforts, parts.moves]
+        )
         self._nudges = np.zeros((len(self.steps), layout.width))
         self._nudges[horizon.steps :, layout.efforts] = nudge
         rows = np.eye(len(self.steps))
         differences = rows[horizon.steps :] - rows[acting]
-        self._to_gains = np.kron(differences, np.diag(1 / (weights @ nudge).clip(1e-12)))
+        differences = np.vstack([differences, differences[0]])
+        self._to_excess = np.kron(differences, np.diag(1 / (weights @ nudge).clip(1e-12)))
 
     def regressors(self, parameters: Floats) -> Floats:
         """Along the last plan moved a step on, and then nudged. They have no signals."""
-        rows = self._to_regressors.dot(parameters[self._plan]).reshape(self._nudges.shape)
-        return rows + self._nudges
+        return self._to_path.dot(parameters, out=self._path).take(self._places) + self._nudges
 
-    def gains(self, residuals: Floats) -> Floats:
-        """Γ, from the residuals at those regressors."""
-        return np.maximum(self._to_gains.dot(residuals.ravel()) + 1, LEAST_GAIN)
+    def excess(self, residuals: Floats) -> Floats:
+        """Γ - 1 for each entry of `last_plan`, from the residuals at those regressors."""
+        return np.maximum(self._to_excess.dot(residuals.ravel()), LEAST_GAIN - 1)
 
-    def added_c(self, parameters: Floats, gains: Floats, moves: Floats) -> Floats:
+    def added_c(self, excess: Floats, moves: Floats) -> Floats:
         """What the residuals gain, to first order, as these moves replace the last plan's."""
-        changes = moves - self._last_moves.dot(parameters[self._plan])
-        return self._by_moves.dot((gains - 1) * changes)
+        return self._by_moves.dot(excess[: len(moves)] * (moves - self._last_moves))
 
 
 def gains_at(system: StateSpace, local: StateSpace) -> Floats:

@@ -23,10 +23,9 @@ from edge.hardware.board import VirtualBoard
 from edge.messages import Answer, Command, Edit, HistoryQuery, Snapshot
 from edge.model.manifest import Choices
 from edge.service.assembly import Running
-from edge.service.commands import commission, force_off, foresee, forget, obey
-from edge.service.service import Service
-from edge.service.snapshot import take_snapshot
+from edge.service.editor import Editor
 from edge.service.systemd import Notifier
+from edge.storage.paths import RigPaths
 from edge.storage.runs import read_runs
 from edge.telemetry.archive import Documents
 from edge.telemetry.link import Link
@@ -78,7 +77,7 @@ class Runner:
                     report=Path(bundle, paths.report.name)
                     if (bundle := rig.control.bundle)
                     else paths.report,
-                    documents=documents_of(self._service),
+                    documents=documents_of(paths, self._service.editor),
                     edit=partial(self._service.editor.edit, take=self._replan),
                 )
                 stack.enter_context(closing(self._link))
@@ -107,7 +106,7 @@ class Runner:
 
     def snapshot(self) -> Snapshot:
         warnings = [part.warning for part in (self._link, self._herald) if part]
-        return take_snapshot(self._service, self._tick_ms, warnings)
+        return self._service.snapshot(self._tick_ms, warnings)
 
     def _replan(self, rig: Rig, what: str) -> str | None:
         return self.soon(partial(self._service.replan, rig, what))
@@ -123,7 +122,7 @@ class Runner:
         while not self.stopped and service.board.now() < end_s:
             began_s = time.monotonic()
             if self._link:
-                self._link.serve(partial(obey, service), partial(foresee, service))
+                self._link.serve(service.obey, service.foresee)
             service.tick()
             self._tick_ms = 1000 * (time.monotonic() - began_s)
             if began_s >= show_s:
@@ -165,26 +164,23 @@ class Runner:
             case {"reload": discard}:
                 return service.editor.reload(bool(discard), self._replan)
             case {"commission": choices}:
-                return self.soon(partial(commission, service, msgspec.convert(choices, Choices)))
+                return self.soon(partial(service.commission, msgspec.convert(choices, Choices)))
             case dict():
-                return self.soon(partial(obey, service, msgspec.convert(request, Command)))
+                return self.soon(partial(service.obey, msgspec.convert(request, Command)))
             case "next":
                 return self._next.result()
             case "flush":
                 return service.history.flush_soon().result()
         jobs: dict[str, Callable[[], Snapshot | Answer]] = {
             "status": self.snapshot,
-            "off": partial(force_off, service),
-            "forget": partial(forget, service),
+            "off": service.force_off,
+            "forget": service.forget,
         }
         return self.soon(jobs[request])
 
 
-def documents_of(service: Service) -> Documents:
-    return {
-        "runs": lambda: read_runs(service.paths.runs)[-MAX_RUNS_SENT:],
-        "plans": service.editor.document,
-    }
+def documents_of(paths: RigPaths, editor: Editor) -> Documents:
+    return {"runs": lambda: read_runs(paths.runs)[-MAX_RUNS_SENT:], "plans": editor.document}
 
 
 def _favour_the_tick(stack: ExitStack) -> None:

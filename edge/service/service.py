@@ -7,9 +7,10 @@ import copy
 import logging
 import math
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
-from pathlib import PurePath
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+
+import msgspec
 
 from edge.commission.excitation import Refusal
 from edge.commission.fitter import Fitter
@@ -21,24 +22,26 @@ from edge.errors import InputError
 from edge.hardware.board import Board, VirtualBoard
 from edge.hardware.link import KeeperLink
 from edge.hardware.sampler import Sampler
-from edge.laws import ADAPTIVE
-from edge.messages import Alert, Command, Ending, FaultReport, the_zones
-from edge.model.manifest import Choices
+from edge.laws import ADAPTIVE, short_name
+from edge.messages import Alert, Answer, Command, Ending, FaultReport, Forecast, Snapshot
+from edge.model.manifest import AUTOMATIC, Choices
 from edge.safety import Guards, Trip
 from edge.safety.view import View
 from edge.service.accounts import Accounts
 from edge.service.advisories import Advisories
 from edge.service.ambient_watch import AmbientWatch
 from edge.service.bills import Bills
+from edge.service.commands import Interpreter, Order, unexpired
+from edge.service.duties import Duties, InForce
 from edge.service.editor import Editor
 from edge.service.forecasts import Forecasts
 from edge.service.guard_memory import GuardMemory
 from edge.service.holding import held, still_steady
 from edge.service.law_scheduler import LawScheduler
-from edge.service.lease import Leases
+from edge.service.lease import Leases, changes_of, is_renewal
 from edge.service.local_time import LocalTime
 from edge.service.machine import BLIND, DRIVING, PAUSED, Event, Phase, StateMachine
-from edge.service.manual import MANUAL, ManualDrive
+from edge.service.manual import MANUAL, Idle, ManualDrive
 from edge.service.measurements import Measurements
 from edge.service.model_store import ModelStore
 from edge.service.pauses import Pauses
@@ -46,19 +49,18 @@ from edge.service.plan_log import PlanLog
 from edge.service.recorder import Recorder
 from edge.service.resumption import Resumption, StaysOff, explain
 from edge.service.run_log import RunLog
-from edge.service.saving import (
-    RETRY_SAVE_S,
-    SAVE_ACCOUNTS_S,
-    SAVE_EVERY_S,
-    state_to_save,
-    with_zones_off,
-)
 from edge.service.setpoints import FINISHED, End, Setpoints, aim_of
+from edge.service.snapshot import Doing, Reporter
 from edge.service.supervisor import Supervisor
 from edge.storage.history import History
 from edge.storage.paths import RigPaths
-from edge.storage.state import Attempt, Saver, State, load_state
+from edge.storage.state import Attempt, Saver, load_state
 
+SAVE_EVERY_S = 60.0
+"""While a restart could use what is saved. It bounds the wear on the card."""
+SAVE_ACCOUNTS_S = 900.0
+"""What a power cut can take from the accounts."""
+RETRY_SAVE_S = 5.0
 RESUME_ATTEMPT_S = WEEK_S
 """A commissioning that was begun longer ago than this starts afresh."""
 LONG_WAIT_S = 300.0
@@ -66,9 +68,6 @@ LONG_WAIT_S = 300.0
 FIRST_REPORT_S = 3.0
 MAX_NEWS = 100
 COMMISSIONED = "Commissioning has finished, and its bundle is installed."
-
-InForce = list[Reference | None]
-"""What each zone should do, or None while no law controls it."""
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +97,7 @@ class Service:
         self.models = ModelStore(rig, paths, self.fitter, self.clock)
         self.runs = RunLog(state.place, paths.runs, self._after_saving)
         self.setpoints = Setpoints(rig, state, self.clock, self._say)
-        self.manual, self.leases = ManualDrive(rig), Leases()
+        self.manual = ManualDrive(rig)
         self.forecasts = Forecasts(rig, self.clock)
         self.accounts = Accounts(rig, state, wall())
         self.bills = Bills(rig, state, self.accounts, self.clock)
@@ -131,6 +130,23 @@ class Service:
         """By zone, why it does not resume after the restart."""
         was_on = Phase.RESUMING if state.mode == "on" else Phase.OFF
         self.machine = StateMachine(Phase.FAULT if state.fault else was_on)
+        self.duties = duties = Duties(
+            rig.zone_names, state, self.machine, self.setpoints, self.manual, Leases(), self.pauses
+        )
+        self._interpreter = Interpreter(rig.zones, duties, self.models, self.clock, tick_s)
+        self._reporter = Reporter(
+            self.zones,
+            self.editor,
+            self.runs,
+            duties,
+            self.models,
+            self.clock,
+            self.measurements,
+            self.supervisor,
+            self.forecasts,
+            self.accounts,
+            self.bills,
+        )
         self.recorder.note("start", "The service started.")
         self.recorder.note_change("note", self.editor.remark)
         self._tell(self.editor.remark)
@@ -142,35 +158,16 @@ class Service:
 
     @property
     def law_in_charge(self) -> str:
-        if self.manual.patterns and all(self._idle):
+        if self.manual.patterns and all(self.duties.idle):
             return MANUAL
         standing_in = self.scheduler and self.scheduler.verdict.reason
         return ADAPTIVE if standing_in else short_name(self.law_name or "none")
-
-    @property
-    def zones_off(self) -> Sequence[str]:
-        """Of a rig that is on."""
-        return self.state.zones_off if self.machine.mode == "on" else ()
 
     @property
     def periods_s(self) -> tuple[float, float]:
         """The tick's, and the law's, which is a whole number of ticks."""
         period_s = self.scheduler.period_s if self.scheduler else self._tick_s
         return period_s / math.ceil(period_s / self._tick_s - 1e-6), period_s
-
-    @property
-    def resting(self) -> list[bool]:
-        """For each zone of a rig that is on, whether it is off, paused or waiting to start."""
-        resting = {*self.zones_off, *self.pauses.zones, *self.setpoints.waiting}
-        return [zone.name in resting for zone in self.zones]
-
-    @property
-    def in_force(self) -> InForce:
-        on = self.machine.mode == "on"
-        return [
-            self.setpoints.reference(n) if on and not idle else None
-            for n, idle in enumerate(self._idle)
-        ]
 
     @property
     def warnings(self) -> list[str]:
@@ -183,10 +180,10 @@ class Service:
         elapsed_s = time_s - self.view.time_s if self.view else 0.0
         self._keep_time(time_s)
         self._close_run()
-        self.view = view = self.measurements.read(time_s, self.zones_off)
+        self.view = view = self.measurements.read(time_s, self.duties.zones_off)
         self.applied = self.supervisor.keeper.applied()
         self.pauses.update(view)
-        in_force = self.in_force
+        in_force = self.duties.in_force
         try:
             if machine.phase is not Phase.FAULT:
                 self._guard(view, elapsed_s, in_force)
@@ -196,60 +193,78 @@ class Service:
             self._latch(trip)
         except Refusal as refusal:
             self.state.attempt = None
-            self.switch_off(f"Commissioning stopped. {refusal}")
+            self._switch_off(f"Commissioning stopped. {refusal}")
             self.supervisor.stop()
         self._close_run()
         self._record(view, elapsed_s, in_force)
         if time_s - self._saved_s >= self._save_interval_s:
             self.save()
 
-    def switch_on(self, law: Law) -> None:
-        """If it is on already, `law` takes over."""
-        if self.machine.mode == "off" and self.setpoints.run:
-            self.setpoints.run.interrupt()
-        if self.machine.fire(Event.SWITCH_ON):
-            self.note = self.ended = None
-            self._hand_over(law)
-            self.save()
-            self._drop_off_mark()
+    def snapshot(self, tick_ms: float = 0.0, more_warnings: Iterable[str | None] = ()) -> Snapshot:
+        doing = Doing(
+            simulated=self.paths.simulated,
+            time_s=self.board.now(),
+            unix_s=self.wall(),
+            tick_ms=tick_ms,
+            period_s=self.periods_s[1],
+            law=self.law_in_charge,
+            scheduler=self.scheduler,
+            commissioning=self.commissioning,
+            readings_c=self._readings_c,
+            blind=self.guards.blind,
+            asked=self.asked,
+            allowed=self.allowed,
+            applied=self.applied,
+            note=self.note,
+            ended=self.ended,
+            warnings=(*self.warnings, *filter(None, more_warnings)),
+        )
+        return self._reporter.snapshot(self.rig, doing)
 
-    def switch_off(self, note: str | None, ended: Ending | None = None) -> None:
-        """A zone that has `ended` by itself takes no place from a program that waits in another."""
-        self.machine.fire(Event.SWITCH_OFF)
-        if self.commissioning:
-            self._tell(note)
-        self._stand_down(note, keep_place=ended is not None)
-        self.ended = ended
+    def obey(self, command: Command) -> Answer:
+        """Whole or not at all, between two ticks."""
+        leases, running = self.duties.leases, self.scheduler.law if self.scheduler else None
+        try:
+            leases.check(command := unexpired(command))
+            if is_renewal(command):
+                leases.obey(command)
+                return Answer(True)
+            order = self._interpreter.order(command, running, self._readings_c)
+            if command.reset:
+                self.supervisor.revive()
+        except InputError as error:
+            return Answer(False, str(error))
+        self.recorder.note_change("command", msgspec.json.encode(changes_of(command)).decode())
+        self._carry_out(order)
+        return Answer(True)
 
-    def commission(self, choices: Choices) -> None:
-        if not self.machine.accepts(Event.COMMISSION):
-            return
-        self._stand_down(None)
-        self.machine.fire(Event.COMMISSION)
-        attempt = self.state.attempt
-        if not attempt or not 0 <= self.wall() - attempt.since_unix_s < RESUME_ATTEMPT_S:
-            attempt = self.state.attempt = Attempt(self.wall())
-        fit = partial(self.models.fit, attempt.since_unix_s, choices)
-        self.commissioning = Commissioning(self.rig, self._tick_s, attempt, fit)
-        self._hand_over(self.commissioning.law)
+    def force_off(self) -> Answer:
+        self.supervisor.stop()
+        return self.obey(Command(mode="off"))
+
+    def foresee(self, forecast: Forecast) -> Answer:
+        try:
+            self.forecasts.take(forecast)
+        except InputError as error:
+            return Answer(False, str(error))
+        return Answer(True)
+
+    def commission(self, choices: Choices = AUTOMATIC) -> Answer:
+        if fault := self.state.fault:
+            return Answer(False, f"{fault.what} Clear the fault with `thermedge reset`.")
+        if self.rig.control.bundle:
+            return Answer(False, "The rig file names a bundle. Remove that line under [control].")
+        if self.machine.accepts(Event.COMMISSION):
+            self._start_commissioning(choices)
+        return Answer(True)
+
+    def forget(self) -> Answer:
+        if self.machine.mode != "off":
+            return Answer(False, "Switch the rig off first, with `thermedge off`.")
+        self.models.forget()
+        self.state.attempt = None
         self.save()
-
-    def choose(self, command: Command, zones_off: list[str]) -> None:
-        """Take what a command changes besides the phase."""
-        before = copy.deepcopy(self._state_to_save)
-        were_off = self.zones_off if self.machine.mode == "on" else self.rig.zone_names
-        started = [name for name in were_off if command.mode == "on" and name not in zones_off]
-        self.leases.obey(command, [*self.setpoints.directed(command), *started])
-        self.state.law = command.law or self.state.law
-        self.state.zones_off = zones_off
-        self.setpoints.obey(command)
-        self.manual.obey(command, self.board.now())
-        if command.program or started:
-            self.note = self.ended = None
-        if command.rollback:
-            self.models.roll_back()
-        if self._state_to_save != before:  # a command sent again and again must not wear the card
-            self.save()
+        return Answer(True)
 
     def replan(self, rig: Rig, what: str) -> str | None:
         """Take the editor's programs, schedule and tariff. Returns what they did not reach."""
@@ -261,12 +276,6 @@ class Service:
         self.save()
         return remark
 
-    def reset(self) -> None:
-        if self.machine.fire(Event.RESET):
-            self.state.clear_fault()
-            self._start_guards()
-            self.save()
-
     def save(self) -> None:
         """While resuming, the stored mode and time must still describe the outage."""
         self._saved_s = self.board.now()
@@ -275,13 +284,15 @@ class Service:
             self._resumption.note_alive(self.wall())
         self.accounts.unsaved = False
         self.guard_memory.note()
-        self.saver.save(self._state_to_save)
+        self.saver.save(self.duties.to_save)
 
     def close(self) -> None:
         """The outputs go off, and the user's mode stays as it is."""
         self.supervisor.stop()
         if self.view and self.machine.phase is Phase.ON:
-            self.state.held = held(self.zones, self.view.temperatures_c, self.in_force, self.asked)
+            self.state.held = held(
+                self.zones, self.view.temperatures_c, self.duties.in_force, self.asked
+            )
         self._close_run()
         self.save()
         self.recorder.note("stop", "The service stopped.")
@@ -291,17 +302,6 @@ class Service:
             self.plan_log.close()
 
     @property
-    def _idle(self) -> list[bool]:
-        """For each zone, whether its law has no say: it rests, or its drive is given."""
-        given = {*self.manual.patterns, *self.setpoints.fixed_drives}
-        return [rests or z.name in given for z, rests in zip(self.zones, self.resting, strict=True)]
-
-    @property
-    def _state_to_save(self) -> State:
-        held = [*self.manual.patterns, *self.leases.holders]
-        return state_to_save(self.state, self.rig.zone_names, held)
-
-    @property
     def _save_interval_s(self) -> float:
         if self.saver.problem or (self.guard_memory.unsaved and any(self.applied)):
             return RETRY_SAVE_S
@@ -309,6 +309,63 @@ class Service:
         if (self.setpoints.run or self.commissioning or timed) and self.machine.mode != "off":
             return SAVE_EVERY_S
         return SAVE_ACCOUNTS_S if self.accounts.unsaved else math.inf
+
+    @property
+    def _readings_c(self) -> Sequence[float]:
+        return self.view.temperatures_c if self.view else [math.nan] * len(self.zones)
+
+    def _carry_out(self, order: Order) -> None:
+        command, law = order.command, order.law
+        if command.reset and self.machine.fire(Event.RESET):
+            self.state.clear_fault()
+            self._start_guards()
+            self.save()
+        pending = self.machine.phase not in (Phase.OFF, Phase.FAULT) or self.setpoints.run
+        if command.mode == "off" and pending:
+            note = "Commissioning was stopped by a command." if self.commissioning else None
+            self._switch_off(note)
+        before = copy.deepcopy(self.duties.to_save)
+        self.state.law = command.law or self.state.law
+        if self.duties.obey(command, order.zones_off, self.board.now()):
+            self.note = self.ended = None
+        if command.rollback:
+            self.models.roll_back()
+        if self.duties.to_save != before:  # a command sent again and again must not wear the card
+            self.save()
+        if law:
+            rebuild = command.rollback and not isinstance(law, Idle)
+            self._switch_on(self.models.build(self.law_name) if rebuild else law)
+        if self.machine.mode == "off":
+            self.duties.leases.end(self.rig.zone_names)
+
+    def _switch_on(self, law: Law) -> None:
+        """If it is on already, `law` takes over."""
+        if self.machine.mode == "off" and self.setpoints.run:
+            self.setpoints.run.interrupt()
+        if self.machine.fire(Event.SWITCH_ON):
+            self.note = self.ended = None
+            self._hand_over(law)
+            self.save()
+            self._drop_off_mark()
+
+    def _switch_off(self, note: str | None, ended: Ending | None = None) -> None:
+        """A zone that has `ended` by itself takes no place from a program that waits in another."""
+        self.machine.fire(Event.SWITCH_OFF)
+        if self.commissioning:
+            self._tell(note)
+        self._stand_down(note, keep_place=ended is not None)
+        self.ended = ended
+
+    def _start_commissioning(self, choices: Choices) -> None:
+        self._stand_down(None)
+        self.machine.fire(Event.COMMISSION)
+        attempt = self.state.attempt
+        if not attempt or not 0 <= self.wall() - attempt.since_unix_s < RESUME_ATTEMPT_S:
+            attempt = self.state.attempt = Attempt(self.wall())
+        fit = partial(self.models.fit, attempt.since_unix_s, choices)
+        self.commissioning = Commissioning(self.rig, self._tick_s, attempt, fit)
+        self._hand_over(self.commissioning.law)
+        self.save()
 
     def _warnings(self) -> Iterator[str | None]:
         yield from (self.saver.problem, self.history.problem, self.history.loss)
@@ -335,13 +392,8 @@ class Service:
         self.clock.advance(time_s)
         self.setpoints.schedules.advance()
         self.forecasts.advance()
-        if zones := self.leases.expired():
-            note = f"The script that held {the_zones(zones)} has ended, or stopped answering."
-            self.leases.end(zones)
-            self._end(End(zones, "lease", note))
-        if zones := self.manual.expired(time_s):
-            note = f"The manual drive of {the_zones(zones)} has had its time."
-            self._end(End(zones, "time", note))
+        for end in self.duties.expiring(time_s):
+            self._end(end)
 
     def _close_run(self) -> None:
         """A program that has ended since the last call gets its record."""
@@ -372,12 +424,11 @@ class Service:
             self._tell(end.note)
         self.manual.end(end.zones)
         self.setpoints.leave_program(end.zones)
-        self.state.zones_off = with_zones_off(self.state, self.rig.zone_names, end.zones)
-        if self.state.zones_off == self.rig.zone_names:
-            self.switch_off(end.note, end.why)
-        else:
+        if self.duties.switch_off(end.zones):
             self.note, self.ended = end.note, end.why
             self.save()
+        else:
+            self._switch_off(end.note, end.why)
 
     def _guard(self, view: View, elapsed_s: float, in_force: InForce) -> None:
         self.supervisor.check()
@@ -388,7 +439,7 @@ class Service:
         aims_c = [*map(aim_of, in_force, view.temperatures_c)]
         self.guards.check(view, elapsed_s, self.applied, aims_c, on)
         self.machine.fire(Event.SENSOR_LOST if self.guards.blind else Event.SENSOR_BACK)
-        paused = (any if self.commissioning else all)(self.resting)
+        paused = (any if self.commissioning else all)(self.duties.resting)
         self.machine.fire(Event.PAUSE if paused else Event.PAUSE_OVER)
 
     def _advance(self, view: View, elapsed_s: float) -> None:
@@ -410,7 +461,7 @@ class Service:
                 self._held = {}
             wanted = scheduler.step(view, elapsed_s, self.applied, partial(self._references, view))
             wanted = self.manual.overrule(view, wanted, self.setpoints.fixed_drives)
-            pairs = zip(wanted, self.resting, strict=True)
+            pairs = zip(wanted, self.duties.resting, strict=True)
             drives = [None if rests else drive for drive, rests in pairs]
             self.asked = [drive or 0.0 for drive in drives]
             allowed = self.guards.limit(drives)
@@ -458,7 +509,7 @@ class Service:
 
     def _references(self, view: View) -> list[Reference]:
         outlook = self.forecasts.outlook
-        return self.guards.narrowed(self.setpoints.references(view, self._idle, outlook))
+        return self.guards.narrowed(self.setpoints.references(view, self.duties.idle, outlook))
 
     def _recover(self) -> None:
         """Take up where the last run ended. A program keeps its place, unless it was told off."""
@@ -478,8 +529,7 @@ class Service:
                 reason = reason or self._resumption.refuse(setpoints.following(name), setpoint_c)
             if reason:
                 self._kept_off[name] = reason
-        state.zones_off = with_zones_off(state, names, self._kept_off)
-        if was_on and state.zones_off != names:
+        if self.duties.switch_off(self._kept_off) and was_on:
             self._resume()
         else:
             self._stay_off(explain(self._kept_off))
@@ -490,7 +540,7 @@ class Service:
             waits_for = self._resumption.wait(waited_s, self.wall())
             self.note = f"It was on before a restart, and waits {waits_for}."
             if not waits_for:
-                self.switch_on(self.models.build(self.law_name))
+                self._switch_on(self.models.build(self.law_name))
                 self.note = explain(self._kept_off)
                 self._tell(self.note)
             elif waited_s >= LONG_WAIT_S and not self._told_of_wait:
@@ -509,7 +559,7 @@ class Service:
 
     def _follow_setpoints(self, view: View, elapsed_s: float) -> None:
         if run := self.setpoints.run:
-            on = {*run.place.zones} - {*self.zones_off}
+            on = {*run.place.zones} - {*self.duties.zones_off}
             zones = zip(self.zones, view.temperatures_c, self.accounts.powers_w, strict=True)
             own = [(value_c, power_w) for zone, value_c, power_w in zones if zone.name in on]
             self.runs.count(run, self.wall(), elapsed_s, own, self.accounts.price)
@@ -527,13 +577,13 @@ class Service:
     def _follow_commissioning(self, elapsed_s: float) -> None:
         assert self.commissioning
         if self.history.problem:
-            self.switch_off(f"Commissioning stopped. {self.history.problem}")
+            self._switch_off(f"Commissioning stopped. {self.history.problem}")
         elif window := self.pauses.overruled:
-            self.switch_off(f"Commissioning stopped, as {window} reads open. Close it, and go on.")
+            self._switch_off(f"Commissioning stopped, as {window} reads open. Close it, and go on.")
         elif bundle := self.commissioning.advance(elapsed_s, self.guards.in_doubt):
             self.models.install(bundle)
             self.state.attempt = None
-            self.switch_off(COMMISSIONED)
+            self._switch_off(COMMISSIONED)
         else:
             fitting = self.commissioning.fitting
             self.machine.fire(Event.ROUND_ENDED if fitting else Event.ROUND_BEGUN)
@@ -555,9 +605,7 @@ class Service:
         self.scheduler, self.commissioning, self.note = None, None, note
         self.advisories = Advisories(self.rig)
         self.models.stand_down()
-        self.setpoints.leave_program(() if keep_place else self.rig.zone_names)
-        self.manual.end(self.rig.zone_names)
-        self.leases.end(self.rig.zone_names)
+        self.duties.stand_down(keep_place)
         self.save()
 
     def _hand_over(self, law: Law) -> None:
@@ -567,9 +615,3 @@ class Service:
         """The state that has just been saved is newer than any mark."""
         if self.paths.off_mark.exists():
             self.saver.then(partial(self.paths.off_mark.unlink, missing_ok=True))
-
-
-@cache
-def short_name(law: str) -> str:
-    """Without the folder of a law's file."""
-    return PurePath(law).name

@@ -10,8 +10,6 @@ from edge.client.recording import Recording
 from edge.client.rig import RunningRig
 from edge.learn.logs import read_logs
 from edge.messages import Command
-from edge.service.commands import obey
-from edge.service.snapshot import take_snapshot
 from tests.rigs import HEATER_PID
 
 LONG = {"name": "long", "steps": [{"to_c": 50, "soak_s": 9000}]}
@@ -22,14 +20,14 @@ class VirtualLink:
         self.scenario, self.history = scenario, scenario.service.history.query
 
     def latest(self):
-        return take_snapshot(self.scenario.service)
+        return self.scenario.service.snapshot()
 
     def following(self):
         list(self.scenario.play(1))
         return self.latest()
 
     def command(self, command):
-        return obey(self.scenario.service, command)
+        return self.scenario.service.obey(command)
 
     def close(self):
         pass

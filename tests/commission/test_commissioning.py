@@ -6,8 +6,6 @@ from edge.commission.excitation import Excitation
 from edge.control.law import Reading, Zone
 from edge.messages import Command
 from edge.model.bundle import load_bundle
-from edge.service.commands import commission
-from edge.service.snapshot import take_snapshot
 
 UNKNOWN = {"bundle": None}
 
@@ -15,11 +13,11 @@ UNKNOWN = {"bundle": None}
 def test_an_interrupted_commissioning_carries_on_to_good_control(start, paths):
     changes = {"sim": UNKNOWN, "plant": {"exponent": 2, "delay_s": 6, "power_w": 55}}
     first = start("heater", **changes)
-    commission(first.service)
+    first.service.commission()
     moments = list(first.play(500))
     done = first.service.state.attempt.rounds
     assert 0 < done < 1
-    assert "left" in take_snapshot(first.service).progress
+    assert "left" in first.service.snapshot().progress
 
     changes["plant"]["start_c"] = moments[-1].true_c
     rig = start("heater", **changes)
@@ -41,7 +39,7 @@ def test_a_model_that_is_not_installed_leaves_the_report_alone(start, paths, moc
     mocker.patch("edge.commission.sequence.good_enough", return_value=False)
     rig = start("heater")
     paths.report.write_text("Of the installed model.")
-    commission(rig.service)
+    rig.service.commission()
     while not rig.service.fitter.proposal_report.exists():
         list(rig.play(10))
     rig.command(Command(mode="off"))
@@ -124,7 +122,7 @@ def test_a_fit_that_takes_long_is_not_taken_for_a_dead_heater(start, mocker):
     """The outputs are off meanwhile, whatever the excitation last asked for."""
     mocker.patch("edge.commission.fitter.Fitter.start", return_value=Future())
     rig = start("heater", sim={"bundle": None})
-    commission(rig.service)
+    rig.service.commission()
     next(moment for moment in rig.play(2000) if rig.service.commissioning.fitting)
     list(rig.play(6000))
     assert (rig.service.state.fault, rig.service.commissioning.fitting) == (None, True)

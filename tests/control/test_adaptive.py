@@ -136,3 +136,14 @@ def test_bad_numbers_give_no_drive_or_a_finite_one():
     for time_s, value in enumerate([22, 2900, -270, 22, 22, 1e9, 22] * 30):
         readings = [Reading("main", time_s, value)]
         assert 0 <= law.update(time_s, readings, [math.nan], [Reference(60)]).drives[0] <= 1
+
+
+def test_a_long_hold_under_a_drifting_load_teaches_nothing():
+    """Left to learn from its own answers to the noise, the law loses the rig's rate and bursts."""
+    case = replace(SUITE["tec"], noise_c=0.0005, step_c=0.004)
+    bench, law = Bench(case), adaptive(case)
+    bench.run(law, [25.001], 300)
+    learned = law.banks["main"].belief()
+    for bench.plant.load_w in 0.03 * np.sin(np.arange(60) / 30):
+        assert bench.run(law, [25.001], 5).true_c == pytest.approx(25.001, abs=case.step_c)
+    assert law.banks["main"].belief().heating.rate == pytest.approx(learned.heating.rate, rel=1e-3)

@@ -6,9 +6,11 @@ from msgspec import structs
 from scipy import linalg
 
 from edge import load_controller
+from edge.control.estimator import Estimator
 from edge.control.law import Zone
 from edge.control.mpc import Mpc
 from edge.model.bundle import shipped
+from edge.model.manifest import Tuning
 from edge.model.state_space import StateSpace
 from firmware_sim.bench import Bench
 from firmware_sim.compare.suite import SUITE
@@ -49,3 +51,19 @@ def test_the_low_gain_moves_the_drive_less_and_meets_a_load_about_as_well():
     (travel, dip_c), (high_gain_travel, high_gain_dip_c) = run(), run(innovation_threshold_c=0)
     assert travel < 0.6 * high_gain_travel
     assert dip_c < 1.2 * high_gain_dip_c
+
+
+@pytest.mark.parametrize("load", [0.05, 0.3])
+def test_a_load_after_a_quiet_time_is_found_sooner_than_by_the_high_gain(load):
+    def errors(threshold_c):
+        model = exact_model()
+        tuning = Tuning(step_std=0.02, innovation_threshold_c=threshold_c, averaging_periods=3)
+        system = StateSpace(model.dynamics.layout, model.jacobian)
+        estimator = Estimator(system, tuning)
+        for reading_c in answer([0] * 60 + [load] * 8):
+            estimator.predict(system.a, estimator.state)
+            estimator.correct([reading_c - estimator.state[0]], [True])
+        return abs(estimator.disturbance_c(0) / (0.8 * load) - 1)
+
+    assert errors(0.005) < 0.1
+    assert errors(0.0) > 0.3

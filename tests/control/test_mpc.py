@@ -11,7 +11,7 @@ from edge import load_controller, load_model
 from edge.api import Controller
 from edge.control import active_set, qp
 from edge.control.inversion import Inversion
-from edge.control.law import Reading, Reference, ReferenceModel, Status, Zone
+from edge.control.law import STEP_S, Reading, Reference, ReferenceModel, Status, Zone
 from edge.control.mpc import Mpc
 from edge.errors import InputError
 from edge.laws import build_law
@@ -20,6 +20,7 @@ from edge.model.manifest import Noise, Tuning
 from edge.model.model import Model
 from firmware_sim.bench import Bench
 from firmware_sim.compare.learn import commission
+from firmware_sim.compare.nonlinear import nonlinear_case
 from firmware_sim.compare.suite import SUITE
 from firmware_sim.plants import Heater, Tec
 from tests.control.exact import answer, exact_model
@@ -235,6 +236,23 @@ def test_a_ramp_is_followed_without_lag_whatever_the_probes_lag_was_taken_for():
     assert [lag_s(lead) for lead in (0, 4, 12)] == pytest.approx([0, 0, 0], abs=0.6)
 
 
+def test_a_ramp_is_followed_to_its_end_whatever_the_probes_lag_was_taken_for():
+    model = load_model(shipped("heater"))
+    mpc = Mpc([Zone()], model, structs.replace(model.dynamics.tuning, lead=12))
+    plant, drives = Heater(), [0.0]
+    while (time_s := plant.time_s) < 400:
+        ramp = Reference(22 + 0.1 * time_s, ahead=[(400, 62)])
+        drives = mpc.update(time_s, [Reading("main", time_s, plant.probes_c[0])], drives, [ramp])[0]
+        plant.advance(mpc.period_s, drives)
+    assert plant.probes_c[0] == pytest.approx(62, abs=0.1 * 12 / math.e / 3)  # a third of a lag's
+
+
+def test_a_lead_is_given_to_a_ramp_and_not_to_a_step():
+    reference = Reference(20, ahead=[(110, 40), (120, 40), (120 + STEP_S, 90)])
+    ahead_s = np.array([5, 15, 20 + STEP_S / 2, 30])
+    assert reference.setpoints_at(100, ahead_s, 3) == pytest.approx([36, 40, 65, 90])
+
+
 def test_a_start_outside_the_limits_solves():
     controller = load_controller(shipped("heater"), max_c=60)
     true_c, drives = hold(controller, Heater(start_c=95), 55, 300)
@@ -315,3 +333,10 @@ def test_a_zero_near_minus_one_is_mended_and_a_hopeless_model_refused():
     assert Inversion([Zone()], exact_model(b=(0.4, 0.39)), ReferenceModel([0.5])).stride > 1
     with pytest.raises(InputError, match="cannot invert"):
         Inversion([Zone()], exact_model(b=(0.5, -0.55)), ReferenceModel([0.5]))
+
+
+def test_commissioning_keeps_the_noise_out_of_a_quick_rigs_drive():
+    case = nonlinear_case(63)[1]
+    law, bench = build_law("mpc", case.zones(), commission(case, 0)[0]), Bench(case)
+    held = bench.run(law, case.setpoints_c[:1], 600 * case.sample_s).asked[300:, 0]
+    assert np.diff(held).std() < 0.012

@@ -10,7 +10,6 @@ from edge.errors import InputError
 from edge.hardware.network import Message
 from edge.hardware.plugs.dialects import dialect_of
 from edge.messages import Command
-from edge.service.snapshot import take_snapshot
 from tests.rigs import ROOM_PID, make_rig
 
 TOPICS = {
@@ -43,11 +42,11 @@ def strike(rig, kind, **more):
 
 def test_the_first_pulse_tests_the_timer_and_the_next_is_renewed(room):
     rig = room()
-    assert not take_snapshot(rig.service).plugs[0].timer_tested
+    assert not rig.service.snapshot().plugs[0].timer_tested
     moments = list(rig.play(600))
     assert spans_s(moments) == [[pytest.approx(70, abs=1)], [pytest.approx(65, abs=2)]]
     assert all(moment.drive == 1 for moment in moments[200:])
-    (plug,) = take_snapshot(rig.service).plugs
+    (plug,) = rig.service.snapshot().plugs
     assert (plug.on, plug.timer_tested, plug.off_within_s) == (True, True, 35)
 
 
@@ -92,7 +91,7 @@ def test_a_lost_link_ends_off_warns_and_mends_itself(room):
     assert moments[299].drive == 1
     assert not any(moment.drive for moment in moments[331:])
     assert rig.service.applied[0] == 0
-    snapshot = take_snapshot(rig.service)
+    snapshot = rig.service.snapshot()
     assert "The plug heater cannot be switched" in snapshot.warnings[0]
     assert snapshot.plugs[0].on is None
     assert list(rig.play(1200))[-1].drive == 1
@@ -134,7 +133,7 @@ def test_a_plug_that_may_come_on_after_a_power_cut_is_warned_of(room):
     for faults in [], [{"kind": "boots-on"}]:
         rig = room(*faults)
         assert list(rig.play(210))[-1].drive == 1
-        warned = "after a power cut" in str(take_snapshot(rig.service).warnings)
+        warned = "after a power cut" in str(rig.service.snapshot().warnings)
         assert warned == (bool(faults) and rig.service.rig.plugs[0].format != "esphome")
 
 

@@ -9,7 +9,6 @@ from edge.errors import InputError
 from edge.hardware import sensors
 from edge.hardware.sensors import BadSample
 from edge.hardware.sensors.thermocouple import type_k_c, type_k_mv
-from edge.service.snapshot import take_snapshot
 from firmware_sim.board import SimulatedBoard
 from tests.rigs import make_rig
 
@@ -116,7 +115,7 @@ def test_a_firing_goes_on_through_glitches(start, kind, glitch):
     sensors, faults = [{"name": "t", "kind": kind}], [{"kind": glitch, "at_s": 5}]
     rig = start("kiln", 1100, sensors=sensors, faults=faults, plant={"start_c": 1000})
     list(rig.play(5))
-    assert not any(take_snapshot(rig.service).blind for _ in rig.play(300))
+    assert not any(rig.service.snapshot().blind for _ in rig.play(300))
     assert not rig.service.state.fault
 
 

@@ -2,7 +2,6 @@ import pytest
 
 from edge.hardware.sampler import Sample
 from edge.safety.view import View
-from edge.service.snapshot import take_snapshot
 from tests.rigs import HEATER_PID
 
 UNCOMMISSIONED = {"zone": {"pid": HEATER_PID}, "sim": {"bundle": None}}
@@ -20,7 +19,7 @@ def fault_of(scenario):
 
 
 def warnings_of(scenario):
-    return " ".join(take_snapshot(scenario.service).warnings)
+    return " ".join(scenario.service.snapshot().warnings)
 
 
 def hottest(moments):

@@ -4,7 +4,6 @@ import pytest
 
 from edge.config.simulation import Fault
 from edge.messages import Command
-from edge.service.commands import commission
 from firmware_sim.compare.varied import varied_rig
 from firmware_sim.scenario import open_scenario
 from tests.rigs import ROOM_PID, tables_of
@@ -83,7 +82,7 @@ def test_a_hotplate_on_gains_alone_stays_inside_its_limit(start, at_s):
 @pytest.mark.parametrize("at_s", [150, 350])
 def test_a_probe_that_fails_in_commissioning_installs_nothing(start, paths, kind, at_s):
     rig = start("hotplate", faults=[{"kind": kind, "at_s": at_s}])
-    commission(rig.service)
+    rig.service.commission()
     assert hottest(until_off(rig, 4000)) < 290
     assert fault_of(rig)
     assert not paths.bundle.exists()
@@ -243,7 +242,7 @@ def test_a_thermocouple_with_swapped_leads_latches_near_a_low_limit(start, at_s)
 
 def test_a_stuck_heater_is_found_in_commissioning(start):
     rig = start("heater", faults=[{"kind": "stuck-on"}])
-    commission(rig.service)
+    rig.service.commission()
     assert hottest(until_off(rig, 900)) < 110
     assert fault_of(rig) == "runaway-heating"
 

@@ -9,7 +9,6 @@ from edge.messages import Command
 from edge.safety.dew_point import DewPoint
 from edge.safety.limits import Limits
 from edge.safety.trip import Trip
-from edge.service.commands import commission
 from tests.rigs import make_rig, tables_of
 from tests.safety.support import fault_of, hottest, view_of, warnings_of
 
@@ -168,7 +167,7 @@ def test_a_nodes_first_report_is_confirmed_like_any_other(start):
 
 def test_a_broken_thermostat_contact_latches_at_once(start):
     rig = start("staged-cabinet", plant={"start_c": 60})
-    commission(rig.service)
+    rig.service.commission()
     list(rig.play(2))
     rig.world.inject(Fault(kind="unplug", at_s=2))
     list(rig.play(8))
@@ -178,7 +177,7 @@ def test_a_broken_thermostat_contact_latches_at_once(start):
 
 def test_commissioning_pauses_for_a_lost_probe_and_carries_on(start):
     rig = start("heater", faults=[{"kind": "unplug", "at_s": 35, "for_s": 20}])
-    commission(rig.service)
+    rig.service.commission()
     drives = [moment.drive for moment in rig.play(90)]
     assert (all(drives[34:39]), any(drives[41:55]), any(drives[60:])) == (True, False, True)
 

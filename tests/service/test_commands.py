@@ -8,9 +8,7 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from edge.messages import Command
-from edge.service.commands import obey
 from edge.service.manual import Idle
-from edge.service.snapshot import take_snapshot
 from edge.storage.paths import RigPaths
 from firmware_sim.scenario import open_scenario
 from tests.rigs import HEATER_PID, make_rig, tables_of
@@ -49,12 +47,12 @@ def test_a_refusal_changes_nothing_and_each_zone_does_what_the_snapshot_says(com
     ):
         service = rig.service
         for command in commands:
-            before = take_snapshot(service)
-            if not obey(service, command).accepted:
-                after = take_snapshot(service)
+            before = service.snapshot()
+            if not service.obey(command).accepted:
+                after = service.snapshot()
                 assert structs.replace(after, host_unix_s=before.host_unix_s) == before
             list(rig.play(2))
-            snapshot = take_snapshot(service)
+            snapshot = service.snapshot()
             for zone in snapshot.zones:
                 if snapshot.mode == "off" or zone.switched_off:
                     assert (zone.asked, zone.manual_drive) == (0, None)

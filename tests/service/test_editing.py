@@ -11,7 +11,6 @@ from edge.cli import main
 from edge.config.rig_file import load_rig
 from edge.messages import Command, Edit
 from edge.service.runner import Runner
-from edge.service.snapshot import take_snapshot
 from firmware_sim.scenario import open_scenario
 from tests.rigs import ROOT, write_rig
 from tests.telemetry.support import until
@@ -56,7 +55,7 @@ def test_a_running_program_takes_its_later_steps_and_keeps_its_place(restart):
     answer = edit(rig, programs={"p": program("p", 22, "122 F", soak_s="2 min")})
     assert answer.reason == "Changed the program p."
     assert [m.setpoint_c for m in rig.play(30)].index(50) == pytest.approx(20, abs=2)
-    assert not take_snapshot(rig.service).warnings
+    assert not rig.service.snapshot().warnings
 
 
 def test_a_program_that_has_yet_to_start_takes_any_edit(restart):
@@ -137,7 +136,7 @@ def test_stored_edits_open_and_unreadable_ones_are_left_as_they_are(restart, pat
     assert (firsts_c(rig), rig.service.rig.schedules[1].start) == ({"mash": 66}, "06:30")
     paths.edits.write_text("{")
     rig = restart(programs=[])
-    assert "cannot be read" in take_snapshot(rig.service).warnings[0]
+    assert "cannot be read" in rig.service.snapshot().warnings[0]
     assert not edit(rig, programs={"": program("p", 40)}).accepted
     assert paths.edits.read_text() == "{"
 
@@ -162,4 +161,4 @@ def test_the_command_reloads_and_undoes_while_the_service_ticks(restart, paths):
         ("Changed the program p, the tariff.\n", {"p": 50}),
         ("Changed the program p.\n", {"p": 40}),
     ]
-    assert take_snapshot(rig.service).price == 0.4
+    assert rig.service.snapshot().price == 0.4

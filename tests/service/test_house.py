@@ -6,7 +6,6 @@ import pytest
 
 from benchmarks.rooms import MONDAY_UNIX_S, house, live, rival, switched_on
 from edge.messages import BillReport
-from edge.service.snapshot import take_snapshot
 
 
 def test_it_plans_by_its_third_day_and_knows_what_a_thermostat_would_have_cost():
@@ -16,7 +15,7 @@ def test_it_plans_by_its_third_day_and_knows_what_a_thermostat_would_have_cost()
         live(scenario, 2)
         assert service.law_in_charge == "mpc"
         plant, unix_s = copy.deepcopy(scenario.world.plant), service.wall()
-        ours, snapshot = live(scenario, 1), take_snapshot(service)
+        ours, snapshot = live(scenario, 1), service.snapshot()
     plain = rival(tables, "on/off, plain", plant, unix_s, 1)
     assert ours.cold_k_h < plain.cold_k_h / 5
     assert ours.starts < 2 * plain.starts

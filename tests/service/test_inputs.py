@@ -8,7 +8,6 @@ import pytest
 from edge.commission.records import records_of
 from edge.hardware.sensors import BadSample, Node
 from edge.messages import Command
-from edge.service.snapshot import take_snapshot
 from edge.storage.export import write_csv
 from edge.storage.history import read_history
 from tests.rigs import tables_of
@@ -57,7 +56,7 @@ def test_each_reaches_the_law_the_history_the_export_and_a_fit(start, paths, moc
     list(rig.play(1800))
     heard = {reading.channel: reading.value for reading in update.call_args.args[1]}
     assert (heard["input:sun"], heard["power:main"]) == (640, 300)
-    snapshot = take_snapshot(rig.service)
+    snapshot = rig.service.snapshot()
     assert (snapshot.fault, snapshot.zones[0].applied) == (None, 0)
     assert snapshot.account.energy_kwh == pytest.approx(0.3, abs=0.01)
 
@@ -82,4 +81,4 @@ def test_an_ambient_that_follows_the_drive_is_noticed_and_the_weather_is_not(sta
         plant.sensor_c = {
             "outdoors": near_the_radiator_c if follows else 10 + plant.time_s / 4000
         }.get
-    assert any("follows the drive" in w for w in take_snapshot(rig.service).warnings) == follows
+    assert any("follows the drive" in w for w in rig.service.snapshot().warnings) == follows

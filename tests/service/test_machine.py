@@ -13,9 +13,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from edge.config.simulation import Fault
 from edge.messages import Command
-from edge.service import commands, lease, resumption
+from edge.service import lease, resumption
 from edge.service.machine import Event, Phase, StateMachine
-from edge.service.snapshot import take_snapshot
 from edge.storage.paths import RigPaths
 from firmware_sim.scenario import open_scenario
 from tests.rigs import HEATER_PID, make_rig, tables_of
@@ -53,18 +52,18 @@ class Rig(RuleBasedStateMachine):
 
     @rule(command=COMMANDS)
     def command(self, command):
-        if commands.obey(self.rig.service, command).accepted:
+        if self.rig.service.obey(command).accepted:
             self.latched &= not command.reset
             if command.mode or command.program:
                 self.wanted = command.mode != "off"
 
     @rule()
     def commission(self):
-        self.wanted |= commands.commission(self.rig.service).accepted
+        self.wanted |= self.rig.service.commission().accepted
 
     @rule()
     def force_off(self):
-        commands.force_off(self.rig.service)
+        self.rig.service.force_off()
         self.wanted = False
 
     @rule(for_s=st.sampled_from([10, 80]))
@@ -210,7 +209,7 @@ class Promises(RuleBasedStateMachine):
         self.stack.close()
 
     def order(self, zone, lasts_s, **changes):
-        if commands.obey(self.rig.service, Command(zone=zone, **changes)).accepted:
+        if self.rig.service.obey(Command(zone=zone, **changes)).accepted:
             names = [zone] if zone else self.NAMES
             self.ends_s |= dict.fromkeys(names, self.rig.world.time_s + lasts_s)
 
@@ -240,7 +239,7 @@ class Promises(RuleBasedStateMachine):
     def meddle_with_the_other_zones_program(self, zone, action):
         if {*self.rig.service.setpoints.in_program} - {zone}:
             command = Command(zone=zone, program_action=action)
-            assert "keep to one step" in commands.obey(self.rig.service, command).reason
+            assert "keep to one step" in self.rig.service.obey(command).reason
 
     @rule(zone=WHERE)
     def end_a_program_that_does_not_run(self, zone):
@@ -258,7 +257,7 @@ class Promises(RuleBasedStateMachine):
     @invariant()
     def each_zone_is_on_until_its_end(self):
         list(self.rig.play(1))
-        now = take_snapshot(self.rig.service)
+        now = self.rig.service.snapshot()
         for zone in now.zones:
             left_s = self.ends_s[zone.name] - self.rig.world.time_s
             on = now.mode == "on" and not zone.switched_off

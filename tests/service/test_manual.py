@@ -9,7 +9,6 @@ from edge.learn.logs import read_logs
 from edge.messages import Command
 from edge.service import lease, resumption
 from edge.service.runner import Runner
-from edge.service.snapshot import take_snapshot
 from edge.storage.export import write_csv
 from edge.storage.history import read_events, read_history
 
@@ -19,7 +18,7 @@ RESUMING = {"control": {"resume_within_s": 300}}
 def test_a_pattern_needs_no_bundle_and_is_played_to_the_tick_and_ends_off(start):
     rig = start("heater", sim={"bundle": None}, control={"law": "mpc"})
     rig.command(Command(drive=(0.25, 0.5), for_s=20))
-    assert take_snapshot(rig.service).law == "manual"
+    assert rig.service.snapshot().law == "manual"
     list(rig.play(0.1))
     applied = [rig.service.applied[0] for _ in rig.play(25)]
     assert applied == pytest.approx([0.25] * 10 + [0.5] * 10 + [0] * 5, abs=0.02)
@@ -51,7 +50,7 @@ def test_one_zone_is_driven_by_hand_beside_another_and_goes_off_alone(start):
     list(rig.play(3))
     assert rig.service.asked[0] == 0.2 < rig.service.asked[1]
     list(rig.play(5))
-    assert [zone.switched_off for zone in take_snapshot(rig.service).zones] == [True, False]
+    assert [zone.switched_off for zone in rig.service.snapshot().zones] == [True, False]
 
 
 @pytest.mark.parametrize(

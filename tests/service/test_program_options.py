@@ -11,9 +11,7 @@ from edge.cli import main
 from edge.config.week import moment
 from edge.errors import InputError
 from edge.messages import Command
-from edge.service.commands import obey
 from edge.service.runner import Runner
-from edge.service.snapshot import take_snapshot
 from tests.rigs import make_rig, write_rig
 from tests.telemetry.support import until
 
@@ -51,8 +49,8 @@ def test_a_delayed_start_gives_no_drive_until_its_time_even_across_a_restart(sta
     rig = start("heater", start_unix_s=SATURDAY, control=RESUME, **tables)
     rig.command(Command(program="p", at="22:05"))
     assert not any(each.drive for each in rig.play(100))
-    assert "It starts in 3 min" in take_snapshot(rig.service).progress
-    assert "no setpoint to hold" in obey(rig.service, Command(program_action="end")).reason
+    assert "It starts in 3 min" in rig.service.snapshot().progress
+    assert "no setpoint to hold" in rig.service.obey(Command(program_action="end")).reason
     rig = start("heater", start_unix_s=SATURDAY + 200, control=RESUME, **tables)
     driven = [n for n, each in enumerate(rig.play(200)) if each.drive]
     assert (driven[0], driven[-1]) == pytest.approx((100, 160), abs=1.5)
@@ -76,7 +74,7 @@ def test_a_warm_zone_joins_the_rise_or_says_what_it_waits_for(start, present_c, 
     rig = start("heater", programs=program(*steps, join=join), plant={"ambient_c": present_c})
     rig.command(Command(program="p"))
     assert list(rig.play(3))[-1].setpoint_c == pytest.approx(present_c, abs=0.3)
-    now = take_snapshot(rig.service)
+    now = rig.service.snapshot()
     assert (now.program_step, "must first cool" in now.progress) == (step, not join)
 
 
@@ -102,7 +100,7 @@ def test_a_fixed_drive_stops_short_of_the_limit(start):
     rig = start("heater", programs=program({"drive": 0.4, "soak_s": 900}), zone={"max_c": 45})
     rig.command(Command(program="p"))
     peak_c = max(each.true_c for each in rig.play(600))
-    now = take_snapshot(rig.service)
+    now = rig.service.snapshot()
     assert peak_c < 48
     assert now.fault or "withheld" in " ".join(now.warnings)
 
@@ -112,7 +110,7 @@ def test_an_offset_keeps_the_program_and_outlasts_a_restart(start):
     rig = start("heater", **tables)
     rig.command(Command(program="p"))
     list(rig.play(10))
-    assert "step 2 of the program p goes to 110" in obey(rig.service, Command(offset_c=10)).reason
+    assert "step 2 of the program p goes to 110" in rig.service.obey(Command(offset_c=10)).reason
     rig.command(Command(offset_c=5))
     rig.command(Command(offset_c=-2))
     rig = start("heater", **tables)
@@ -134,7 +132,7 @@ def test_what_cannot_be_meant_is_refused(start):
         ({"offset_c": 1}, "No program"),
         ({"drive": 0.1, "until": "in 1 h", "for_s": 5}, "not both"),
     ]:
-        assert reason in obey(rig.service, Command(**changes)).reason
+        assert reason in rig.service.obey(Command(**changes)).reason
     for step, reason in [
         ({"drive": 0.5}, "how long"),
         ({"drive": -0.5, "soak_s": 5}, "takes a drive from 0 to 1"),

@@ -5,8 +5,6 @@ import math
 import pytest
 
 from edge.messages import Command
-from edge.service.commands import obey
-from edge.service.snapshot import take_snapshot
 from tests.rigs import make_rig
 
 STEPS = [{"to_c": to_c, "rate_c_per_min": 6, "soak_s": 60} for to_c in (60, 80, 40)]
@@ -21,7 +19,7 @@ def test_a_pause_holds_the_setpoint_and_a_resume_carries_on(start):
     moments = list(rig.play(600))
     assert {moment.setpoint_c for moment in moments} == {held_c}
     assert moments[-1].true_c == pytest.approx(held_c, abs=0.1)
-    assert "Step 1 of 3, paused" in take_snapshot(rig.service).progress
+    assert "Step 1 of 3, paused" in rig.service.snapshot().progress
     rig.command(Command(program_action="resume"))
     assert list(rig.play(100))[-1].setpoint_c == pytest.approx(held_c + 10, abs=0.2)
 
@@ -65,7 +63,7 @@ def test_by_the_clock_it_heats_ahead_of_a_step_up_and_never_coasts_ahead_of_a_st
     ],
 )
 def test_a_place_that_does_not_exist_is_refused(start, command, reason):
-    assert reason in obey(start("heater", 50, programs=PROGRAMS).service, command).reason
+    assert reason in start("heater", 50, programs=PROGRAMS).service.obey(command).reason
 
 
 def test_a_group_gives_its_rate_and_soak_to_steps_with_none_and_any_step_repeats():
@@ -83,7 +81,7 @@ def test_switching_on_after_a_program_has_finished_needs_a_setpoint(start):
     rig.command(Command(program="p"))
     list(rig.play(200))
     assert rig.service.ended == "finished"
-    assert "no setpoint" in obey(rig.service, Command(mode="on")).reason
+    assert "no setpoint" in rig.service.obey(Command(mode="on")).reason
 
 
 @pytest.mark.parametrize(
@@ -103,7 +101,7 @@ def test_an_edit_never_moves_a_program_to_another_step(start, edited_c, carries_
         service = start("heater", programs=[{"name": "p", "steps": steps}]).service
         run = service.setpoints.run
         assert tuple(step.to_c for step in run.steps[run.place.step :]) == carries_on_c
-        assert any("edited" in each for each in take_snapshot(service).warnings) == warned
+        assert any("edited" in each for each in service.snapshot().warnings) == warned
 
 
 def test_a_program_that_new_limits_forbid_is_dropped(start):
@@ -124,5 +122,5 @@ def test_a_program_outlasts_a_new_name_and_a_limit_below_a_step_behind_it(start,
     edited = [program | {"name": name, "steps": steps[1:]}]
     rig = start("heater", programs=edited, zone={"max_c": 70}, control=control)
     assert 60 < list(rig.play(5))[-1].setpoint_c < 70
-    assert "carries on as it was" in take_snapshot(rig.service).warnings[0]
-    assert "goes to 80 °C" in obey(rig.service, Command(step=1)).reason
+    assert "carries on as it was" in rig.service.snapshot().warnings[0]
+    assert "goes to 80 °C" in rig.service.obey(Command(step=1)).reason

@@ -13,7 +13,6 @@ from edge.durations import DAY_S
 from edge.errors import InputError
 from edge.messages import Command
 from edge.model.bundle import load_bundle, shipped
-from edge.service import commands
 from edge.storage.lessons import load_lessons
 from firmware_sim.bench import Bench, Case
 
@@ -114,9 +113,9 @@ def test_other_wiring_drops_what_use_taught_and_another_limit_does_not(start, fi
 
 def test_forgetting_needs_the_rig_off_and_sets_the_bundle_aside(start, paths, fits):
     rig = with_a_bundle_from_use(start)
-    assert "off first" in commands.forget(rig.service).reason
+    assert "off first" in rig.service.forget().reason
     rig.command(Command(mode="off"))
-    assert commands.forget(rig.service).accepted
+    assert rig.service.forget().accepted
     assert rig.service.law_name == start("heater", **UNKNOWN).service.law_name == "adaptive"
     assert load_bundle(paths.forgotten).manifest.model
 

@@ -14,7 +14,6 @@ from edge.files import write_atomically
 from edge.messages import Command
 from edge.service import resumption
 from edge.service.assembly import open_service
-from edge.service.snapshot import take_snapshot
 from edge.storage import history, state
 from firmware_sim.board import SimulatedBoard
 from firmware_sim.scenario import Scenario, open_scenario
@@ -180,9 +179,9 @@ def test_a_zone_that_stays_off_beside_one_that_resumes_says_why(start, right, ma
     zones = [zone | {"max_c": max_c} for zone in tables_of("two-zones")["zones"]]
     rig = start("two-zones", zones=zones, schedules=schedules, programs=[])
     assert {moment.zone for moment in rig.play(20) if moment.drive} == {"left"}
-    assert f"in the zone right: {words}" in take_snapshot(rig.service).progress
+    assert f"in the zone right: {words}" in rig.service.snapshot().progress
     rig.command(Command(zone="right", zone_mode="on", setpoint_c=40))
-    assert take_snapshot(rig.service).progress is None
+    assert rig.service.snapshot().progress is None
 
 
 def test_a_law_that_cannot_be_built_is_the_reason_given(start):
@@ -233,7 +232,7 @@ def test_a_full_disk_stops_nothing(start, mocker):
     mocker.patch.object(history, "connect", side_effect=full)
     rig = start("heater", 60)
     assert list(rig.play(600))[-1].true_c == pytest.approx(60, abs=0.1)
-    assert len(take_snapshot(rig.service).warnings) == 2
+    assert len(rig.service.snapshot().warnings) == 2
 
 
 def test_a_fault_on_a_full_disk_is_saved_once_there_is_room(start, mocker, paths):
@@ -266,7 +265,7 @@ def test_a_resume_waits_for_the_clock(start, synchronised):
     list(start("heater", **RESUMING).play(100))  # a second power cut while it waits
     rig = start("heater", **RESUMING)
     assert not any(moment.drive for moment in rig.play(100))
-    assert "waits for the clock" in take_snapshot(rig.service).progress
+    assert "waits for the clock" in rig.service.snapshot().progress
     synchronised.return_value = True
     moments = list(rig.play(5))
     assert moments[0].setpoint_c == pytest.approx(setpoint_c, abs=0.01)
@@ -288,7 +287,7 @@ def test_a_program_that_did_not_resume_keeps_its_place_until_told_off(start, tol
     setpoint_c = interrupt_a_program(start)
     start("heater")
     rig = start("heater")
-    assert "carry on with the program bake" in take_snapshot(rig.service).progress
+    assert "carry on with the program bake" in rig.service.snapshot().progress
     if told_off:
         rig.command(Command(mode="off"))
         assert rig.service.state.place is None

@@ -13,8 +13,6 @@ from edge.control.law import AMBIENT, PRICE
 from edge.errors import InputError
 from edge.messages import Command, Forecast
 from edge.service import resumption
-from edge.service.commands import foresee
-from edge.service.snapshot import take_snapshot
 from tests.rigs import ROOM_PID, make_rig
 
 BERLIN, HOUR_S = ZoneInfo("Europe/Berlin"), 3600
@@ -44,7 +42,7 @@ def room(start):
 
 def zone_after(rig, hours):
     list(rig.play(hours * HOUR_S + 1))
-    return take_snapshot(rig.service).zones[0]
+    return rig.service.snapshot().zones[0]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +100,7 @@ def test_every_law_has_the_room_warm_on_time_and_saves_at_night(room, law):
     true_c = {round(m.time_s) / HOUR_S: m.true_c for m in rig.play(12 * HOUR_S)}
     assert min(c for hour, c in true_c.items() if hour >= 8) > 19.7
     assert 15.7 < min(true_c.values()) < 19
-    assert (rig.service.state.fault, take_snapshot(rig.service).warnings) == (None, ())
+    assert (rig.service.state.fault, rig.service.snapshot().warnings) == (None, ())
 
 
 def test_an_override_lasts_until_the_next_change_even_through_a_restart(room, mocker):
@@ -141,7 +139,7 @@ def test_an_unset_clock_gives_the_tightest_bounds_until_it_is_set(room, mocker):
     rig.service.clock.is_set = False
     rig.command(Command(preset="schedule"))
     assert zone_after(rig, 0).bounds[0].low_c == 20
-    assert "clock is not set" in take_snapshot(rig.service).warnings[0]
+    assert "clock is not set" in rig.service.snapshot().warnings[0]
     is_set.return_value = True
     assert zone_after(rig, 0).bounds[0].low_c == 16
 
@@ -173,10 +171,10 @@ def prices_at(rig, *hours):
 def test_prices_that_are_sent_go_before_the_tariff_while_they_last(room):
     rig, noon_s = room("2026-01-05 12:00"), at("2026-01-05 12:00")
     forecast = Forecast((noon_s + HOUR_S, noon_s + 2 * HOUR_S), {PRICE: (0.5, -0.1)})
-    assert foresee(rig.service, forecast).accepted
+    assert rig.service.foresee(forecast).accepted
     assert prices_at(rig, 0.5, 1.5, 2.5, 3.5, 11) == [0.3, 0.5, -0.1, 0.3, 0.1]
     list(rig.play(5 * HOUR_S))
-    foresee(rig.service, Forecast((noon_s + 7 * HOUR_S,), {PRICE: (0.7,)}))
+    rig.service.foresee(Forecast((noon_s + 7 * HOUR_S,), {PRICE: (0.7,)}))
     assert prices_at(rig, 1, 2.5) == [0.3, 0.7]
 
 
@@ -184,18 +182,18 @@ def test_the_tariff_fills_a_gap_between_messages_and_a_time_in_milliseconds_is_r
     rig, noon_s = room("2026-01-05 12:00", tariff=TARIFF), at("2026-01-05 12:00")
     for hours in (0, 1), (24, 25), (5, 6):
         times_s = tuple(noon_s + hour * HOUR_S for hour in hours)
-        assert foresee(rig.service, Forecast(times_s, {"price": (1, 2)})).accepted
+        assert rig.service.foresee(Forecast(times_s, {"price": (1, 2)})).accepted
     slip = Forecast((noon_s, 1000 * (noon_s + HOUR_S)), {"price": (9, 9)})
-    assert "in seconds" in foresee(rig.service, slip).reason
+    assert "in seconds" in rig.service.foresee(slip).reason
     assert prices_at(rig, 0.5, 1.5, 3, 5.5, 8, 12, 25.5, 27) == [1, 2, 0.3, 1, 0.3, 0.1, 2, 0.3]
 
 
 def test_with_no_tariff_the_last_days_prices_come_round_again_and_old_weather_is_dropped(room):
     rig, noon_s = room("2026-01-05 12:00", tariff={}), at("2026-01-05 12:00")
     times_s = tuple(noon_s + HOUR_S * hour for hour in range(48))
-    foresee(rig.service, Forecast(times_s[:24], {PRICE: tuple(range(24))}))
-    foresee(rig.service, Forecast(times_s, {AMBIENT: (5.0,) * 48}))
-    assert take_snapshot(rig.service).forecasts == {PRICE: "forecast", AMBIENT: "forecast"}
+    rig.service.foresee(Forecast(times_s[:24], {PRICE: tuple(range(24))}))
+    rig.service.foresee(Forecast(times_s, {AMBIENT: (5.0,) * 48}))
+    assert rig.service.snapshot().forecasts == {PRICE: "forecast", AMBIENT: "forecast"}
     list(rig.play(25 * HOUR_S))
     assert prices_at(rig, 0.5, 10.5, 30.5) == [1, 11, 7]
     assert [*rig.service.forecasts.outlook] == [PRICE]
@@ -213,7 +211,7 @@ def test_with_no_tariff_the_last_days_prices_come_round_again_and_old_weather_is
 def test_a_bad_forecast_is_refused_whole(room, scale, series):
     rig, noon_s = room("2026-01-05 12:00", tariff={}), scale * at("2026-01-05 12:00")
     forecast = Forecast((noon_s, noon_s + HOUR_S), {PRICE: (1, 1)} | series)
-    assert not foresee(rig.service, forecast).accepted
+    assert not rig.service.foresee(forecast).accepted
     assert not rig.service.forecasts.outlook
 
 
@@ -225,7 +223,7 @@ def test_a_zone_that_heats_and_cools_keeps_to_the_nearer_bound_and_no_guard_obje
     rig = start("climate-room", tick_s=30, schedules=[{"low_c": 20, "high_c": 24}], **changes)
     rig.command(Command(mode="on", law="pid"))
     late_c = [moment.true_c for moment in rig.play(12 * HOUR_S)][-480:]
-    snapshot = take_snapshot(rig.service)
+    snapshot = rig.service.snapshot()
     assert sum(late_c) / 480 == pytest.approx(bound_c or 22, abs=0.6)
     assert (snapshot.fault, snapshot.warnings) == (None, ())
     assert bool(snapshot.account.starts) == bool(bound_c)

@@ -10,9 +10,7 @@ from hypothesis import strategies as st
 
 from edge.config.program import Program, Step
 from edge.messages import Command
-from edge.service.commands import obey
 from edge.service.program import Run
-from edge.service.snapshot import take_snapshot
 from edge.storage.paths import RigPaths
 from edge.storage.state import Place
 from firmware_sim.scenario import open_scenario
@@ -32,7 +30,7 @@ from tests.rigs import make_rig
 )
 def test_a_bad_command_is_refused_whole(start, command, reason):
     service = start("heater", 60).service
-    answer = obey(service, command)
+    answer = service.obey(command)
     assert not answer.accepted
     assert reason in answer.reason
     assert service.setpoints.setpoints_c == [60]
@@ -41,7 +39,7 @@ def test_a_bad_command_is_refused_whole(start, command, reason):
 def test_a_chosen_law_outlasts_other_commands(start):
     rig = start("heater", 60, "pid")
     rig.command(Command(setpoint_c=50))
-    assert take_snapshot(rig.service).law == "pid"
+    assert rig.service.snapshot().law == "pid"
 
 
 def test_off_beats_a_setpoint_and_a_law(start):
@@ -59,11 +57,12 @@ def test_off_beats_a_setpoint_and_a_law(start):
 
 def test_laws_hand_over_without_a_bump(start):
     rig = start("heater", 70)
-    steady = list(rig.play(400))[-1].drive
+    moments = list(rig.play(400))
     for law in "pid", "linear-mpc", "mpc", "linear-mpc", "pid", "mpc":
         rig.command(Command(law=law))
-        moments = list(rig.play(60))
-        assert moments[0].drive == pytest.approx(steady, abs=0.03)
+        before, moments = moments[-1], list(rig.play(60))
+        feedback = 0.7 * abs(moments[0].reading_c - before.reading_c)
+        assert moments[0].drive == pytest.approx(before.drive, abs=0.003 + feedback)
         assert all(abs(moment.true_c - 70) < 0.15 for moment in moments)
 
 
@@ -93,7 +92,7 @@ def test_an_hour_off_leaves_no_jump(start):
 def test_a_model_that_predicts_badly_hands_over_and_says_so(start):
     rig = start("heater", 60, plant={"delay_s": 14})
     moments = list(rig.play(1800))
-    assert "adaptive law is in charge" in take_snapshot(rig.service).warnings[0]
+    assert "adaptive law is in charge" in rig.service.snapshot().warnings[0]
     assert all(abs(moment.true_c - 60) < 0.3 for moment in moments[-200:])
 
 
@@ -128,7 +127,7 @@ def own_law(folder, answer, forecast="()"):
 def test_a_law_that_answers_in_numpy_can_be_reported(start, tmp_path, forecast):
     rig = start("heater", 60, control=own_law(tmp_path, "np.array([0.25], np.float32)", forecast))
     list(rig.play(5))
-    (zone,) = json.loads(msgspec.json.encode(take_snapshot(rig.service)))["zones"]
+    (zone,) = json.loads(msgspec.json.encode(rig.service.snapshot()))["zones"]
     assert zone["asked"] == 0.25
     assert zone["forecast_c"] == ([30] * 3 if "np" in forecast else [])
 
@@ -136,7 +135,7 @@ def test_a_law_that_answers_in_numpy_can_be_reported(start, tmp_path, forecast):
 def test_a_law_that_answers_nan_gives_no_drive_and_a_warning(start, tmp_path):
     rig = start("heater", 60, control=own_law(tmp_path, "[np.nan]"))
     assert not any(moment.drive for moment in rig.play(5))
-    assert "no answer that is a number" in take_snapshot(rig.service).warnings[0]
+    assert "no answer that is a number" in rig.service.snapshot().warnings[0]
 
 
 @pytest.mark.parametrize("answer", ["[1 / 0]", "[1, 1]", "['full']"])
@@ -151,7 +150,7 @@ def test_a_step_out_of_reach_warns_and_then_ends_the_program(start):
     rig = start("heater", plant={"power_w": 20}, programs=programs)  # which holds about 80 °C
     rig.command(Command(program="far"))
     list(rig.play(1500))
-    assert "long had full drive" in " ".join(take_snapshot(rig.service).warnings)
+    assert "long had full drive" in " ".join(rig.service.snapshot().warnings)
     assert list(rig.play(1500))[-1].drive == 0
     assert "came no nearer" in rig.service.note
     assert (rig.service.machine.mode, rig.service.state.fault) == ("off", None)
@@ -163,7 +162,7 @@ def test_a_slow_step_that_still_gains_is_no_stall(start):
     rig.command(Command(program="far"))
     while rig.service.machine.mode == "on":
         list(rig.play(100))
-        assert "full drive" not in " ".join(take_snapshot(rig.service).warnings)
+        assert "full drive" not in " ".join(rig.service.snapshot().warnings)
     assert rig.world.time_s > 1800
     assert rig.service.note.startswith("The program has finished.")
 

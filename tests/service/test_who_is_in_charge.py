@@ -7,7 +7,6 @@ from edge.control.adaptive.zones import AdaptiveZones
 from edge.laws import build_law
 from edge.messages import Command
 from edge.model.bundle import Bundle, load_bundle, shipped
-from edge.service.snapshot import take_snapshot
 from firmware_sim.bench import Bench, Case
 from tests.rigs import make_rig
 
@@ -43,7 +42,7 @@ def test_the_adaptive_law_has_setpoints_far_beyond_the_trained_range_and_says_so
     sensors = [{"name": "block", "kind": "max31865"}]
     rig = start("heater", zone={"max_c": 280}, sensors=sensors, **LEARNING)
     assert heat(rig, 250, 20)[1] == {"adaptive"}
-    assert "far from where the model was trained" in take_snapshot(rig.service).warnings[0]
+    assert "far from where the model was trained" in rig.service.snapshot().warnings[0]
     rig.command(Command(setpoint_c=60))
     assert list(rig.play(150))[-1].true_c == pytest.approx(60, abs=0.3)
     assert rig.service.law_in_charge == "mpc"

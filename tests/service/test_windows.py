@@ -6,9 +6,7 @@ from edge.errors import InputError
 from edge.hardware.network import Message
 from edge.hardware.windows import Contact, WirelessWindow
 from edge.messages import Command
-from edge.service import commands
 from edge.service.machine import Phase
-from edge.service.snapshot import take_snapshot
 from edge.storage.history import read_history
 from tests.rigs import make_rig
 
@@ -27,7 +25,7 @@ def room(start):
 
 
 def warnings(rig):
-    return " ".join(take_snapshot(rig.service).warnings)
+    return " ".join(rig.service.snapshot().warnings)
 
 
 @pytest.mark.parametrize("law", ["mpc", "pid"])
@@ -37,7 +35,7 @@ def test_an_open_window_pauses_with_no_trip_windup_or_lesson(room, paths, window
     assert list(rig.play(30_120))[-5].drive > 0
     assert not any(moment.drive for moment in rig.play(1600))
     assert "paused, as door is open" in warnings(rig)
-    assert take_snapshot(rig.service).zones[0].paused
+    assert rig.service.snapshot().zones[0].paused
     after = list(rig.play(25_000))
     assert max(moment.true_c for moment in after) < {"mpc": 20.2, "pid": 21}[law]
     assert after[-1].true_c == pytest.approx(20, abs=0.2)
@@ -81,7 +79,7 @@ def test_frost_ends_a_pause(room):
 def test_a_contact_that_is_never_heard_counts_as_closed(room):
     rig = room(ZIGBEE, {"kind": "silent"})
     assert list(rig.play(600))[-1].drive > 0
-    assert take_snapshot(rig.service).windows[0].open is None
+    assert rig.service.snapshot().windows[0].open is None
 
 
 def test_a_program_waits_out_a_pause_and_is_not_ended_by_it(start):
@@ -97,7 +95,7 @@ def test_a_program_waits_out_a_pause_and_is_not_ended_by_it(start):
 def test_commissioning_waits_for_a_window_and_stops_for_one_that_stays_open(start):
     window = WIRED | {"delay_s": 0, "max_pause_s": 100, "frost_c": 0}
     rig = start("heater", windows=[window], faults=[{"kind": "window", "at_s": 200}])
-    commands.commission(rig.service)
+    rig.service.commission()
     assert sum(moment.drive for moment in rig.play(202)) > 0
     assert not any(moment.drive for moment in rig.play(90))
     assert rig.service.machine.phase is Phase.EXCITING_PAUSED

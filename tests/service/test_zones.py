@@ -7,7 +7,6 @@ from msgspec import structs
 from edge.messages import Command
 from edge.model.bundle import Bundle
 from edge.service import resumption
-from edge.service.commands import obey
 from tests.rigs import tables_of
 
 ZONES = [zone | {"pid": {"kp": 0.15, "ki": 0.002}} for zone in tables_of("two-zones")["zones"]]
@@ -69,7 +68,7 @@ def test_under_one_mpc_a_paused_zone_leaves_its_neighbour_on_its_setpoint(start)
 )
 def test_a_bad_command_changes_nothing(start, command, reason):
     rig = start("two-zones", 50, zones=ZONES)
-    assert reason in obey(rig.service, command).reason
+    assert reason in rig.service.obey(command).reason
     assert driven(rig) == {"left", "right"}
 
 
@@ -80,7 +79,7 @@ def test_a_program_goes_on_to_its_end_in_the_zone_that_was_left_alone(start, oth
     rig = start("two-zones", zones=ZONES, programs=programs)
     rig.command(Command(program="p"))
     rig.command(Command(zone="right", **other))
-    assert "one runs at a time" in obey(rig.service, Command(zone="right", program="p")).reason
+    assert "one runs at a time" in rig.service.obey(Command(zone="right", program="p")).reason
     assert driven(rig, 50) == {"left", "right"}
     list(rig.play(10))
     assert driven(rig) == {"right"}
@@ -93,9 +92,9 @@ def test_a_program_goes_on_to_its_end_in_the_zone_that_was_left_alone(start, oth
 def test_one_zone_moves_a_program_only_if_it_is_alone_in_it(start, move):
     rig = start("two-zones", zones=ZONES, programs=WARM)
     rig.command(Command(program="warm"))
-    assert "runs in the zone right" in obey(rig.service, Command(zone="left", **move)).reason
+    assert "runs in the zone right" in rig.service.obey(Command(zone="left", **move)).reason
     rig.command(Command(zone="right", setpoint_c=40))
-    assert "runs in the zone left" in obey(rig.service, Command(zone="right", **move)).reason
+    assert "runs in the zone left" in rig.service.obey(Command(zone="right", **move)).reason
     rig.command(Command(zone="left", **move))
 
 

@@ -8,7 +8,6 @@ import pytest
 from edge.config.rig_file import load_rig
 from edge.messages import Command, HistoryQuery
 from edge.service import resumption
-from edge.service.snapshot import take_snapshot
 from edge.storage.state import FORMAT, load_state
 from firmware_sim.scenario import open_scenario
 
@@ -36,7 +35,7 @@ def test_format_3_keeps_its_stay_away_its_account_and_its_history_of_format_2(pa
     for name in "state.json", "history.sqlite":
         shutil.copy(STORED / "state-3" / name, paths.folder)
     with open_scenario(load_rig(STORED / "state-3/room.toml"), paths, 30, 1767620000) as rig:
-        zone = take_snapshot(rig.service).zones[0]
+        zone = rig.service.snapshot().zones[0]
         past = rig.service.history.query(HistoryQuery(zone="main", from_unix_s=0, to_unix_s=2e9))
     assert (zone.following, zone.bounds[0].low_c) == ("away", 16)
     assert (zone.account.energy_kwh, zone.account.cost) == pytest.approx((0.7, 0.17), abs=0.04)

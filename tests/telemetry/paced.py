@@ -5,9 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 
 from edge.messages import Command
-from edge.service.commands import foresee, obey
 from edge.service.runner import documents_of
-from edge.service.snapshot import take_snapshot
 from edge.storage.paths import RigPaths
 from edge.telemetry.link import Link
 from firmware_sim.scenario import open_scenario
@@ -24,7 +22,11 @@ class PacedRig:
         archive = {"history": self.service.history.query, "report": paths.report}
         archive["edit"] = partial(self.service.editor.edit, take=self._replan)
         self.link = Link(
-            settings, rig.name, simulated=True, documents=documents_of(self.service), **archive
+            settings,
+            rig.name,
+            simulated=True,
+            documents=documents_of(paths, self.service.editor),
+            **archive,
         )
         self._stack.callback(self.link.close)
         self._thread = threading.Thread(target=self._tick)
@@ -41,7 +43,7 @@ class PacedRig:
 
     def snapshot(self):
         with self.held:
-            return take_snapshot(self.service, more_warnings=[self.link.warning])
+            return self.service.snapshot(more_warnings=[self.link.warning])
 
     def close(self):
         self._ended.set()
@@ -55,6 +57,6 @@ class PacedRig:
     def _tick(self):
         while not self._ended.wait(0.1):
             with self.held:
-                self.link.serve(partial(obey, self.service), partial(foresee, self.service))
+                self.link.serve(self.service.obey, self.service.foresee)
                 self.play(0.01)
                 self.link.publish(self.snapshot())

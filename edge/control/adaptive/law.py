@@ -32,8 +32,11 @@ START_RESPONDS = 4
 """The gentle start may allow for the setpoint so far ahead, as it may take as long to end."""
 HORIZON_STEPS = 1.5
 """The tracking horizon is at least this many steps. One would be deadbeat."""
-HOLD_SIGMAS, HOLD_TIMES = 6.0, 10.0
-"""It is holding once the reading has been so near the setpoint for so many time scales."""
+HOLD_SIGMAS, HOLD_TIMES = 6.0, 100.0
+"""It is holding once the reading has been so near the setpoint for so many time scales.
+
+By then the slow masses have settled. A false model takes ten times as long to win.
+"""
 
 
 class Adaptive(Law):

@@ -6,6 +6,7 @@ import numpy as np
 
 from edge.arrays import Floats
 from edge.control.economic.signal import Patterns, RecentDays, Signal
+from edge.control.horizon import Horizon
 from edge.control.law import AMBIENT, INPUT, NO_OUTLOOK, Outlook
 from edge.durations import HOUR_S
 from edge.model.manifest import Dynamics
@@ -50,10 +51,10 @@ class Input(Signal):
 
 class Measured:
     def __init__(
-        self, dynamics: Dynamics, system: StateSpace, period_s: float, spans: Floats, days: Patterns
+        self, dynamics: Dynamics, horizon: Horizon, period_s: float, spans: Floats, days: Patterns
     ) -> None:
         """`spans` is each zone's range of effort."""
-        layout, self._period_s = dynamics.layout, period_s
+        layout, system, self._period_s = dynamics.layout, horizon.system, period_s
         self.ambient = Signal(
             days[AMBIENT], dynamics.ambient_c, AMBIENT_MEMORY_S, AMBIENT_DEPARTURE_C
         )
@@ -67,8 +68,10 @@ class Measured:
         self.by_channel[AMBIENT] = self.ambient
         self._modelled = [AMBIENT] * first + channels
         self._by_input = system.signal_jacobian[:, first : layout.signals]
-        self._rows = np.zeros((layout.signal_lags, layout.signals))
-        """The signals in the present period, as they were expected, and in those before it."""
+        self._now, self._steps = layout.signal_lags - 1, np.arange(float(horizon.steps))
+        self._table = np.zeros((self._now + horizon.steps, layout.signals))
+        """The signals, oldest first: in past periods, and from row `_now` as they are expected."""
+        self._lagged = _lagged(self._table.shape, layout.signal_lags)
         self.dynamic = bool(layout.inputs) or layout.signal_lags > 1
         """Whether `end_period` must be called."""
         self.outlook: Outlook = NO_OUTLOOK
@@ -77,22 +80,20 @@ class Measured:
     def inherit(self, predecessor: "Measured") -> None:
         for channel in self.by_channel.keys() & predecessor.by_channel:
             self.by_channel[channel].inherit(predecessor.by_channel[channel])
-        if (self._modelled, self._rows.shape) == (predecessor._modelled, predecessor._rows.shape):
-            self._rows = predecessor._rows
+        if (self._modelled, self._now) == (predecessor._modelled, predecessor._now):
+            self._table[: self._now + 1] = predecessor._table[: self._now + 1]
 
-    def end_period(self, time_s: float) -> Floats:
+    def end_period(self, time_s: float) -> Floats | float:
         """What the inputs added to each zone's change of temperature, beyond what was expected."""
-        assumed = self._rows[0, self._rows.shape[1] - len(self._inputs) :]
-        means = np.array([signal.mean_until(time_s) for signal in self._inputs])
-        measured = [signal.read_at_s >= self._time_s for signal in self._inputs]
-        misses = np.where(measured, means - assumed, 0.0)
-        assumed += misses
-        self._rows[1:] = self._rows[:-1].copy()
-        return self._by_input @ misses
+        misses_c = self._take_means(time_s) if self._inputs else 0.0
+        self._table[: self._now] = self._table[1 : self._now + 1]
+        return misses_c
 
     def begin_period(self, time_s: float, outlook: Outlook, restarted: bool) -> None:
         self._time_s, self.outlook = time_s, outlook
-        self._rows[: None if restarted else 1] = self._expected(np.zeros(1))
+        self._expect(self._steps, self._table[self._now :])
+        if restarted:
+            self._table[: self._now] = self._table[self._now]
 
     def ambients_c(self, steps: Floats) -> Floats:
         times_s = self._time_s + self._period_s * steps
@@ -101,29 +102,44 @@ class Measured:
     @property
     def present(self) -> Floats:
         """The regressor's signals in the present period."""
-        return self._rows.ravel()
+        return self._table.take(self._lagged[0])
 
-    def ahead(self, steps: Floats) -> Floats:
-        """The regressor's signals at each of these steps, which start at 0 and rise."""
-        lags = len(self._rows)
-        known = np.append(np.arange(1.0 - lags, 0), steps)
-        table = np.vstack([self._rows[:0:-1], self._expected(steps)])
-        columns = [np.interp(steps - lag, known, row) for lag in range(lags) for row in table.T]
-        return np.reshape(columns, (-1, len(steps))).T
+    @property
+    def coming(self) -> Floats:
+        """The same at each step of the horizon."""
+        return self._table.take(self._lagged)
 
-    def _expected(self, steps: Floats) -> Floats:
-        """A row for each step: the ambient at its start, and each input at its middle."""
-        table = np.empty((len(self._modelled), len(steps)))
-        middles_s = self._time_s + self._period_s * (steps + 0.5)
-        for row, channel in zip(table, self._modelled, strict=True):
+    def ahead(self, periods: int) -> Floats:
+        """The same for any number of steps."""
+        table = np.pad(self._table[: self._now], [(0, periods), (0, 0)])
+        self._expect(np.arange(float(periods)), table[self._now :])
+        return table.take(_lagged(table.shape, self._now + 1))
+
+    def _take_means(self, time_s: float) -> Floats:
+        assumed = self._table[self._now, -len(self._inputs) :]
+        means = np.array([signal.mean_until(time_s) for signal in self._inputs])
+        measured = [signal.read_at_s >= self._time_s for signal in self._inputs]
+        misses = np.where(measured, means - assumed, 0.0)
+        assumed += misses
+        return self._by_input @ misses
+
+    def _expect(self, steps: Floats, table: Floats) -> None:
+        """Fill in a row for each step: the ambient at its start, and each input at its middle."""
+        for index, channel in enumerate(self._modelled):
             if channel == AMBIENT:
-                row[:] = self.ambients_c(steps)
+                table[:, index] = self.ambients_c(steps)
             else:
                 signal, given = self.by_channel[channel], self.outlook.get(channel)
                 seen = np.hstack([signal.latest, signal.days.values, given.values if given else []])
+                middles_s = self._time_s + self._period_s * (steps + 0.5)
                 expected = signal.expected(self._time_s, middles_s, given)
-                row[:] = expected.clip(np.nanmin(seen), np.nanmax(seen))  # no sun below zero
-        return table.T
+                table[:, index] = expected.clip(np.nanmin(seen), np.nanmax(seen))  # no negative sun
+
+
+def _lagged(shape: tuple[int, ...], lags: int) -> np.ndarray:
+    """For each row of a table that has so many lags, their places in it, newest first."""
+    places = np.arange(math.prod(shape)).reshape(shape)
+    return np.hstack([places[lags - 1 - lag : len(places) - lag] for lag in range(lags)])
 
 
 def _input_spans(system: StateSpace, effort_spans: Floats) -> list[float]:

@@ -144,7 +144,7 @@ class Planner:
         state, efforts = law.estimator.state, self.efforts
         planned_c = day.undriven_c(state, self._residuals) + day.driven_c(efforts)
         along_plan = day.regressors(state, efforts, planned_c)
-        self._regressors = np.hstack([along_plan, law.measured.ahead(day.steps)])
+        self._regressors = np.hstack([along_plan, law.measured.ahead(len(day.steps))])
         self._residuals = law.residuals(self._regressors)
         times_s = time_s + law.period_s * day.steps
         self._residuals += self._loads.changes_c(time_s, state[law.system.disturbance], times_s)
