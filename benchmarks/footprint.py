@@ -17,13 +17,14 @@ from benchmarks.commands import THERMEDGE, measure, memory_mib
 from benchmarks.rigs import tables_of
 from benchmarks.rivals import Ipopt
 from benchmarks.step import controller_of, rival_of, with_horizon
+from edge.model.bundle import load_bundle, shipped
 from firmware_sim.mosquitto import Mosquitto
 
 PIPE = subprocess.PIPE
 
 
 def do_mpc_footprint(folder: Path) -> tuple[float, float]:
-    bundle = with_horizon("heater", 30)
+    bundle = with_horizon(load_bundle(shipped("heater")), 30)
     posed = folder / "posed"
     posed.write_bytes(
         pickle.dumps(tuple(rival_of(Ipopt, controller_of(bundle, "heater"), bundle).posed))

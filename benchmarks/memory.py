@@ -7,10 +7,14 @@ several have mapped counts once, as it does in RAM. All are ended if the total p
 
 import subprocess
 import tempfile
+import threading
 import time
 from collections import Counter
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Self
 
 import click
 import psutil
@@ -32,6 +36,23 @@ class Peaks:
             maps = process.memory_maps()
             self.private |= Counter({role: sum(m.anonymous for m in maps) / 2**20})
             self.files |= Counter({m.path: (m.rss - m.anonymous) / 2**20 for m in maps})
+
+    @contextmanager
+    def of_this_family(self) -> Iterator[Self]:
+        """Watch this process, and its children, which run one at a time."""
+        own, ended = psutil.Process(), threading.Event()
+
+        def watch() -> None:
+            while not ended.wait(POLL_S):
+                for process in own, *own.children():
+                    self.look("own" if process is own else "child", process)
+
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(watch)
+            try:
+                yield self
+            finally:
+                ended.set()
 
     @property
     def total(self) -> float:

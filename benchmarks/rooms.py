@@ -5,7 +5,6 @@ thermostats on the same schedule. Costs are of the heat that the rooms really to
 """
 
 import copy
-import resource
 import statistics
 import tempfile
 import time
@@ -18,6 +17,7 @@ import click
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.memory import Peaks
 from benchmarks.rigs import tables_of
 from edge.cli.report import echo_table
 from edge.config.rig_file import parse_rig
@@ -131,7 +131,7 @@ def rival(tables: dict[str, Any], law: str, plant: Plant, unix_s: float, days: f
 @threadpool_limits.wrap(limits=1)
 def main(heat: str, rooms: int, days: float, seed: int, alone: bool) -> None:
     tables = house(rooms, heat, seed)
-    with switched_on(tables, MONDAY_UNIX_S) as scenario:
+    with Peaks().of_this_family() as peaks, switched_on(tables, MONDAY_UNIX_S) as scenario:
         service = scenario.service
         while service.law_in_charge != "mpc":
             live(scenario, 300 / DAY_S)
@@ -141,10 +141,6 @@ def main(heat: str, rooms: int, days: float, seed: int, alone: bool) -> None:
         ours, bill = live(scenario, days), service.bills.report("month")
         assert before and bill and bill.thermostat and bill.doubt
         estimate = bill.thermostat - before.used
-    peaks_mib = [
-        resource.getrusage(who).ru_maxrss >> 10
-        for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-    ]
     rivals = () if alone else ("on/off, plain", "on/off, optimal start")
     results = {"thermedge": ours} | {
         name: rival(tables, name, plant, unix_s, days) for name in rivals
@@ -165,8 +161,8 @@ def main(heat: str, rooms: int, days: float, seed: int, alone: bool) -> None:
     print(f"It puts the plain thermostat's bill at {estimate:.2f} ± {bill.doubt:.2f}.")
     print(
         f"A period of 300 s took {statistics.mean(ours.steps_ms):.1f} ms of CPU, and at most "
-        f"{max(ours.steps_ms):.0f}. The service peaked at {peaks_mib[0]} MiB, "
-        f"and its fit at {peaks_mib[1]}."
+        f"{max(ours.steps_ms):.0f}. With the simulator and the fit, it took "
+        f"{peaks.total:.0f} MiB."
     )
 
 

@@ -35,24 +35,40 @@ class Horizon:
         ends = list(itertools.accumulate([0, *sizes, zones, zones]))
         self.parts = Parts(*itertools.starmap(slice, itertools.pairwise(ends)))
         self.size = ends[-1]
-        self.identity = np.eye(self.size)
+        self._blocks = np.searchsorted(self.starts, range(self.steps + 1), side="right") - 1
+        """The move that is in force at each step."""
 
-        states, self.regressors = self._simulate()
-        """The predictor's input at each step, with zeros in place of the signals."""
-        self.states = states
-        self.temperatures = system.c @ states[1:]
-        slopes = system.c @ np.diff(states, axis=0, prepend=self._step_back(states[:1]))
-        self.controlled = (system.c @ states + tuning.lead * slopes)[layout.delay :]
+        temperatures, self.inners = self._simulate()
+        """The inner sensors' readings at each step, from the present."""
+        self.temperatures = temperatures[layout.lags :]
+        newest, before = temperatures[layout.lags - 1 :], temperatures[layout.lags - 2 : -1]
+        self.controlled = (newest + tuning.lead * (newest - before))[layout.delay :]
         """w(j) = y(j) + lead·(y(j) - y(j-1)), from the last step that no move can affect."""
+        self.path, self.places = self._path(temperatures)
+        """path[places[j]] is the predictor's input at step j, with zeros for the signals."""
         self.transition = self._transition()
-        self.shift = self._shift()
-        forcing = self.identity[system.disturbance] + self.by_step(self.parts.residuals)[-1]
+        forcing = self.rows(system.disturbance) + self.by_step(self.parts.residuals)[-1]
         self.undriven = np.linalg.solve(system.loss, forcing)
         """Each zone's steady temperature with no drive."""
 
+    def rows(self, part: slice) -> Floats:
+        """Those that pick a part out of z."""
+        return np.eye(part.stop - part.start, self.size, part.start)
+
     def by_step(self, part: slice) -> Floats:
-        """The rows that pick a part out of z, indexed by step and zone."""
-        return self.identity[part].reshape(-1, self.system.layout.zones, self.size)
+        """The same, indexed by step and zone."""
+        return self.rows(part).reshape(-1, self.system.layout.zones, self.size)
+
+    def shifted(self, matrix: Floats) -> Floats:
+        """It acts on the plan and the residuals a period on, with the last of each repeated."""
+        shifted, zones = matrix.copy(), self.system.layout.zones
+        following = np.minimum(np.arange(self.steps) + 1, self.steps - 1)
+        coming = self._blocks[np.add(self.starts, 1)]
+        for part, sources in (self.parts.residuals, following), (self.parts.moves, coming):
+            shifted[:, part] = matrix[:, part] @ np.kron(
+                np.eye(len(sources))[sources], np.eye(zones)
+            )
+        return shifted
 
     def cost_rows(self) -> Floats:
         """The M for which the cost is |M·z|²: tracking errors, then weighted changes of effort."""
@@ -61,37 +77,36 @@ class Horizon:
         changes = np.diff(self.by_step(parts.moves), axis=0, prepend=self.by_step(parts.requested))
         return np.concatenate([errors, self.tuning.move_weight_c * changes]).reshape(-1, self.size)
 
-    def _move_at(self, step: int) -> Floats:
-        return self.by_step(self.parts.moves)[np.searchsorted(self.starts, step, side="right") - 1]
-
     def _simulate(self) -> tuple[Floats, Floats]:
-        """The state and the regressor at each step, by x(j+1) = A·x(j) + B·u(j) + E·r(j)."""
-        system = self.system
-        states, regressors = [self.identity[self.parts.state]], []
-        signals = np.zeros((system.layout.width - system.layout.efforts.stop, self.size))
-        for step, residual in enumerate(self.by_step(self.parts.residuals)):
-            move = self._move_at(step)
-            lagged = system.to_regressor @ np.vstack([states[-1], move])
-            regressors.append(np.vstack([lagged, signals]))
-            states.append(system.a @ states[-1] + system.b @ move + system.e @ residual)
-        return np.array(states), np.array(regressors)
+        """By x(j+1) = A·x(j) + B·u(j) + E·r(j). The temperatures start with the state's oldest."""
+        system, state = self.system, self.rows(self.parts.state)
+        temperatures = [*self.by_step(system.layout.temperatures)[::-1]]
+        moves, inners = self.by_step(self.parts.moves), [system.c_inner @ state]
+        for block, residual in zip(self._blocks, self.by_step(self.parts.residuals), strict=False):
+            state = system.a @ state + system.b @ moves[block] + system.e @ residual
+            temperatures.append(system.c @ state)
+            inners.append(system.c_inner @ state)
+        return np.array(temperatures), np.array(inners)
 
-    def _step_back(self, states: Floats) -> Floats:
-        """The state a period earlier. Only its newest temperatures are valid."""
-        return np.roll(states, -self.system.layout.zones, axis=1)
+    def _path(self, temperatures: Floats) -> tuple[Floats, np.ndarray]:
+        """Each value once, as most of a regressor's entries are lags of an earlier one's."""
+        layout, steps = self.system.layout, np.arange(self.steps)[:, None]
+        past, moves = self.by_step(self.system.past)[::-1], self.by_step(self.parts.moves)
+        in_force = len(temperatures) + np.r_[: len(past), len(past) + self._blocks]
+        times = np.c_[
+            steps + np.arange(layout.lags)[::-1],
+            in_force[steps + np.arange(layout.drive_lags)[::-1]],
+        ]
+        places = (layout.zones * times[..., None] + np.arange(layout.zones)).reshape(self.steps, -1)
+        signals = np.full((self.steps, layout.width - layout.efforts.stop), -1)
+        path = np.vstack([*temperatures, *past, *moves, np.zeros(self.size)])
+        return path, np.hstack([places, signals % len(path)])
 
     def _transition(self) -> Floats:
         """The next state, under the effort that was applied."""
         system, parts = self.system, self.parts
-        state, applied = self.identity[parts.state], self.identity[parts.applied]
+        state, applied = self.rows(parts.state), self.rows(parts.applied)
         return system.a @ state + system.b @ applied + system.e @ self.by_step(parts.residuals)[0]
-
-    def _shift(self) -> Floats:
-        """Moves the plan and the residuals one period on, and repeats the last of each."""
-        shift, residuals = self.identity.copy(), self.by_step(self.parts.residuals)
-        shift[self.parts.residuals] = np.vstack([*residuals[1:], residuals[-1]])
-        shift[self.parts.moves] = np.vstack([self._move_at(start + 1) for start in self.starts])
-        return shift
 
 
 def _move_starts(horizon: int) -> list[int]:

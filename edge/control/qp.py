@@ -110,7 +110,7 @@ class Qp:
         self._count = count = moves.stop - moves.start
         self._zones = zones
         barrier, barrier_bounds = _barrier(horizon, np.array(limits_c))
-        inners = system.c_inner @ horizon.states[[*horizon.starts[1:], -1]]
+        inners = horizon.inners[[*horizon.starts[1:], -1]]
         barrier = np.vstack([barrier, *inners])
         barrier_bounds = np.vstack([barrier_bounds, *[system.inner_bounds_c] * len(inners)])
         costs = np.vstack([horizon.cost_rows(), BARRIER_WEIGHT * barrier])

@@ -23,22 +23,18 @@ class Trajectory:
         acting = layout.delay + np.array(horizon.starts) * (not uniform)
         self.steps = np.append(np.arange(horizon.steps), acting)
         """Of each regressor: all of the horizon, and then where each move first acts."""
-        shifted = horizon.regressors[self.steps] @ horizon.shift
-        distinct, places = np.unique(np.concatenate(shifted), axis=0, return_inverse=True)
-        parts = horizon.parts
-        last = np.vstack([horizon.shift[parts.moves], horizon.identity[parts.requested]])
-        self._to_path = np.vstack([last, distinct])
-        self._places = len(last) + places.reshape(shifted.shape[:2])
-        """Of each regressor's entries in the path. Most are lags of each other."""
+        moves, places = horizon.parts.moves, horizon.places
+        last = np.vstack([horizon.rows(moves), horizon.rows(horizon.parts.requested)])
+        self._to_path = horizon.shifted(np.vstack([last, horizon.path]))
+        self._places = len(last) + places[self.steps]
         self._path = np.zeros(len(self._to_path))
         self.last_plan = self._path[: len(last)]
         """Its moves, a step on, and then the efforts that were last requested."""
         self._last_moves = self.last_plan[: -layout.zones]
 
         weights, nudge = system.jacobian[:, layout.efforts], _nudge(system, NUDGE * spans)
-        self._by_moves = np.concatenate(
-            weights @ horizon.regressors[:, layout.efforts, parts.moves]
-        )
+        by_moves = horizon.path[:, moves]
+        self._by_moves = np.vstack([weights @ by_moves[each[layout.efforts]] for each in places])
         self._nudges = np.zeros((len(self.steps), layout.width))
         self._nudges[horizon.steps :, layout.efforts] = nudge
         rows = np.eye(len(self.steps))

@@ -1,5 +1,6 @@
 """A linear control loop in the frequency domain: responses, sensitivity and stability."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ ANGLES = np.append(np.geomspace(1e-5, 0.01, 50, endpoint=False), np.geomspace(0.
 Z = np.exp(1j * ANGLES)[:, None, None]
 DIFFERENCE = 1 - 1 / Z
 """The backward difference, 1 - z⁻¹."""
+BAND_ENTRIES = 2**17
+"""Of the resolvents that are solved at once. All of a large house's would take 100 MiB."""
 
 
 class Linear(NamedTuple):
@@ -26,7 +29,10 @@ class Linear(NamedTuple):
     d: Floats | float = 0.0
 
     def response(self) -> np.ndarray:
-        return self.c @ np.linalg.solve(Z * np.eye(len(self.a)) - self.a, self.b) + self.d
+        identity = np.eye(len(self.a))
+        bands = np.array_split(Z, math.ceil(Z.size * self.a.size / BAND_ENTRIES))
+        parts = [self.c @ np.linalg.solve(band * identity - self.a, self.b) for band in bands]
+        return np.concatenate(parts) + self.d
 
 
 def plant_response(system: StateSpace) -> np.ndarray:
@@ -44,8 +50,8 @@ def mpc_feedback(horizon: Horizon, local: StateSpace | None = None) -> Floats:
     system, parts = horizon.system, horizon.parts
     gains = _plan_gains(horizon, np.sqrt(gains_at(system, local)) if local else 1.0)
     if local:
-        regressors = horizon.regressors[:, : system.layout.efforts.stop]
-        residuals = ((local.jacobian - system.jacobian) @ regressors).reshape(-1, horizon.size)
+        excess, lagged = local.jacobian - system.jacobian, slice(system.layout.efforts.stop)
+        residuals = np.vstack([excess @ horizon.path[each[lagged]] for each in horizon.places])
         both, unknown = np.vstack([residuals, gains]), np.r_[parts.residuals, parts.moves]
         gains = np.linalg.solve(np.eye(len(both)) - both[:, unknown], both)[len(residuals) :]
     gains = gains[: system.layout.zones]

@@ -31,6 +31,8 @@ class StateSpace:
         step = np.vstack([newest, older, identity[self.disturbance], efforts[:-zones]])
         self.a, self.b = step[:, : self.size], step[:, self.size :]
         self.c = np.eye(zones, self.size)
+        self.c_inner: Floats = self.c[:0]
+        """A row for each inner sensor that has been added to the state."""
         self.e = self.c.T
 
     @property
