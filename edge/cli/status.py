@@ -1,4 +1,5 @@
 import time
+from collections.abc import Iterator
 
 import click
 import msgspec
@@ -54,32 +55,35 @@ def command(target: Target, as_json: bool) -> None:
         echo_json({"running": True} | answer)
         return
     snapshot = msgspec.convert(answer, Snapshot)
-    click.echo(headline(snapshot))
+    click.echo("\n".join(describe(snapshot)))
+    echo_fault(snapshot.fault)
+
+
+def describe(snapshot: Snapshot) -> Iterator[str]:
+    yield headline(snapshot)
     for sensor in snapshot.sensors:
         age = "never heard" if sensor.age_s is None else f"{sensor.age_s:.0f} s old"
-        click.echo(f"  {sensor.name} ({sensor.role}): {_value(sensor)}, {age}")
+        yield f"  {sensor.name} ({sensor.role}): {_value(sensor)}, {age}"
     for window in snapshot.windows:
         word = {True: "open", False: "closed", None: "not heard, so taken as closed"}[window.open]
-        click.echo(f"  {window.name} (window): {word}")
+        yield f"  {window.name} (window): {word}"
     for plug in snapshot.plugs:
         word = {True: "on", False: "off", None: "silent"}[plug.on]
         timer = "its next pulse tests its timer"
         if plug.timer_tested:
             timer = f"left alone, it is off within {plug.off_within_s:g} s"
-        click.echo(f"  {plug.name} (plug): {word}; {timer}")
+        yield f"  {plug.name} (plug): {word}; {timer}"
     for source in snapshot.sources:
-        click.echo(f"  {source.name} (source): {'on' if source.on else 'off'}")
+        yield f"  {source.name} (source): {'on' if source.on else 'off'}"
     for valve in snapshot.valves:
         word = "not known" if valve.opening is None else f"{valve.opening:.0%} open"
-        click.echo(f"  {valve.name} (valve): {word}")
+        yield f"  {valve.name} (valve): {word}"
     plans = [_plan(zone, snapshot.unix_s) for zone in snapshot.zones]
     if snapshot.edited:
         plans.append(f"Edited, and so not as in the rig file: {', '.join(snapshot.edited)}.")
     money = [_account(snapshot), *_bills(snapshot)]
     notes = [_learning(snapshot), snapshot.progress, *snapshot.warnings]
-    for line in filter(None, [*plans, *money, *notes]):
-        click.echo(line)
-    echo_fault(snapshot.fault)
+    yield from filter(None, [*plans, *money, *notes])
 
 
 def echo_fault(fault: FaultReport | None) -> None:

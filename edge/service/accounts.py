@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from edge.config.rig import Rig
 from edge.control.law import POWER, Reference
 from edge.durations import HOUR_S
-from edge.hardware.outputs import actuators_of, sources_of, stated_power_w
+from edge.hardware.outputs import Switched, actuators_of, sources_of, stated_power_w
 from edge.safety.view import View
 from edge.service.setpoints import band_of
 from edge.storage.state import State, Totals
@@ -38,16 +38,10 @@ class Accounts:
     ) -> None:
         """`references` has None for a zone that is not being controlled."""
         hours = elapsed_s / HOUR_S
-        starts = [
-            bool(now) and now * was <= 0 for now, was in zip(applied, self._applied, strict=True)
-        ]
-        shared_w = self._share_sources(applied, starts)
-        for index, (meter, outputs) in enumerate(self._zones):
+        starts, stated_w = self._starts(applied), self.stated_powers_w(applied)
+        for index, (meter, _) in enumerate(self._zones):
             totals, drive, band = self.totals[index], applied[index], band_of(references[index])
-            power_w = view.others.get(meter)
-            if power_w is None and (index in shared_w or any(output.watts for output in outputs)):
-                power_w = (stated_power_w(outputs, drive) or 0.0) + shared_w.get(index, 0.0)
-            self.powers_w[index] = power_w
+            self.powers_w[index] = power_w = view.others.get(meter, stated_w[index])
             if power_w is not None:
                 energy_kwh = max(power_w, 0.0) * hours / 1000
                 totals.energy_kwh = (totals.energy_kwh or 0.0) + energy_kwh
@@ -59,19 +53,30 @@ class Accounts:
             self.unsaved |= bool(power_w or drive or band)
         self._applied, self.price = applied, price
 
-    def _share_sources(self, applied: Sequence[float], starts: list[bool]) -> dict[int, float]:
-        """By zone, its part of each source's power, which goes by the drives.
-
-        In `starts`, a source's start takes the place of its zones', and goes to the first of them.
-        """
-        shared_w: dict[int, float] = {}
+    def stated_powers_w(self, drives: Sequence[float]) -> list[float | None]:
+        """Each zone's own, and its part of each source's, which goes by the drives."""
+        powers_w = [
+            (stated_power_w(outputs, drive) or 0.0) if any(each.watts for each in outputs) else None
+            for (_, outputs), drive in zip(self._zones, drives, strict=True)
+        ]
         for source, zones in self._sources:
-            drawing = {n: abs(applied[n]) for n in zones if source.sign * applied[n] > 0}
-            ran = any(source.sign * self._applied[zone] > 0 for zone in zones)
-            for place, zone in enumerate(drawing):
-                starts[zone] = not (ran or place)
             if power_w := source.power_w(1.0):
+                calls = _calls(source, zones, drives)
                 for zone in zones:
-                    share = drawing[zone] / sum(drawing.values()) if zone in drawing else 0.0
-                    shared_w[zone] = shared_w.get(zone, 0.0) + share * power_w
-        return shared_w
+                    share = calls[zone] / sum(calls.values()) if zone in calls else 0.0
+                    powers_w[zone] = (powers_w[zone] or 0.0) + share * power_w
+        return powers_w
+
+    def _starts(self, applied: Sequence[float]) -> list[bool]:
+        """A source's start takes the place of its zones', and goes to the first of them."""
+        pairs = zip(applied, self._applied, strict=True)
+        starts = [bool(now) and now * was <= 0 for now, was in pairs]
+        for source, zones in self._sources:
+            for place, zone in enumerate(_calls(source, zones, applied)):
+                starts[zone] = not (place or _calls(source, zones, self._applied))
+        return starts
+
+
+def _calls(source: Switched, zones: Sequence[int], drives: Sequence[float]) -> dict[int, float]:
+    """The zones that keep a source running, and the size of each one's drive."""
+    return {zone: abs(drives[zone]) for zone in zones if source.sign * drives[zone] > 0}

@@ -9,7 +9,6 @@ from edge.config.rig import Rig
 from edge.control.economic.baseline import GAINS, Baseline
 from edge.control.law import Reference
 from edge.durations import HOUR_S
-from edge.hardware.outputs import actuators_of, sources_of, stated_power_w
 from edge.messages import BillReport
 from edge.model.bundle import Bundle
 from edge.model.manifest import Manifest
@@ -30,8 +29,7 @@ class Bills:
     def __init__(self, rig: Rig, state: State, accounts: Accounts, clock: LocalTime) -> None:
         self._state, self._accounts, self._currency = state, accounts, rig.tariff.currency
         self._clock = clock
-        self._zones, self._sources = rig.law_zones(), sources_of(rig.outputs)
-        self._outputs = [actuators_of(rig.outputs, zone) for zone in rig.zone_names]
+        self._zones = rig.law_zones()
         self._manifest: Manifest | None = None
         self._baseline: Baseline | None = None
         self._today: date | None = None
@@ -106,7 +104,4 @@ class Bills:
             return float(
                 power.watts(np.array(drives), power.ambient_c if ambient_c is None else ambient_c)
             )
-        by_zone = {zone.name: drive for zone, drive in zip(self._zones, drives, strict=True)}
-        running = [s for s in self._sources if any(s.sign * by_zone[z] > 0 for z in s.serves)]
-        own_w = map(stated_power_w, self._outputs, drives)
-        return sum(filter(None, [*own_w, *(source.power_w(1.0) for source in running)]))
+        return sum(filter(None, self._accounts.stated_powers_w(drives)))

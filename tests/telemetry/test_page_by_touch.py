@@ -4,9 +4,10 @@ import re
 from datetime import UTC, datetime
 from itertools import pairwise
 
-from edge.messages import FaultReport, LearningReport
+from edge.cli.status import describe
+from edge.messages import BillReport, FaultReport, LearningReport
 from tests.rigs import HEATER_PID, tables_of
-from tests.telemetry.support import LinkedRig, Listener, settings_for, snapshot, until
+from tests.telemetry.support import LinkedRig, Listener, settings_for, snapshot, until, zone
 
 STEPS = [{"to_c": to_c, "soak_s": 600} for to_c in (30, 40, 50)]
 
@@ -184,3 +185,16 @@ def test_a_program_is_booked_brought_forward_and_shifted_in_fahrenheit(page, das
     with page.expect_download() as download:
         page.tap("#runs-csv")
     assert ",p,main," in download.value.path().read_text()
+
+
+def test_the_page_and_status_set_the_bill_beside_a_thermostats(page, dashboard, mosquitto):
+    today = BillReport(unit="EUR", used=3, thermostat=4, doubt=0.5).worded()
+    month = BillReport(unit="EUR", used=41, thermostat=40, doubt=3).worded()
+    rig = LinkedRig(settings_for(mosquitto))
+    rig.snapshot = snapshot(zones=(zone(has_schedule=True),), today=today, this_month=month)
+    page.goto(dashboard.url)
+    rig.until(lambda: "Today" in page.text_content("#energy"))
+    for shown in page.inner_text("#energy"), "\n".join(describe(rig.snapshot)):
+        assert re.search(r"Today\W+3.00 EUR. A saving of 1.00 EUR: .* 4.00 ± 0.50 EUR", shown)
+        assert re.search(r"This month\W+41.00 EUR. No saving", shown)
+    rig.close()
