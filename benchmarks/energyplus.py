@@ -123,13 +123,18 @@ def thermostats(site: Log, sign: int) -> dict[str, Policy]:
             return lambda step, _: Order(low_c=lows_c[step % len(lows_c)])
         return lambda step, _: Order(high_c=highs_c[step % len(highs_c)])
 
-    early = [np.roll([site.lows_c, site.highs_c], -lead, axis=1) for lead in (0, 7200 // STEP_S)]
+    def early(minutes: int) -> Policy:
+        sooner_c = np.roll([site.lows_c, site.highs_c], -minutes * 60 // STEP_S, axis=1)
+        return following(
+            np.maximum(site.lows_c, sooner_c[0]), np.minimum(site.highs_c, sooner_c[1])
+        )
+
     return {
         "thermostat, no setback": following(
             site.lows_c.max(keepdims=True), site.highs_c.min(keepdims=True)
         ),
         "thermostat, setback": following(site.lows_c, site.highs_c),
-        "the same, 2 h early": following(np.max(early, axis=0)[0], np.min(early, axis=0)[1]),
+        **{f"the same, {minutes} min early": early(minutes) for minutes in (30, 60, 120)},
     }
 
 
