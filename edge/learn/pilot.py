@@ -92,9 +92,17 @@ def _of_the_opposite_drive(data: ZoneData) -> Trained:
 
 def _as_a_building(records: Sequence[Record], samples: Samples) -> tuple[Trial, list[Trained]]:
     samples = replace(samples, of_a_building=True)
-    models = [train_in_stages(family.usual(ZoneData(samples, n))) for n in range(samples.zones)]
+    models = [_likeliest_room(ZoneData(samples, zone)) for zone in range(samples.zones)]
     delay = math.ceil(min(each.model.heat.delay for each in models))
     return Trial(samples, choose_horizon(records, samples, math.inf, delay)), models
+
+
+def _likeliest_room(data: ZoneData) -> Trained:
+    """From a radiator, as its prior expects, and from warm air, which acts within a period."""
+    usual = family.usual(data)
+    lags = np.append(usual.weights.log_lags[0], np.log([2.0, 0.3]))
+    starts = usual, usual.with_weights(log_lags=lags, log_delay=np.log([0.3]))
+    return min(map(train_in_stages, starts), key=attrgetter("cost"))
 
 
 def _likeliest(data: ZoneData, structure: Structure, guesses: Sequence[SecondOrder]) -> Trained:

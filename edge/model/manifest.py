@@ -101,7 +101,8 @@ class Layout(Struct, frozen=True, kw_only=True):
 
     zones: Annotated[int, Meta(ge=1, le=MAX_ZONES)] = 1
     lags: Lags
-    drive_lags: Lags
+    drive_lags: Annotated[int, Meta(ge=2, le=MAX_LAGS + MAX_DELAY)]
+    """They also span the differences between the zones' dead times."""
     delay: Annotated[int, Meta(ge=0, le=MAX_DELAY)]
     ambient: bool
     inputs: Annotated[tuple[str, ...], Meta(max_length=MAX_INPUTS)] = ()
