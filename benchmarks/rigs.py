@@ -10,6 +10,7 @@ from pathlib import Path
 from edge.cli.init import KINDS, template
 from edge.config.rig import Rig
 from edge.config.rig_file import parse_rig
+from edge.errors import InputError
 from edge.model.manifest import AUTOMATIC, Choices
 from edge.storage.paths import RigPaths
 from firmware_sim.scenario import Scenario, open_scenario
@@ -41,16 +42,17 @@ def scenario_of(
 def commission(
     name: str,
     folder: Path,
-    tables: dict | None = None,
+    rig: Rig | None = None,
     tick_s: float | None = None,
     choices: Choices = AUTOMATIC,
 ) -> Path:
     """The bundle's place in `folder`, where it is kept for the next run."""
     place = folder / Path(name).stem
     if not place.exists():
-        with scenario_of(parse_rig(tables or tables_of(name)), tick_s=tick_s) as scenario:
+        with scenario_of(rig or parse_rig(tables_of(name)), tick_s=tick_s) as scenario:
             scenario.commission(choices)
             service = scenario.service
-            assert service.paths.bundle.exists(), (name, service.state.fault or service.note)
+            if not service.paths.bundle.exists():
+                raise InputError(service.state.fault.what if service.state.fault else service.note)
             shutil.copytree(service.paths.bundle, place)
     return place

@@ -144,13 +144,13 @@ def test_an_inner_sensor_gets_its_own_lags_and_gains():
 
 def test_zones_whose_dead_times_lie_far_apart_give_a_bundle_that_opens(tmp_path):
     chance = np.random.default_rng(0)
-    drives = chance.random((30, 2)).repeat(25, axis=0)
+    drives = chance.random((12, 2)).repeat(25, axis=0)
     rises_c = [
         signal.lfilter([0] * delay + [0.2], np.poly([0.97, 0.7]), drive)
         for delay, drive in zip((1, 17), drives.T, strict=True)
     ]
     record = Record(1.0, chance.normal(20 + np.transpose(rises_c), 0.01), drives)
-    zones = [ZoneEntry(name=name) for name in "ab"]
+    zones = [ZoneEntry(name=name, min_drive=0, max_drive=1) for name in "ab"]
     fit([record], zones, Origin("log"), period_s=1, choices=Choices(hidden=0)).bundle.save(tmp_path)
     delays_s = [zone.response.delay_s for zone in load_bundle(tmp_path).manifest.zones]
     assert delays_s == pytest.approx([0, 16], abs=1.5)
