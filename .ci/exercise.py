@@ -12,7 +12,7 @@ from pathlib import Path
 
 PROGRAM = Path(sys.argv[1]).absolute()
 MAX_ERROR_C = 1 / 16
-"""A step of the probe. Finer digits differ between processors: see docs/pi.md."""
+"""A step of the probe. Finer digits differ between processors: see docs/architecture.md."""
 MAX_OVERSHOOT_C = 1.0
 
 

@@ -1,6 +1,7 @@
 """The docs against the product. `.ci/run_docs.py` also runs the README and the tutorial."""
 
 import json
+import pkgutil
 import re
 
 import click
@@ -26,6 +27,32 @@ def test_every_command_and_option_that_a_page_or_a_message_names_exists():
         commands = [command, *getattr(command, "commands", {}).values()]
         known = {flag for one in commands for each in one.params for flag in each.opts}
         assert set(re.findall(r"--[a-z-]+", rest.partition(". ")[0])) <= known, name + rest
+
+
+def test_the_code_that_the_equations_name_exists():
+    pages = "".join((ROOT / "docs" / name).read_text() for name in ("theory.md", "guards.md"))
+    paths = re.findall(r"`([\w.]+)`", " ".join(re.findall(r"^Code:.*?\.$", pages, re.M | re.S)))
+    assert len(paths) > 40
+    for path in paths:
+        pkgutil.resolve_name(f"edge.{path}")
+
+
+def test_every_link_and_every_section_that_the_code_names_exists():
+    def anchor(heading):
+        return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+    links = [
+        (page.parent / target if target else page, section)
+        for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))
+        for target, section in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())
+    ]
+    code = " ".join(" ".join(path.read_text().split()) for path in ROOT.glob("edge/**/*.py"))
+    links += [(ROOT / b, anchor(a)) for a, b in re.findall(r'"([^"]+)" in (docs/\S+md)', code)]
+    assert len(links) > 80
+    for page, section in links:
+        assert page.exists()
+        if section:
+            assert section in map(anchor, re.findall(r"^#+ (.*)", page.read_text(), re.M)), page
 
 
 def test_the_reference_has_every_key_of_the_rig_file():

@@ -1,4 +1,4 @@
-"""Fit a building to its ordinary use. See "A new house" in docs/buildings.md."""
+"""Fit a building to its ordinary use."""
 
 from collections.abc import Sequence
 

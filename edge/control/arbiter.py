@@ -1,6 +1,6 @@
 """Say whether a law's model or the adaptive law is in charge, and why.
 
-See "Who is in charge" in docs/theory.md.
+See "Who is in charge" in docs/laws.md.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Notice a loop that cycles. See "Who is in charge" in docs/theory.md."""
+"""Notice a loop that cycles. See "Who is in charge" in docs/laws.md."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""What is known of any building before it is measured. See "Slow mass" in docs/buildings.md.
+"""What is known of any building before it is measured. See "Training" in docs/theory.md.
 
 Days of use show how a room answers within hours, but not what its walls give back tomorrow: a load
 that may drift explains that as well as they do. So here the load does not drift. The building's

@@ -1,4 +1,4 @@
-"""Fit each inner sensor's linear model, `Inner`. See "Inner sensors" in docs/theory.md."""
+"""Fit each inner sensor's linear model, `Inner`. See docs/theory.md."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Choose the model's period and its horizon. See "Period" in docs/theory.md."""
+"""Choose the model's period and its horizon. See "Training" in docs/theory.md."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Learn the plant's electric power from a meter. See "Power" in docs/theory.md."""
+"""Learn the plant's electric power from a meter. See docs/theory.md."""
 
 import itertools
 from collections.abc import Sequence

@@ -1,6 +1,6 @@
 """Train and score each member of the family.
 
-See "Selection" in docs/theory.md.
+See "Training" in docs/theory.md.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The plant's electric power, as learned from a meter. See "Power" in docs/theory.md."""
+"""The plant's electric power, as learned from a meter. See docs/theory.md."""
 
 from typing import Annotated, Any, Literal
 

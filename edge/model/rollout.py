@@ -1,7 +1,7 @@
 """Forecast many windows at once: a Kalman filter follows the readings, then the model runs on.
 
 The state holds the temperatures, newest first, and then the disturbance of each coming period. The
-last of those lasts. See "Forecasts" in docs/theory.md.
+last of those lasts.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The bounds that one zone's plan keeps to at each check. See "Bounds" in docs/buildings.md."""
+"""The bounds that one zone's plan keeps to at each check. See "Least cost" in docs/theory.md."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,6 +1,6 @@
 """What the model gets wrong: the load to expect, and how far inside the bounds to plan.
 
-See "Model error" in docs/buildings.md.
+See "Least cost" in docs/theory.md.
 """
 
 from collections.abc import Sequence

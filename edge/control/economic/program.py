@@ -1,4 +1,4 @@
-"""One zone's quadratic program. See "The plan" in docs/buildings.md.
+"""One zone's quadratic program. See "Least cost" in docs/theory.md.
 
 Its variables are each supply's share of full effort in each block, and a slack at each check. The
 forecast plus the slack keeps within the bounds, and the slack's square is penalised.

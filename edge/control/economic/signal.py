@@ -1,6 +1,6 @@
 """Forecast one signal, such as the ambient, from its recent days and from any forecast given.
 
-See "Forecasts" in docs/buildings.md.
+See "Least cost" in docs/theory.md.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""When to start and when to stop. See "Runs and rests" in docs/buildings.md."""
+"""When to start and when to stop. See "Least cost" in docs/theory.md."""
 
 from dataclasses import dataclass
 

@@ -1,6 +1,6 @@
 """One zone's heating or cooling: what it costs, and how it may run.
 
-See "Cost" in docs/buildings.md.
+See "Least cost" in docs/theory.md.
 """
 
 import math
