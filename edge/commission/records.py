@@ -1,9 +1,7 @@
 """Turn rows of history into the records that fitting takes."""
 
 import itertools
-import math
-from array import array
-from collections import defaultdict
+from collections import deque
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
@@ -14,6 +12,8 @@ from edge.control.law import INNER, INPUT
 from edge.learn.record import Record
 from edge.storage.history_format import Row, sensor_name
 
+MOST_MOMENTS = 90_000
+"""The latest thousand times respond_s under control."""
 LEAST_HEARD = 0.5
 """An input, inner sensor or meter that was lost for more of the time than this is left out."""
 _FIELDS = "unix_s", "temperature_c", "drive", "ambient_c", "power_w"
@@ -25,25 +25,19 @@ def records_of(rows: Iterable[Row], zones: Sequence[str]) -> list[Record]:
     at_once = (
         {row.zone: row for row in same} for _, same in itertools.groupby(rows, attrgetter("unix_s"))
     )
-    values, sensors = array("d"), defaultdict[tuple[int, str], dict[int, float]](dict)
-    count = 0
-    for found in (found for found in at_once if found.keys() >= {*zones}):
-        for index, zone in enumerate(zones):  # days of a house's rows would not fit in memory
-            values.extend(math.nan if value is None else value for value in _PICK(found[zone]))
-            for key, value in found[zone].sensors.items():
-                if index == 0 or key.startswith(INNER):
-                    sensors[index, key][count] = value
-        count += 1
-    if count < 3:
+    whole = ([found[zone] for zone in zones] for found in at_once if found.keys() >= {*zones})
+    moments = deque(map(_packed, whole), MOST_MOMENTS)
+    if (count := len(moments)) < 3:
         return []
-    table = np.reshape(values, (count, len(zones), len(_FIELDS)))
+    table = np.reshape([values for values, _ in moments], (count, len(zones), len(_FIELDS)))
+    sensors = {key for _, others in moments for key in others}
 
     def column(field: str) -> Floats:
         return table[..., _FIELDS.index(field)]
 
     def heard(zone: int, role: str) -> dict[str, Floats]:
         keys = sorted(key for index, key in sensors if index == zone and key.startswith(role))
-        columns = {k: np.array([*map(sensors[zone, k].get, range(count))], float) for k in keys}
+        columns = {k: np.array([m[1].get((zone, k)) for m in moments], float) for k in keys}
         return {sensor_name(key): bridged(each) for key, each in columns.items() if _heard(each)}
 
     steps_s = np.diff(column("unix_s")[:, 0])
@@ -70,6 +64,17 @@ def records_of(rows: Iterable[Row], zones: Sequence[str]) -> list[Record]:
         )
         for part in parts
     ]
+
+
+def _packed(rows: Sequence[Row]) -> tuple[Floats, dict[tuple[int, str], float]]:
+    """Each zone's `_FIELDS`, and the other sensors by zone. Days of rows are too large to keep."""
+    others = {
+        (zone, key): value
+        for zone, row in enumerate(rows)
+        for key, value in row.sensors.items()
+        if zone == 0 or key.startswith(INNER)
+    }
+    return np.array([*map(_PICK, rows)], float), others
 
 
 def _heard(values: Floats) -> bool:

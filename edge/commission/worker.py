@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections import deque
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,9 +20,6 @@ from edge.learn.record import Record
 from edge.model.bundle import load_bundle
 from edge.model.pairing import crossed_zones
 from edge.storage.history import read_history
-
-MOST_ROWS = 90_000
-"""Of each zone: the latest thousand times respond_s under control."""
 
 
 def work(job: Job) -> None:
@@ -72,7 +68,7 @@ def _labelled(
 def history_records(job: Job) -> list[Record]:
     mode = "commissioning" if job.kind == "commission" else "on"
     rows = (row for row in read_history(Path(job.history), job.since_unix_s) if row.mode == mode)
-    records = records_of(deque(rows, MOST_ROWS * len(job.zones)), [zone.name for zone in job.zones])
+    records = records_of(rows, [zone.name for zone in job.zones])
     return [replace(each, of_a_building=job.building and mode == "on") for each in records]
 
 

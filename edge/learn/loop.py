@@ -53,7 +53,8 @@ def mpc_feedback(horizon: Horizon, local: StateSpace | None = None) -> Floats:
         excess, lagged = local.jacobian - system.jacobian, slice(system.layout.efforts.stop)
         residuals = np.vstack([excess @ horizon.path[each[lagged]] for each in horizon.places])
         both, unknown = np.vstack([residuals, gains]), np.r_[parts.residuals, parts.moves]
-        gains = np.linalg.solve(np.eye(len(both)) - both[:, unknown], both)[len(residuals) :]
+        first_moves = np.eye(len(both), system.layout.zones, -len(residuals))
+        gains = np.linalg.solve(np.eye(len(both)) - both[:, unknown].T, first_moves).T @ both
     gains = gains[: system.layout.zones]
     feedback = gains[:, parts.state]
     feedback[:, system.past][:, : system.layout.zones] += gains[:, parts.requested]
@@ -65,7 +66,7 @@ def _plan_gains(horizon: Horizon, move_weights: Floats | float) -> Floats:
     costs, zones = horizon.cost_rows(), horizon.system.layout.zones
     changes = costs.reshape(-1, zones, horizon.size)[horizon.tuning.horizon :]
     changes *= np.reshape(move_weights, (-1, 1))
-    gains = -np.linalg.lstsq(costs[:, horizon.parts.moves], costs)[0]
+    gains = -np.linalg.pinv(costs[:, horizon.parts.moves]) @ costs
     gains[:, horizon.parts.moves] = 0
     return gains
 

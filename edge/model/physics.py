@@ -88,9 +88,8 @@ class LagPhysics(Struct, frozen=True, kw_only=True, tag="lag"):
         sink_factor: Values = 1,
     ) -> tuple[Values, Values]:
         curve, rest_c = self.response.curve, self.response.rest_c + ambient_c - self.ambient_c
-        return np.interp(drive, curve.drives, curve.efforts) - self.conductance * (
-            block_c - rest_c
-        ), 0.0
+        effort = np.interp(drive, curve.drives, curve.efforts)
+        return effort - self.conductance * (block_c - rest_c), 0.0
 
     def steady_sink_c(self, drive: Values, block_c: Values, ambient_c: Values) -> Values:
         return ambient_c

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from msgspec import structs
 
+from benchmarks.rigs import commission
 from edge.messages import Command
-from edge.model.bundle import Bundle
+from edge.model.bundle import Bundle, load_bundle
 from edge.service import resumption
 from tests.rigs import tables_of
 
@@ -43,9 +44,13 @@ def test_a_zone_stays_off_when_the_rig_resumes(start, mocker):
     assert driven(start("two-zones", **changes)) == {"left"}
 
 
-def test_under_one_mpc_a_paused_zone_leaves_its_neighbour_on_its_setpoint(start):
-    rig = start("two-zones")
-    rig.commission()
+@pytest.fixture(scope="module")
+def bundle(tmp_path_factory):
+    return load_bundle(commission("two-zones", tmp_path_factory.mktemp("bundle")))
+
+
+def test_under_one_mpc_a_paused_zone_leaves_its_neighbour_on_its_setpoint(start, paths, bundle):
+    bundle.save(paths.bundle)
     window = {"name": "lid", "kind": "gpio", "pin": 5, "zone": "left"}
     faults = [{"kind": "reads-open", "at_s": 1000, "for_s": 1500}]
     rig = start("two-zones", 45, "mpc", windows=[window], faults=faults)
@@ -145,11 +150,8 @@ def test_a_program_that_waits_outlasts_another_zones_end_and_ramps_afresh(start)
     assert moment.setpoint_c == pytest.approx(moment.reading_c, abs=0.2)
 
 
-def test_a_model_of_swapped_probes_is_neither_installed_nor_used(start, paths):
+def test_a_model_of_swapped_probes_is_neither_installed_nor_used(start, paths, bundle):
     zones = [zone | {"max_c": 110} for zone in tables_of("two-zones")["zones"]]
-    rig = start("two-zones", zones=zones)
-    rig.commission()
-    bundle = rig.service.models.bundle
     model = bundle.manifest.model
     jacobian, efforts = np.array(model.jacobian), model.layout.efforts
     jacobian[:, efforts] = jacobian[:, efforts].reshape(2, -1, 2)[..., ::-1].reshape(2, -1)

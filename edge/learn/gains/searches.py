@@ -27,13 +27,14 @@ class Method(NamedTuple):
     worst_case: bool = False
 
 
+_IMPROVED = Method(swarm=True, surrogate=True, adaptive=True, neighbours=True, generations=10)
 METHODS = {
     "ga": Method(swarm=False),
     "pso": Method(swarm=True),
-    "improved-ga": Method(False, True, True, True, generations=10),
-    "improved-pso": Method(True, True, True, True, generations=10),
+    "improved-ga": _IMPROVED._replace(swarm=False),
+    "improved-pso": _IMPROVED,
     "seeded-pso": Method(swarm=True, neighbours=True, generations=16),
-    "min-max": Method(True, True, True, True, generations=10, worst_case=True),
+    "min-max": _IMPROVED._replace(worst_case=True),
 }
 DEFAULT = "seeded-pso"
 """Here a simulation is so cheap that the networks cost more time than they save."""
