@@ -60,7 +60,7 @@ def kills(count: int = 200) -> None:
 @main.command()
 def month(days: int = 30) -> None:
     tables = tables_of("room") | {"history": {"keep_days": 7}, "control": {"adapt": False}}
-    with scenario_of(parse_rig(tables)) as scenario:
+    with scenario_of(parse_rig(tables), tick_s=15) as scenario:
         scenario.command(Command(program="day-night"))
         for day in range(1, days + 1):
             began_s = time.perf_counter()
