@@ -41,8 +41,9 @@ class Reason(StrEnum):
     UNTRAINED = "the setpoint is far from where the model was trained"
     """The model returns when it does."""
     UNLIKE = "the rig moves far faster or slower than its model"
-    """This lasts until a pause, as the next does."""
+    """This lasts until a pause, as the next two do."""
     HUNTING = "the loop cycled under the model"
+    FAILED = "the model's law found no drive, several times in a row"
 
 
 class Arbiter(Law):
@@ -66,7 +67,7 @@ class Arbiter(Law):
             HuntingWatch(primary, zone, entry.response, self._check_s)
             for zone, entry in enumerate(entries)
         ]
-        self._due_s = -math.inf
+        self._due_s, self._failures = -math.inf, 0
         self._put_in_charge(None)
 
     def update(
@@ -79,6 +80,8 @@ class Arbiter(Law):
         if time_s >= self._due_s:
             self._arbitrate(time_s, readings, applied, references)
         decision = self._active.update(time_s, readings, applied, references)
+        if self._active is self.primary:
+            self._failures = self._failures + 1 if decision.status is Status.SOLVE_FAILED else 0
         if self.verdict.reason in (None, Reason.SLOW) or decision.status is Status.BLIND:
             return decision
         return Decision(decision.drives, Status.FALLBACK)
@@ -110,13 +113,16 @@ class Arbiter(Law):
         self._due_s = time_s + self._check_s - self.period_s / 2
         pairs = zip(self._watches, references, strict=True)
         hunting = [watch.check(reference, paused) for watch, reference in pairs]
-        if paused and self.verdict.reason is Reason.UNLIKE:
-            self.primary.rate.reset()
+        if paused:
+            self._failures = 0
+            if self.verdict.reason is Reason.UNLIKE:
+                self.primary.rate.reset()
         reason = Reason.HUNTING if any(hunting) else self._reason_for(references)
         if paused or bool(reason) == bool(self.verdict.reason):
             self._put_in_charge(reason)
             return
-        latest_c, zones = latest_values(readings), self.primary.zones
+        self._heard_c |= latest_values(readings)
+        latest_c, zones = self._heard_c, self.primary.zones
         if all(zone.name in latest_c for zone in zones) and math.isfinite(sum(applied)):
             self._put_in_charge(reason)
             standing = zip(zones, applied, references, strict=True)
@@ -126,6 +132,8 @@ class Arbiter(Law):
             self._due_s = time_s
 
     def _reason_for(self, references: Sequence[Reference]) -> Reason | None:
+        if self._failures >= CHECK_PERIODS:
+            return Reason.FAILED
         if self._misfit > OTHER_RIG:
             return Reason.UNLIKE
         for (least_c, most_c), aim in zip(self._ranges_c, references, strict=True):
@@ -143,6 +151,8 @@ class Arbiter(Law):
         self.verdict = Verdict(reason, self._misfit > OTHER_LOAD or reason is Reason.HUNTING)
         self._active: Law = self._adaptive if reason else self.primary
         self.period_s = self._active.period_s
+        self._heard_c: dict[str, float] = {}
+        """The readings since a handover fell due. Wireless nodes do not report together."""
 
 
 def _usable_range_c(entry: ZoneEntry) -> tuple[float, float]:

@@ -92,6 +92,8 @@ class Mpc(ModelLaw):
             self.measured.inherit(predecessor.measured)
             if self._structure == predecessor._structure:
                 self.planner.inherit(predecessor.planner)
+            else:
+                self.planner.forget_loads()
 
     @property
     def _structure(self) -> tuple[object, ...]:

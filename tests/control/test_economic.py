@@ -196,7 +196,8 @@ def drives_without_forecasts(handover=None, watts=4000.0):
 
     def only_bounds(ahead):
         if next(steps) == handover:
-            old, control.law = control.law, Mpc([Zone()], Rooms(watts=watts).model())
+            model = Rooms(watts=watts).model()
+            old, control.law = control.law, Mpc([Zone()], model, patterns=control.law.patterns)
             control.law.take_over(control._time_s, [Handover(rooms.air_c, *control._drives, 21)])
             control.law.inherit(old)
         return {key: ahead[key] for key in ("time_s", "low_c")}
@@ -209,6 +210,20 @@ def drives_without_forecasts(handover=None, watts=4000.0):
 def test_a_new_model_goes_on_from_a_preheat_with_the_recent_days(watts, tolerance):
     drives = drives_without_forecasts(DAY + 6 * HOUR, watts)
     assert drives == pytest.approx(drives_without_forecasts(), abs=tolerance)
+
+
+def test_a_new_law_on_stored_days_heats_before_it_has_read_the_ambient():
+    control, rooms = controller(), Rooms()
+    live(control, rooms, DAY + HOUR)
+    control.law = Mpc([Zone()], rooms.model(), patterns=control.law.patterns)
+    assert control.step(18, (21, 24), None, {"sun": 0}) > 0.5
+
+
+def test_a_stored_day_is_the_forecast_until_the_first_reading():
+    days = RecentDays()
+    days.restore([(hour * 3600.0, math.nan if hour == 5 else hour % 24) for hour in range(30)])
+    expected = Signal(days, 0.0, 7200).expected(30 * 3600, np.array([31, 40, 52.5]) * 3600)
+    assert expected == pytest.approx([7, 16, 4.5])
 
 
 def test_a_law_that_takes_over_in_a_rest_does_not_take_no_drive_to_be_enough():

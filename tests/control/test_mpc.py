@@ -269,6 +269,13 @@ def test_a_failed_solve_gives_zero_and_later_ones_are_clean(mocker):
     assert hold(controller, plant, 80, 300)[0][-1] == pytest.approx(80, abs=0.1)
 
 
+def test_a_law_that_goes_on_failing_leaves_the_rig_to_the_adaptive_one(mocker):
+    controller = load_controller(shipped("heater"))
+    mocker.patch.object(controller.law.primary, "decide", return_value=None)
+    true_c, _ = hold(controller, Heater(), 80, 600)
+    assert (controller.status, true_c[-1]) == (Status.FALLBACK, pytest.approx(80, abs=0.3))
+
+
 WILD = st.none() | st.floats() | st.floats(0, 120)
 
 

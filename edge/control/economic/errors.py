@@ -59,6 +59,10 @@ class Loads:
         for signal, change_c in zip(self._signals, changes_c.tolist(), strict=True):
             signal.days.shift(change_c)
 
+    def forget(self) -> None:
+        for signal in self._signals:
+            signal.days.forget()
+
     @property
     def means_c(self) -> Floats:
         """Over the recent days. With none it is zero, as the model was fitted."""

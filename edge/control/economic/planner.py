@@ -117,6 +117,10 @@ class Planner:
         self._loads = predecessor._loads
         self._loads.shift(shifts_c)
 
+    def forget_loads(self) -> None:
+        """For a model of another structure, in whose terms the recent days' cannot be restated."""
+        self._loads.forget()
+
     def _restart(self) -> None:
         """A bumpless transfer takes the present drive for the steady one, which in a preheat or
         a rest it is not. So the disturbance starts at its usual value."""

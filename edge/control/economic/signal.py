@@ -65,8 +65,11 @@ class RecentDays:
     def expire(self, time_s: float) -> None:
         """Forget them all once the latest is as old as the oldest could be, as after a summer."""
         if len(self._times_s) and abs(time_s - self._times_s[-1]) > DAYS * DAY_S:
-            self._count = 0
-            self.restore([])
+            self.forget()
+
+    def forget(self) -> None:
+        self._opened_s, self._sum, self._count = -math.inf, 0.0, 0
+        self.restore([])
 
     def shift(self, change: float) -> None:
         self._sum += change * self._count
@@ -80,8 +83,10 @@ class RecentDays:
         )
 
     def _keep(self, times_s: Floats, values: Floats) -> None:
-        self._times_s = seen_s = times_s[-_SLOTS:]
-        self.values, self._profile = values[-_SLOTS:], np.empty(0)
+        """Only numbers are kept, or one law's failure would pass to all that follow it."""
+        known = np.isfinite(values)
+        self._times_s = seen_s = times_s[known][-_SLOTS:]
+        self.values, self._profile = values[known][-_SLOTS:], np.empty(0)
         if len(seen_s) and seen_s[-1] - seen_s[0] >= DAY_S:
             days = np.arange(DAYS)[:, None]
             same_time_s = seen_s[-1] - _AGES_S - DAY_S * days
@@ -144,6 +149,8 @@ class Signal:
         """The daily profile, joined to the latest reading. On the first day, that reading."""
         if not self.days.complete:
             return np.full(len(times_s), self.latest)
+        if math.isinf(self.read_at_s):  # the days are an earlier law's, and this one has no reading
+            return self.days.at(times_s)
         profile = self.days.at(np.append(times_s, self.read_at_s))
         return profile[:-1] + (self.latest - profile[-1]) * self.fading(times_s)
 
