@@ -61,7 +61,9 @@ class World:
         if self.plant.zones != len(rig.zones):
             raise InputError(
                 f"The plant {rig.sim.plant!r} has {self.plant.zones} zone(s) and the rig has "
-                f"{len(rig.zones)}. Choose another under [sim]."
+                f"{len(rig.zones)}. Choose another under [sim]. "
+                'For a house, that is plant = "radiators" with '
+                f"parameters = {{ rooms = {len(rig.zones)} }}."
             )
         self.pins = Pins()
         self.shot_through = False

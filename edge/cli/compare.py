@@ -14,6 +14,7 @@ from edge.cli.progress import progress_bar
 from edge.cli.report import echo_json, echo_table, json_option
 from edge.config.rig import Rig
 from edge.config.rig_file import load_rig
+from edge.durations import DAY_S
 from edge.errors import InputError
 from edge.storage.paths import RigPaths
 from firmware_sim.bench import Case
@@ -77,7 +78,7 @@ def command(
 ) -> None:
     """Set the laws beside their rivals on simulated plants. By default, on every case.
 
-    A plant is commissioned first, unless it is a rig with a bundle of its own, or one is given.
+    A plant is learned first, unless it is a rig with a bundle of its own, or one is given.
     """
     if (bundles or paper) and (len(names) != 1 or varied or count):
         raise InputError("--bundle and --paper take one case or rig.")
@@ -205,11 +206,13 @@ def _verdict(result: Result) -> str:
 def _accounts(name: str, rig: Rig, days: float, quiet: bool) -> dict[str, Any]:
     learned = RigPaths(Path(name), simulated=True).bundle
     report = {}
-    for law, outcome in run_schedule(rig, learned, days * 86400):
+    if not quiet:
+        click.echo(f"{name}, over {days:g} days of its schedule:")
+    for law, outcome in run_schedule(rig, learned, days * DAY_S):
         report[law] = structs.asdict(outcome.account) | {"fault": outcome.fault}
         if not quiet:
             stopped = " It was stopped by a fault." * bool(outcome.fault)
-            click.echo(f"{name}, {law}: {outcome.account.words(outcome.currency, True)}.{stopped}")
+            click.echo(f"  {law}: {outcome.account.words(outcome.currency, True)}.{stopped}")
     return {"days": days, "laws": report}
 
 

@@ -3,6 +3,7 @@ import time
 import click
 
 from edge.cli.target import Stopped, Target, on_a_rig
+from edge.errors import InputError
 from edge.storage.paths import RigPaths
 from edge.storage.state import load_state, save_state
 
@@ -17,6 +18,8 @@ def command(target: Target, forget: bool) -> None:
             target.order("forget")
         target.order({"reset": True})
     except Stopped:
+        if not target.paths.folder.exists() and RigPaths(target.path, True).folder.exists():
+            raise InputError(f"{target.path} has only run in simulation. Add --sim.") from None
         with target.paths.locked():
             _reset_files(target.paths, forget)
     click.echo("No fault is latched now." + " It will learn the rig afresh." * forget)

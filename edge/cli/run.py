@@ -31,7 +31,9 @@ log = logging.getLogger(__name__)
 @click.option("--schedule", is_flag=True, help="Switch on and follow the rig file's schedule.")
 @click.option("--step", type=int, metavar="N", help="Start the program at this step, from 1.")
 @click.option("--speed", type=SPEED, metavar="N", help="With --sim, run N times as fast as life.")
-@click.option("--duration", type=SECONDS, metavar="TIME", help="Switch off and end after this.")
+@click.option(
+    "--duration", type=SECONDS, metavar="TIME", help="End after this, as on an interrupt."
+)
 @click.option(
     "--allow-uncommissioned",
     is_flag=True,
@@ -64,6 +66,7 @@ def command(
         elif not allow_uncommissioned:
             service.models.build(service.law_name)
         runner.run(Journal().note, duration or math.inf)
+        log.info("At the end: %s", headline(service.snapshot()))
 
 
 @contextmanager

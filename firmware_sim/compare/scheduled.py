@@ -13,11 +13,14 @@ from edge.config.rig import Rig
 from edge.control.economic.comfort import reference_within
 from edge.control.law import Comfort, Decision, Law, Reading, Reference, Status, Zone, latest_values
 from edge.control.thermostat import plain_aim, switched
+from edge.durations import DAY_S
 from edge.errors import InputError
 from edge.messages import Command
 from edge.storage.paths import RigPaths
 from firmware_sim.outcome import Outcome, judge
 from firmware_sim.scenario import Scenario, coarse_tick_s, open_scenario
+
+LONGEST_LEARNING_S = 7 * DAY_S
 
 
 class OptimalStart(Law):
@@ -72,7 +75,7 @@ LAWS = {
 
 
 def run_schedule(rig: Rig, learned: Path, duration_s: float) -> Iterator[tuple[str, Outcome]]:
-    """A rig that has no model, in the bundle `learned` or by its file, is commissioned first."""
+    """A rig that has no model, in the bundle `learned` or by its file, learns one first."""
     with tempfile.TemporaryDirectory() as scratch:
         first = RigPaths(Path(scratch, "commissioned"), simulated=True)
         if learned.exists():
@@ -81,10 +84,7 @@ def run_schedule(rig: Rig, learned: Path, duration_s: float) -> Iterator[tuple[s
             schedules = scenario.service.setpoints.schedules
             if missing := [zone for zone in rig.zone_names if zone not in schedules]:
                 raise InputError(f"To compare schedules, the zone {missing[0]} needs one too.")
-            if "mpc" not in scenario.service.models.laws:
-                scenario.commission()
-            if "mpc" not in scenario.service.models.laws:
-                raise InputError("Commissioning gave no model. `commission --sim` says why.")
+            _learn(scenario)
         for number, (name, law) in enumerate(LAWS.items()):
             paths = RigPaths(Path(scratch, str(number)), simulated=True)
             if first.bundle.exists():
@@ -92,6 +92,20 @@ def run_schedule(rig: Rig, learned: Path, duration_s: float) -> Iterator[tuple[s
             with _opened(rig, paths, law) as scenario:
                 scenario.command(Command(mode="on"))
                 yield name, judge(list(scenario.play(duration_s)), scenario.service)
+
+
+def _learn(scenario: Scenario) -> None:
+    """As the rig itself would: rooms in ordinary use, and any other by commissioning."""
+    models, rig = scenario.service.models, scenario.service.rig
+    if "mpc" not in models.laws and rig.is_building and rig.control.adapt:
+        scenario.command(Command(mode="on"))
+        for _ in scenario.play(LONGEST_LEARNING_S):
+            if "mpc" in models.laws:
+                break
+    if "mpc" not in models.laws:
+        scenario.commission()
+    if "mpc" not in models.laws:
+        raise InputError("Commissioning gave no model. `commission --sim` says why.")
 
 
 def _opened(rig: Rig, paths: RigPaths, law: str | None) -> AbstractContextManager[Scenario]:

@@ -80,6 +80,7 @@ def test_reset_clears_a_fault_while_the_service_is_stopped(tmp_path):
     thermedge("run", rig, "--sim", "--setpoint", 50, "--speed", "inf", "--duration", 70)
     assert "sensor-lost" in thermedge("status", rig, "--sim")
     assert "reset" in thermedge("run", rig, "--sim", "--setpoint", 50, code=2)
+    assert "Add --sim" in thermedge("reset", rig, code=2)
     thermedge("reset", rig, "--sim")
     assert json.loads(thermedge("status", rig, "--sim", "--json"))["fault"] is None
 

@@ -184,6 +184,7 @@ def test_a_house_shows_its_rooms_its_valves_and_its_boiler(hass, mosquitto, spaw
     hass.shows(office, hvac_action="heating")
     assert float(hass.states()["sensor.house_simulated_office_radiator_opening"]["state"]) >= 10
     hass.shows("sensor.house_simulated_bed_radiator_opening", state="0")
+    hass.call("set_preset_mode", office, preset_mode="schedule")
     hass.says("sensor.house_simulated_used_today", "0.")
     hass.shows("sensor.house_simulated_a_thermostat_today", state="unknown")  # it has no model yet
     hass.call("turn_off", office)
