@@ -146,6 +146,12 @@ def test_a_healthy_rig_does_not_trip(start, kind, setpoint_c, duration_s, change
     assert rig.service.state.mode == "on"
 
 
+def test_a_peltier_whose_drive_cannot_reach_its_limit_is_left_to_hold(start):
+    rig = start("laser", 25, faults=[{"kind": "load", "at_s": 20, "value": 0.15}])
+    errors_c = [abs(m.true_c - 25) for m in rig.play(300) if m.time_s > 60]
+    assert max(errors_c) < 0.03
+
+
 def test_a_failed_fan_trips_the_sink_and_a_fan_runs_on_after_a_fault(start):
     faults = [{"kind": "dead", "target": "fan"}]
     rig = start(

@@ -122,8 +122,11 @@ class ProbeGuard:
             return True
         if each.policy is Policy.MILD:
             return futility > MILD_FUTILE_RESPONDS and bound.upper_c > side.limit_c
-        leading = bound.upper_c - side.coast_c > TEST_AT * (self._ceiling_c(each) - side.coast_c)
-        growing = each.asked > bound.loss(bound.upper_c) and self.trust.since_s > side.lag_s
+        ceiling_c = self._ceiling_c(each)
+        leading = bound.upper_c - side.coast_c > TEST_AT * (ceiling_c - side.coast_c)
+        # A datasheet can show that this effort never reaches the ceiling. A seen loss cannot.
+        harmless = max(bound.loss(bound.upper_c), side.module_loss(ceiling_c))
+        growing = each.asked > harmless and self.trust.since_s > side.lag_s
         return each.policy is Policy.BOUNDED and leading and growing
 
     def _test(self, each: Direction) -> None:
