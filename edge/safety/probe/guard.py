@@ -124,10 +124,11 @@ class ProbeGuard:
             return futility > MILD_FUTILE_RESPONDS and bound.upper_c > side.limit_c
         ceiling_c = self._ceiling_c(each)
         leading = bound.upper_c - side.coast_c > TEST_AT * (ceiling_c - side.coast_c)
+        if each.policy is not Policy.BOUNDED or not leading:
+            return False
         # A datasheet can show that this effort never reaches the ceiling. A seen loss cannot.
         harmless = max(bound.loss(bound.upper_c), side.module_loss(ceiling_c))
-        growing = each.asked > harmless and self.trust.since_s > side.lag_s
-        return each.policy is Policy.BOUNDED and leading and growing
+        return each.asked > harmless and self.trust.since_s > side.lag_s
 
     def _test(self, each: Direction) -> None:
         """The bursts have the law's mean effort, if the bound has room for half a round of it."""
