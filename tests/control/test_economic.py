@@ -196,8 +196,7 @@ def drives_without_forecasts(handover=None, watts=4000.0):
 
     def only_bounds(ahead):
         if next(steps) == handover:
-            model = Rooms(watts=watts).model()
-            old, control.law = control.law, Mpc([Zone()], model, patterns=control.law.patterns)
+            old, control.law = control.law, Mpc([Zone()], Rooms(watts=watts).model())
             control.law.take_over(control._time_s, [Handover(rooms.air_c, *control._drives, 21)])
             control.law.inherit(old)
         return {key: ahead[key] for key in ("time_s", "low_c")}
